@@ -1,0 +1,64 @@
+"""Fourteen shifts planted in real images. The default test was tuned on the first seven only."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import altered, real
+from shiftwatch.core.images.corruptions import Corruption
+from shiftwatch.core.shift.draws import Population
+
+REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
+
+
+@dataclass(frozen=True)
+class Shift:
+    title: str
+    source: str
+    share: float
+    subgroup: Callable[[pd.DataFrame], pd.Series] | None = None
+    corruption: Corruption | None = None
+    other_source: str | None = None
+
+    @property
+    def crop(self):
+        """Without the crop, another camera's black margins would give it away."""
+        return self.other_source is not None
+
+    def sets(self):
+        """The usual images and then, unless the shift is a subgroup, the affected ones."""
+        if self.subgroup:
+            return [real(self.source)]
+        return [
+            real(self.source),
+            real(self.other_source) if self.other_source else altered(self.source, self.corruption),
+        ]
+
+    def population(self):
+        sets = self.sets()
+        patients = np.concatenate([images.patient_keys() for images in sets])
+        usual = np.arange(len(patients)) < len(sets[0])
+        affected = self.subgroup(sets[0].table).to_numpy() if self.subgroup else ~usual
+        return Population(patients, usual, affected, self.share)
+
+
+TUNING = [
+    Shift("Fundus: poor quality only", "deepdrid", 1, lambda t: t.quality == "poor"),
+    Shift("Fundus: 15% from another camera", "deepdrid", 0.15, other_source="idrid"),
+    Shift("Fundus: 30% blurred (radius 1.5 of 512)", "deepdrid", 0.3, corruption=Corruption("blur", (1.5,))),
+    Shift("Chest: women only", "nih-chest", 1, lambda t: t.sex == "F"),
+    Shift("Chest: 60% aged 60 or more", "nih-chest", 0.6, lambda t: t.age >= 60),
+    Shift("Chest: 20% noisy (3 of 255)", "nih-chest", 0.2, corruption=Corruption("noise", (3,))),
+    Shift("Blood: 35% neutrophils", "blood", 0.35, lambda t: t.label == "neutrophil"),
+]
+HELD_OUT = [
+    Shift("Fundus: referable only", "deepdrid", 1, lambda t: t.label >= 2),
+    Shift("Fundus: 60% with marked artefacts", "deepdrid", 0.6, lambda t: t.artefact >= 6),
+    Shift("Fundus: 30% with a colour cast (1.15)", "deepdrid", 0.3, corruption=Corruption("colour", (1.15,))),
+    Shift("Chest: 55% AP views", "nih-chest", 0.55, lambda t: t.view == "AP"),
+    Shift("Chest: a finding in 90%", "nih-chest", 0.9, lambda t: t.label != "no finding"),
+    Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))),
+    Shift("Blood: 20% compressed (JPEG 20)", "blood", 0.2, corruption=Corruption("jpeg", (20,))),
+]

@@ -1,0 +1,56 @@
+"""What was computed from an image, found again by the image's content and the pipeline that made it.
+
+SQLite rather than DuckDB: many processes write at once, and deleted rows are overwritten.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from filelock import FileLock
+
+from .workspace import home
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS computed (
+    digest TEXT NOT NULL, pipeline TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (digest, pipeline)
+)"""
+
+
+class ContentCache:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._lock = threading.Lock()
+
+    def get(self, digest: str, pipeline: str) -> bytes | None:
+        query = "SELECT value FROM computed WHERE digest = ? AND pipeline = ?"
+        with self._lock:
+            found = self._connection.execute(query, (digest, pipeline)).fetchone()
+        return found[0] if found else None
+
+    def put(self, entries: Iterable[tuple[str, str, bytes]]) -> None:
+        """Store (digest, pipeline, value) entries."""
+        with self._lock, self._connection:
+            self._connection.executemany("INSERT OR REPLACE INTO computed VALUES (?, ?, ?)", entries)
+
+    def forget(self, digests: Iterable[str]) -> None:
+        self._connection.execute("PRAGMA secure_delete = ON")
+        with self._connection:
+            self._connection.executemany("DELETE FROM computed WHERE digest = ?", ((d,) for d in digests))
+        self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def content_cache() -> Iterator[ContentCache]:
+    path = home() / "features.sqlite"
+    try:
+        with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
+            # Switching to WAL ignores the busy timeout, so first openers take turns.
+            with FileLock(path.with_suffix(".lock")):
+                connection.execute("PRAGMA journal_mode = WAL")
+                connection.execute(_SCHEMA)
+            connection.execute("PRAGMA synchronous = NORMAL")
+            yield ContentCache(connection)
+    except sqlite3.DatabaseError as error:
+        raise OSError(None, f"{error}; this cache is safe to delete", str(path)) from error

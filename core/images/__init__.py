@@ -1,0 +1,1 @@
+"""Files in, an ImageSet out."""

@@ -1,0 +1,132 @@
+"""A set of images with their table. Pixels stay on disk until asked for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..wording import count, listing
+from ..workspace import pseudonyms
+from .accounting import Accounting, skipped_frame
+from .decode import decode
+from .levels import Levels, with_shared_range
+from .scan import digest_of
+
+PATIENT_CHOICES = (
+    "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
+    "state that each image is a different patient (--one-per-patient). In the dashboard, these choices "
+    "are under Image sets."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ImageSet:
+    name: str
+    table: pd.DataFrame = field(repr=False)
+    """A row an image: file, patient, then the user's columns."""
+    skipped: pd.DataFrame = field(repr=False)
+    """A row for each file or table row that is not in the set: file, reason, kind."""
+    records: pd.DataFrame = field(repr=False)
+    """Row for row with `table`: where each image is, its hashes, size and grey-level range."""
+    folder: Path = field(repr=False)
+    patient_rule: str = ""
+    """How patients were told apart, in words that hold no identifier."""
+    notices: tuple[str, ...] = field(default=(), repr=False)
+    """Things to check. They may name files, so they stay out of the history."""
+    system_files: int = 0
+    synthetic: bool = False
+    scratch: object = field(default=None, repr=False)
+    """Keeps an unpacked archive on disk for as long as the set or a selection from it lives."""
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def select(self, rows: Sequence[int] | np.ndarray | pd.Series | pd.Index) -> "ImageSet":
+        """The images at these row positions, or where this mask is true."""
+        positions = np.asarray(rows)
+        positions = positions if positions.dtype == bool else positions.astype(np.intp)
+        return replace(
+            self,
+            table=self.table.iloc[positions].reset_index(drop=True),
+            records=self.records.iloc[positions].reset_index(drop=True),
+            skipped=skipped_frame([]),
+            system_files=0,
+        )
+
+    def pixels(self, row: int) -> np.ndarray:
+        """float32, height x width x 3, from 0 to 1, upright, before any crop or resize."""
+        values = self.levels(row).unit(self._fields["low"][row], self._fields["high"][row])
+        return values if values.ndim == 3 else np.repeat(values[..., None], 3, axis=2)
+
+    def eight_bit(self, row: int, *, at_least: int | None = None) -> np.ndarray:
+        """uint8, grey or RGB; a JPEG may come smaller, down to `at_least` pixels a side."""
+        levels = self.levels(row, at_least=at_least)
+        return levels.eight_bit(self._fields["low"][row], self._fields["high"][row])
+
+    def levels(self, row: int, *, at_least: int | None = None) -> Levels:
+        path, frame = self.folder / os.fsdecode(self._fields["path"][row]), self._fields["frame"][row]
+        try:
+            if frame >= 0:
+                return Levels(np.array(self._array(path)[frame]))
+            data = path.read_bytes()
+        except FileNotFoundError as error:
+            raise InputError(
+                f"{self._fields['file'][row]} of '{self.name}' is no longer in {self.folder}. "
+                "Put the folder back, or add the set again from its new place."
+            ) from error
+        if digest_of(data) != self._fields["digest"][row]:
+            raise InputError(
+                f"{self._fields['file'][row]} has changed since '{self.name}' was added. Add the set again."
+            )
+        return decode(data, at_least=at_least)[0]
+
+    def patient_keys(self) -> np.ndarray:
+        """Each image's patient as a pseudonym. Refuses to guess where one is unknown."""
+        unknown = self.table["patient"].isna()
+        if unknown.any():
+            which = "any image" if unknown.all() else listing(self.table.loc[unknown, "file"])
+            raise InputError(
+                f"'{self.name}' does not give the patient for {which}. Images of one patient look alike, "
+                f"and treating them as independent causes false alarms. {PATIENT_CHOICES}"
+            )
+        codes, names = pd.factorize(self.table["patient"].astype(str))
+        return np.array(pseudonyms(list(names)), dtype=object)[codes]
+
+    def accounting(self) -> Accounting:
+        kinds = self.skipped["kind"].value_counts().sort_index()
+        patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
+        return Accounting(len(self), patients, {str(k): int(n) for k, n in kinds.items()}, self.system_files)
+
+    def describe(self) -> str:
+        patients = self.accounting().patients
+        return count(len(self), "image") + (f" of {count(patients, 'patient')}" if patients else "")
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return {name: self.records[name].array for name in self.records}
+
+    @cached_property
+    def _arrays(self) -> dict[Path, np.ndarray]:
+        return {}
+
+    def _array(self, path: Path) -> np.ndarray:
+        if path not in self._arrays:
+            self._arrays[path] = np.load(path, mmap_mode="r", allow_pickle=False)
+        return self._arrays[path]
+
+
+def on_one_scale(*sets: ImageSet) -> list[ImageSet]:
+    """The same sets, with one black and one white for all their 16-bit images."""
+    pooled = pd.concat([images.records for images in sets], keys=range(len(sets)))
+    if not (pooled["scale"] != "").any():
+        return list(sets)
+    pooled = with_shared_range(pooled)
+    return [
+        replace(images, records=pooled.loc[i]) if len(images) else images for i, images in enumerate(sets)
+    ]

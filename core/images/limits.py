@@ -1,0 +1,16 @@
+"""Input past these limits is refused before it costs time or memory. docs/data.md lists them."""
+
+MEGABYTE = 1000**2
+GIGABYTE = 1000**3
+
+PIXELS_AN_IMAGE = 150_000_000
+BYTES_A_FILE = 2 * GIGABYTE
+FILES_A_SET = 1_000_000
+FOLDER_DEPTH = 32
+UNPACKED_BYTES = 1000 * GIGABYTE
+# Images shrink by a factor of ten at the very most; far more is a decompression bomb.
+UNPACKED_RATIO = 200
+UNPACKED_RATIO_FROM = 1 * GIGABYTE
+TABLE_BYTES = 250 * MEGABYTE
+TABLE_COLUMNS = 1000
+TABLE_CELLS = 30_000_000

@@ -1,0 +1,43 @@
+"""What a file's path tells: its patient, by a pattern, and its class, by its folder."""
+
+import re
+
+import pandas as pd
+
+from ..errors import InputError
+
+USUAL_PATTERNS = {
+    "{patient}_*": "File name, up to the first underscore",
+    "{patient}-*": "File name, up to the first hyphen",
+    "{patient}/*": "The folder that holds the image",
+    "{patient}/**": "The top folder",
+}
+_WILDCARDS = {"{patient}": "([^/]+?)", "**": ".*", "*": "[^/]*?"}
+_MOST_WILDCARDS = 4
+_MOST_CLASSES = 30
+
+
+def patients_by_pattern(files: pd.Series, pattern: str) -> pd.Series:
+    """The part of each path that stands at `{patient}`; missing where the path does not fit.
+
+    `*` is any text within a name and `**` any text across folders. The pattern must reach the path's end.
+    """
+    pieces = re.split(r"(\{patient\}|\*\*|\*)", pattern.strip().replace("\\", "/"))
+    if pieces.count("{patient}") != 1 or len(pieces) > 2 * _MOST_WILDCARDS + 3:
+        raise InputError(
+            f"The pattern '{pattern}' needs {{patient}} once, and at most {_MOST_WILDCARDS} asterisks. "
+            "For a file called 0042_left.jpg, write {patient}_*"
+        )
+    body = "".join(_WILDCARDS.get(piece, re.escape(piece)) for piece in pieces)
+    return files.str.extract(rf"(?:^|/){body}(?:\.[A-Za-z]\w{{1,4}})?$")[0]
+
+
+def class_folders(files: pd.Series, patients: pd.Series | None) -> pd.Series | None:
+    """Each image's folder, if the folders look like classes and not like patients or visits."""
+    for level in (r"([^/]+)/[^/]+$", r"^([^/]+)/"):
+        folders = files.str.extract(level)[0]
+        if folders.isna().any() or not 2 <= folders.nunique() <= _MOST_CLASSES:
+            continue
+        if patients is None or patients.groupby(folders).nunique().median() > 1:
+            return folders
+    return None

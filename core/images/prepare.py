@@ -1,0 +1,57 @@
+"""From a decoded picture to what a network or a gallery takes: optional fundus crop, then resize."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from .imageset import ImageSet
+
+Box = tuple[int, int, int, int]
+
+
+def fundus_square(picture: Image.Image) -> Box:
+    """The square around the fundus circle. It reaches past the frame where the camera cut the circle."""
+    step = max(min(picture.size) // 128, 1)
+    values = np.asarray(picture.reduce(step).convert("RGB")).max(axis=2).astype(np.float32)
+    dark, bright = np.percentile(values, (2, 90))
+    inside = values > dark + max(0.1 * (bright - dark), 3)
+    # A tenth of the longest run, so that text and specks outside the circle do not widen the box.
+    columns, rows = (np.flatnonzero(run > 0.1 * run.max()) for run in (inside.sum(0), inside.sum(1)))
+    if len(columns) < values.shape[1] / 4 or len(rows) < values.shape[0] / 4:
+        return 0, 0, picture.width, picture.height
+    side = step * (max(np.ptp(columns), np.ptp(rows)) + 1)
+    left, top = (round((step * (run[0] + run[-1] + 1) - side) / 2) for run in (columns, rows))
+    return left, top, left + int(side), top + int(side)
+
+
+def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
+    """The picture, halved as often as leaves `at_least` pixels a side.
+
+    JPEG halves while decoding and other formats by the same block average, so the container adds no shift.
+    """
+    picture = Image.fromarray(images.eight_bit(row, at_least=at_least))
+    factor = min(picture.size) // at_least
+    return picture.reduce(1 << (factor.bit_length() - 1)) if factor > 1 else picture
+
+
+def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:
+    """uint8, size x size x 3. The whole frame is kept, so an oblong picture is squeezed."""
+    if crop:
+        picture = picture.crop(fundus_square(picture))
+    return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR).convert("RGB"))
+
+
+def network_input(images: ImageSet, row: int, size: int, *, crop: bool) -> np.ndarray:
+    return square(reduced(images, row, size), size, crop=crop)
+
+
+def thumbnail(images: ImageSet, row: int, size: int = 256) -> bytes:
+    """A square JPEG of the whole picture on black, with no metadata."""
+    return jpeg(ImageOps.pad(reduced(images, row, size).convert("RGB"), (size, size)))
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    written = io.BytesIO()
+    picture.save(written, "JPEG", quality=88)
+    return written.getvalue()

@@ -1,0 +1,1 @@
+"""Neural networks: the encoder, its weights and the training loop."""

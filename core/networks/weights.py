@@ -1,0 +1,103 @@
+"""Pretrained weights, from a local file or from the model hub. Never random ones."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .. import progress
+from ..errors import InputError
+
+PRETRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
+ENCODER = "resnet18"
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def weights_file(architecture: str) -> Path:
+    """SHIFTWATCH_WEIGHTS if set (the encoder's file, or a folder of files), otherwise the hub's copy."""
+    name = PRETRAINED[architecture]
+    if not (setting := os.environ.get("SHIFTWATCH_WEIGHTS")):
+        return _from_hub(name)
+    path = Path(setting).expanduser()
+    if path.is_dir() or architecture != ENCODER:
+        path = (path if path.is_dir() else path.parent) / f"{name}.safetensors"
+    if not path.is_file():
+        raise InputError(
+            f"SHIFTWATCH_WEIGHTS leads to {path}, which does not exist. Put model.safetensors from "
+            f"huggingface.co/timm/{name} there, or unset the variable to download it."
+        )
+    return path
+
+
+def _from_hub(name: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(kept := try_to_load_from_cache(f"timm/{name}", "model.safetensors"), str):
+        return Path(kept)
+    progress.report("Downloading the network's weights, once")
+    try:
+        return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
+    except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
+        raise InputError(
+            f"The pretrained weights timm/{name} are not on this machine and could not be downloaded. "
+            f"Connect to the internet once, or copy model.safetensors from huggingface.co/timm/{name} to "
+            "this machine and set SHIFTWATCH_WEIGHTS to its path."
+        ) from error
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def read_state(path: Path) -> dict[str, torch.Tensor]:
+    """The tensors in a safetensors file or a weights-only PyTorch file."""
+    from safetensors.torch import load_file
+
+    with path.open("rb") as stream:
+        is_safetensors = stream.read(9)[8:] == b"{"
+    try:
+        state: Any = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+    except Exception as error:  # Both readers raise many types for a foreign file.
+        raise InputError(
+            f"{path.name} is neither safetensors nor a plain PyTorch state dict; files that need unpickling "
+            "are never opened. Save the model's state_dict() as safetensors."
+        ) from error
+    for wrapper in ("state_dict", "model_state_dict", "model"):
+        state = state.get(wrapper, state) if isinstance(state, dict) else state
+    if not isinstance(state, dict) or not all(isinstance(value, torch.Tensor) for value in state.values()):
+        raise InputError(f"{path.name} holds no state dict. Save the model's state_dict() as safetensors.")
+    return {name.removeprefix("module.").removeprefix("_orig_mod."): value for name, value in state.items()}
+
+
+def load_into(network: torch.nn.Module, path: Path, architecture: str, *, assign: bool = False) -> None:
+    """Fill every parameter of `network` from the file, or refuse."""
+    try:
+        network.load_state_dict(read_state(path), assign=assign)
+    except RuntimeError as error:
+        detail = " ".join(str(error).split("\n")[1].split())[:140]
+        raise InputError(
+            f"{path.name} does not fit the architecture {architecture} ({detail}). Check which one it is for."
+        ) from error
+
+
+def pretrained(architecture: str) -> Any:
+    """The timm network with its ImageNet weights."""
+    import timm
+
+    # Built without values, so there is no random start to pay for or to leave behind.
+    with torch.device("meta"):
+        network = timm.create_model(architecture)
+    load_into(network, weights_file(architecture), architecture, assign=True)
+    return network
+
+
+def normalised(
+    pixels: torch.Tensor, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
+) -> torch.Tensor:
+    """Batch x height x width x 3 in 0..255 to a network's batch x 3 x height x width."""
+    centre, spread = (255 * torch.tensor(values, device=pixels.device) for values in (mean, std))
+    return ((pixels - centre) / spread).permute(0, 3, 1, 2)

@@ -1,0 +1,1 @@
+"""What the workspace keeps: image sets, runs and reports."""

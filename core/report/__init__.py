@@ -1,0 +1,1 @@
+"""Results as sections and charts, and their renderers."""

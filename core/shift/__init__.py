@@ -1,0 +1,1 @@
+"""Two-sample tests on arrays, all through one permutation engine."""

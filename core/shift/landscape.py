@@ -1,0 +1,73 @@
+"""How far apart two sets are, and which images show it."""
+
+import numpy as np
+import torch
+
+from ..networks.device import array, tensor
+from .kernels import squared_distances
+from .pairing import Pair
+from .probes import centred_within_folds, cross_fitted
+from .result import Landscape
+
+_POINTS_A_SIDE = 600
+_EXAMPLES = 6
+_NEIGHBOURS = 5
+_NEIGHBOURS_FROM = 4000
+
+
+def separability(pair: Pair) -> float:
+    """The AUC of a cross-validated linear classifier between the sets, each patient counting once."""
+    patients = np.bincount(pair.deployed, pair.weight)
+    balanced = pair.weight * (patients.min() / patients)[pair.deployed.astype(int)]
+    scores = cross_fitted(pair.features, tensor(pair.deployed[:, None].astype(float)), balanced, pair.fold)
+    values, position = np.unique(
+        array(centred_within_folds(scores, balanced, pair.fold)), return_inverse=True
+    )
+    reference, deployment = (
+        np.bincount(position.ravel(), pair.weight * (pair.deployed == side), len(values)) / patients[side]
+        for side in (0, 1)
+    )
+    return float(deployment @ (reference.cumsum() - reference / 2))
+
+
+def landscape(pair: Pair, rng: np.random.Generator) -> Landscape:
+    reference, deployment = (rng.permutation(np.flatnonzero(pair.deployed == side)) for side in (False, True))
+    shown = np.concatenate([reference[:_POINTS_A_SIDE], deployment[:_POINTS_A_SIDE]])
+    points = [(round(x, 3), round(y, 3)) for x, y in _principal_plane(pair.features[tensor(shown)]).tolist()]
+    ranked = deployment[
+        np.argsort(_distance_to(pair, deployment, reference[:_NEIGHBOURS_FROM]), kind="stable")
+    ]
+    examples = min(_EXAMPLES, len(ranked) // 2)
+    first_deployed = min(len(reference), _POINTS_A_SIDE)
+    return Landscape(
+        points[:first_deployed],
+        points[first_deployed:],
+        most_typical=_one_a_patient(pair, ranked, examples),
+        least_typical=_one_a_patient(pair, ranked[::-1], examples),
+    )
+
+
+def _principal_plane(features: torch.Tensor) -> torch.Tensor:
+    """The first two principal components, by subspace iteration from a fixed start."""
+    centred = features - features.mean(0)
+    basis = centred[:8].T
+    for _ in range(12):
+        basis = torch.linalg.qr(centred.T @ (centred @ basis)).Q
+    return centred @ basis[:, :2]
+
+
+def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The mean squared distance from each of `rows` to its nearest `others` of other patients."""
+    distances, candidates = np.empty(len(rows)), pair.features[tensor(others)]
+    for start in range(0, len(rows), 1024):
+        block = rows[start : start + 1024]
+        squared = squared_distances(pair.features[tensor(block)], candidates)
+        squared[tensor(pair.patient[block, None] == pair.patient[others])] = torch.inf
+        nearest = squared.topk(min(_NEIGHBOURS, len(others) - 1), largest=False).values
+        distances[start : start + 1024] = array(nearest.mean(1))
+    return distances
+
+
+def _one_a_patient(pair: Pair, ranked: np.ndarray, most: int) -> list[str]:
+    first = np.sort(np.unique(pair.patient[ranked], return_index=True)[1])
+    return [str(picture) for picture in pair.pooled.pictures[ranked[first[:most]]]]

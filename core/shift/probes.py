@@ -1,0 +1,114 @@
+"""Linear read-outs of the features, always scored on patients that they were not fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from ..networks.device import array, tensor
+from .pairing import FOLDS, Pair
+from .permutation import FEWEST_PATIENTS
+
+RIDGE = 1.0
+_MOST_GROUPS_A_COLUMN = 10
+_MOST_PROBES = 64
+_RAREST_GROUP = 0.02
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing to predict: a numeric column, or membership of one group of a column."""
+
+    column: str
+    group: str | None
+    values: np.ndarray
+    """For every row of the pair; NaN where unknown."""
+
+
+def cross_fitted(
+    features: torch.Tensor, targets: torch.Tensor, weight: np.ndarray, fold: np.ndarray, ridge: float = RIDGE
+) -> torch.Tensor:
+    """Ridge predictions for every row, from a model fitted on the weighted rows of the other folds."""
+    predictions = torch.zeros_like(targets)
+    teaching = np.flatnonzero(weight > 0)
+    root = tensor(np.sqrt(weight[teaching]))[:, None]
+    x, y = features[tensor(teaching)], targets[tensor(teaching)]
+    centre = (root**2 * x).sum(0) / root.square().sum()
+    x = (x - centre) * root
+    few_rows = len(x) < x.shape[1]
+    gram = x @ x.T if few_rows else x.T @ x
+    for held_out in range(FOLDS):
+        inside = tensor(fold[teaching] != held_out)
+        if not inside.any():
+            continue
+        weights = root[inside] ** 2
+        mean = (weights * y[inside]).sum(0) / weights.sum()
+        residual, taught = (y[inside] - mean) * root[inside], x[inside]
+        system = gram[inside][:, inside] if few_rows else gram - x[~inside].T @ x[~inside]
+        system.diagonal().add_(ridge)
+        factor = torch.linalg.cholesky(system)
+        if few_rows:
+            slopes = taught.T @ torch.cholesky_solve(residual, factor)
+        else:
+            slopes = torch.cholesky_solve(taught.T @ residual, factor)
+        rows = tensor(fold == held_out)
+        predictions[rows] = (features[rows] - centre) @ slopes + mean
+    return predictions
+
+
+def centred_within_folds(values: torch.Tensor, weight: np.ndarray, fold: np.ndarray) -> torch.Tensor:
+    """Each fold has a model of its own, and so an offset of its own."""
+    share = tensor(weight[:, None] * (fold[:, None] == np.arange(FOLDS)))
+    means = share.T @ values / share.sum(0).clamp(min=1e-12)[:, None]
+    return values - means[tensor(fold)]
+
+
+def attribute_targets(pair: Pair) -> list[Target]:
+    """What the reference's attributes offer to learn. Identifiers and rare groups offer nothing."""
+    targets = []
+    for column, values in pair.pooled.attributes.items():
+        known = values.notna().to_numpy() & ~pair.deployed
+        patients = pd.Series(pair.patient[known]).groupby(values[known].to_numpy()).nunique()
+        if len(patients) < 2:
+            continue
+        if pd.api.types.is_numeric_dtype(values) and len(patients) > 2:
+            targets.append(Target(str(column), None, values.to_numpy(float, na_value=np.nan)))
+            continue
+        common = patients[patients >= max(FEWEST_PATIENTS, _RAREST_GROUP * patients.sum())]
+        groups = common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN]
+        for group in groups[1:] if len(patients) == 2 else groups:
+            member = (values == group).to_numpy(float, na_value=np.nan)
+            name = f"{group:g}" if isinstance(group, float) else str(group)
+            targets.append(Target(str(column), name, np.where(values.isna(), np.nan, member)))
+    return sorted(targets, key=lambda target: target.column)[:_MOST_PROBES]
+
+
+@dataclass(frozen=True)
+class Probes:
+    targets: list[Target]
+    scores: torch.Tensor
+    """Rows of the pair by targets, centred within each fold."""
+    skill: np.ndarray
+    """The correlation of score and truth over held-out reference patients."""
+    revealed: np.ndarray
+    """Whether that correlation is beyond chance, so that the images reveal the attribute."""
+
+
+def fit_probes(pair: Pair) -> Probes:
+    targets = attribute_targets(pair)
+    if not targets:
+        return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool))
+    weight = pair.weight * ~pair.deployed
+    truth = np.column_stack([target.values for target in targets])
+    known = np.isfinite(truth) * weight[:, None]
+    truth = np.nan_to_num(truth)
+    # An unknown value stands at the mean, where it pulls the fit in no direction.
+    truth = np.where(known > 0, truth - (known * truth).sum(0) / known.sum(0), 0)
+    truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
+    scores = cross_fitted(pair.features, tensor(truth), weight, pair.fold)
+    held_out = array(centred_within_folds(scores, weight, pair.fold))
+    power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
+    skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
+    revealed = skill > 3 / np.sqrt(known.sum(0))
+    return Probes(targets, centred_within_folds(scores, pair.weight, pair.fold), skill, revealed)

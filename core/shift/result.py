@@ -1,0 +1,113 @@
+"""What a shift test returns. Plain values only: a result is stored as JSON and redrawn without its images."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..errors import InputError
+from ..wording import listing
+
+METHOD_TITLES = {
+    "auto": "Automatic (kernel test, attribute probes and image properties)",
+    "c2st": "Classifier two-sample test (C2ST)",
+    "mmdd": "Deep kernel test (MMDD)",
+    "muks": "Kolmogorov-Smirnov tests on the model's outputs (MUKS)",
+}
+NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
+MOST_PERMUTATIONS = 20_000
+
+
+class Verdict(StrEnum):
+    SHIFT = "shift"
+    NO_SHIFT = "no shift"
+    TOO_FEW = "too few patients"
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "auto"
+    alpha: float = 0.05
+    seed: int = 0
+    permutations: int | None = None
+    """By default 999, or more where alpha needs it."""
+    crop: bool = False
+    network: str | None = None
+    """Train C2ST or MMDD end to end with this network, in place of a head on cached features."""
+    resolution: int | None = None
+    epochs: int = 25
+
+    def __post_init__(self) -> None:
+        fewest = round(1 / self.alpha) - 1 if 0.001 <= self.alpha < 1 else 0
+        rules = {
+            f"The method must be one of {listing(METHOD_TITLES)}, not '{self.method}'": (
+                self.method in METHOD_TITLES
+            ),
+            f"The false-alarm rate alpha must be from 0.001 to below 1, not {self.alpha}": (
+                0.001 <= self.alpha < 1
+            ),
+            f"The seed must be from 0 to {2**32 - 1}, not {self.seed}": 0 <= self.seed < 2**32,
+            f"Permutations must be from {fewest} to {MOST_PERMUTATIONS} at this alpha, not {self.permutations}": (
+                self.permutations is None or max(fewest, 1) <= self.permutations <= MOST_PERMUTATIONS
+            ),
+            f"The network must be one of {listing(NETWORKS)}, not '{self.network}'": (
+                self.network is None or self.network in NETWORKS
+            ),
+            "Only c2st and mmdd train a network; choose one of them, or name no network": (
+                self.network is None or self.method in ("c2st", "mmdd")
+            ),
+            f"The resolution must be from 32 to 1024 and needs a network, but is {self.resolution}": (
+                self.resolution is None or (32 <= self.resolution <= 1024 and self.network is not None)
+            ),
+            f"Epochs must be from 1 to 1000, not {self.epochs}": 1 <= self.epochs <= 1000,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise InputError(rule + ".")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One of the statistics that a test combined, with its own uncorrected p-value."""
+
+    name: str
+    pvalue: float
+
+
+@dataclass(frozen=True)
+class Counts:
+    images: int
+    patients: int
+    tested_images: int = 0
+    tested_patients: int = 0
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """Where the two sets lie in feature space. Images are named by the hash of their pixels."""
+
+    reference_points: list[tuple[float, float]] = field(default_factory=list)
+    deployment_points: list[tuple[float, float]] = field(default_factory=list)
+    most_typical: list[str] = field(default_factory=list)
+    least_typical: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ShiftResult:
+    verdict: Verdict
+    pvalue: float
+    """1 when there were too few patients to test."""
+    settings: Settings
+    reference: Counts
+    deployment: Counts
+    effect_size: float | None = None
+    """Shown one image from each set, how often a classifier picks the deployment one: 0.5 is guessing."""
+    statistic: float | None = None
+    statistic_name: str = ""
+    null_distribution: list[float] = field(default_factory=list, repr=False)
+    evidence: list[Evidence] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    landscape: Landscape = field(default_factory=Landscape, repr=False)
+    versions: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def shifted(self) -> bool:
+        return self.verdict is Verdict.SHIFT

@@ -1,0 +1,39 @@
+"""One side of a comparison, as arrays with a row an image."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+PixelLoader = Callable[[np.ndarray, int], np.ndarray]
+"""Takes picture hashes and a size, and returns uint8 pictures, batch x size x size x 3."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    patients: np.ndarray
+    pictures: np.ndarray
+    """Content hashes: equal for the same picture. They also fix an order that no file name affects."""
+    features: np.ndarray
+    properties: pd.DataFrame = field(default_factory=pd.DataFrame)
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    outputs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The monitored model's scores, all finite."""
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        def of(table: pd.DataFrame) -> pd.DataFrame:
+            return table.iloc[rows].reset_index(drop=True) if len(table.columns) else table
+
+        return replace(
+            self,
+            patients=self.patients[rows],
+            pictures=self.pictures[rows],
+            features=self.features[rows],
+            properties=of(self.properties),
+            attributes=of(self.attributes),
+            outputs=of(self.outputs),
+        )

@@ -1,0 +1,32 @@
+"""Small pieces of English that messages, screens and reports share."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """'a, b and c', or the first few and how many more."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def column_name(header: str) -> str:
+    """'Patient ID', 'PatientID' and 'patient-id' are all `patient_id`."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFC", header))
+    return re.sub(r"[\W_]+", "_", spaced.lower()).strip("_")
+
+
+def spoken(column: str) -> str:
+    """A column's name as it reads inside a sentence."""
+    return column.replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
