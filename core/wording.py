@@ -30,3 +30,11 @@ def spoken(column: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def without_controls(text: str) -> str:
+    """Control characters could move a terminal's cursor or reorder what a page shows."""
+    kept = (
+        c if c == "\n" or not unicodedata.category(c).startswith("C") else " " * c.isspace() for c in text
+    )
+    return "".join(kept)

@@ -4,10 +4,12 @@ import hmac
 import os
 import re
 import secrets
+import shutil
+import weakref
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 SHIPPED = Path(__file__).resolve().parent.parent / "data"
@@ -28,6 +30,47 @@ def subfolder(name: str) -> Path:
     folder = home() / name
     folder.mkdir(exist_ok=True)
     return folder
+
+
+def new_id() -> str:
+    # The leading letter keeps a spreadsheet or a shell from reading it as a number.
+    return secrets.choice("abcdf") + secrets.token_hex(5)
+
+
+def is_held(lock: Path) -> bool:
+    """Whether a living process holds this lock. The system releases it however the process ends."""
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+class Scratch:
+    """A folder in the workspace that goes when nothing refers to it, or after its process was killed."""
+
+    def __init__(self) -> None:
+        parent = subfolder("scratch")
+        for left in parent.iterdir():
+            if left.is_dir() and not is_held(left.with_suffix(".lock")):
+                _remove_scratch(left, FileLock(left.with_suffix(".lock")))
+        self.folder = parent / new_id()
+        lock = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
+        lock.acquire()
+        self.folder.mkdir()
+        self.remove = weakref.finalize(self, _remove_scratch, self.folder, lock)
+
+    def __enter__(self) -> Path:
+        return self.folder
+
+    def __exit__(self, *failure: object) -> None:
+        self.remove()
+
+
+def _remove_scratch(folder: Path, lock: FileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes) -> None:

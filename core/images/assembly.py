@@ -75,6 +75,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
             "Give JPEG, PNG, TIFF, BMP, WebP or DICOM files."
         )
     text, rows = source.scan.headers.copy(), pd.Series(float("nan"), index=records.index)
+    lost = pd.DataFrame()
     patient_rule = "DICOM patient ID" if "patient" in text else ""
     if source.cells is None and (named := [h for h in reading.columns if column_name(h) not in text]):
         raise InputError(
@@ -82,7 +83,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
             "Put a CSV or Excel file at the top of the folder, or name one."
         )
     if source.cells is not None:
-        joined, rows = _join_table(source, reading, skipped)
+        joined, rows, lost = _join_table(source, reading, skipped)
         if "patient" in joined:
             patient_rule = "a column of the table"
         for column in joined:  # The table wins over a header, except in its empty cells.
@@ -122,6 +123,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
         table=table.reset_index(drop=True),
         skipped=skipped_frame(skipped),
         records=records.assign(table_row=rows)[keep].reset_index(drop=True),
+        skipped_rows=pd.DataFrame({column: _typed(column, lost[column], []) for column in lost}),
         folder=source.folder,
         patient_rule=patient_rule,
         notices=tuple(notices),
@@ -131,8 +133,10 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
     )
 
 
-def _join_table(source: Source, reading: Reading, skipped: list[Skipped]) -> tuple[pd.DataFrame, pd.Series]:
-    """The table's text under its mapped names, and its row numbers, both in the order of the images."""
+def _join_table(
+    source: Source, reading: Reading, skipped: list[Skipped]
+) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame]:
+    """The table's text and its row numbers in the order of the images, and its text for skipped files."""
     assert source.cells is not None
     index = source.file_index()
     mapping = column_mapping(source, reading, index)
@@ -152,12 +156,19 @@ def _join_table(source: Source, reading: Reading, skipped: list[Skipped]) -> tup
             f"names such as {files.iloc[0]}. {example}"
         )
     skipped += matches.problems
+    lost = {
+        entry.file: matches.row_of_file[entry.file] for entry in skipped if entry.file in matches.row_of_file
+    }
     names = {header: name for header, name in mapping.items() if name not in (IGNORED, "file")}
-    cells = source.cells[list(names)].rename(columns=names).loc[sorted(set(rows.dropna().astype(int)))]
+    cells = source.cells[list(names)].rename(columns=names)
     if "date" in cells:
-        days = read_dates(cells["date"], source=source.table_name, day_first=reading.day_first)
+        days = read_dates(cells["date"], source=source.table_name, day_first=reading.day_first, required=rows)
         cells["date"] = days.dt.strftime("%Y-%m-%d").astype("str")
-    return cells.reindex(rows).fillna("").set_axis(files.index), rows
+    return (
+        cells.reindex(rows).fillna("").set_axis(files.index),
+        rows,
+        cells.loc[list(lost.values())].set_axis(list(lost)),
+    )
 
 
 def _each_a_patient(

@@ -18,10 +18,18 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 class AmbiguousDatesError(InputError):
-    """The dashboard answers this one with a question."""
+    """The dashboard turns this one into a question."""
+
+    def __init__(self, source: str, example: str) -> None:
+        super().__init__(
+            f"{source} has ambiguous dates: does '{example}' start with the day or with the month? Answer "
+            "with --day-first or --month-first (in Python, day_first=), or write them as year-month-day."
+        )
+        self.example = example
 
 
-def read_dates(cells: pd.Series, *, source: str, day_first: bool | None) -> pd.Series:
+def read_dates(cells: pd.Series, *, source: str, day_first: bool | None, required: pd.Series) -> pd.Series:
+    """Text that is no date is an error in the `required` rows. In others, such as a total, it is empty."""
     spellings = [text for text in cells.unique() if text.lower() not in MISSING]
     if day_first is None:
         day_first = _order_shown(spellings, source)
@@ -30,8 +38,10 @@ def read_dates(cells: pd.Series, *, source: str, day_first: bool | None) -> pd.S
         try:
             days[text] = _day(text, day_first)
         except (ValueError, OverflowError) as error:
+            if (rows := cells.index[(cells == text) & cells.index.isin(required)]).empty:
+                continue
             raise InputError(
-                f"{source}, row {cells.index[cells == text][0]}: '{text}' is not a date. "
+                f"{source}, row {rows[0]}: '{text}' is not a date. "
                 "Write it as year-month-day, such as 2025-03-31, or leave the cell empty."
             ) from error
     return pd.to_datetime(cells.map(days.get)).astype("datetime64[s]")
@@ -50,10 +60,7 @@ def _order_shown(spellings: list[str], source: str) -> bool:
     # Dates with full stops are written day first everywhere.
     unsure = next((match[0] for match in found if match[2] != "." and int(match[1]) != int(match[3])), None)
     if unsure and not (day_first or month_first):
-        raise AmbiguousDatesError(
-            f"{source} has ambiguous dates: does '{unsure}' start with the day or with the month? Answer "
-            "with --day-first or --month-first (in Python, day_first=), or write them as year-month-day."
-        )
+        raise AmbiguousDatesError(source, unsure)
     return not month_first
 
 

@@ -1,6 +1,8 @@
 """DICOM pixels as a viewer would show them (PS3.3 C.11), each step through pydicom's own function."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pydicom
@@ -19,6 +21,17 @@ _UNCALIBRATED_MODALITIES = ("MR", "NM", "PT")
 _FUNCTIONAL_GROUPS = ("PixelValueTransformationSequence", "FrameVOILUTSequence")
 
 
+@contextmanager
+def damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except UnreadableImageError:
+        raise
+    except Exception as error:  # pydicom and its plug-ins raise many types for a damaged file.
+        cause = " ".join(str(error).split())[:160]
+        raise UnreadableImageError(f"Cut short or damaged DICOM ({cause}). Export it again.") from error
+
+
 def read_dataset(data: bytes, *, stop_before_pixels: bool = False) -> pydicom.Dataset:
     dataset = pydicom.dcmread(io.BytesIO(data), force=True, stop_before_pixels=stop_before_pixels)
     if "TransferSyntaxUID" not in dataset.file_meta:
@@ -30,7 +43,7 @@ def read_dataset(data: bytes, *, stop_before_pixels: bool = False) -> pydicom.Da
 
 def decode_dicom(data: bytes) -> Levels:
     """The picture in a DICOM file; of a multi-frame file, the middle frame."""
-    try:
+    with damage_reported():
         dataset = read_dataset(data)
         if "Rows" not in dataset or not any(f"{kind}PixelData" in dataset for kind in ("", "Float")):
             raise UnreadableImageError(
@@ -45,11 +58,6 @@ def decode_dicom(data: bytes) -> Levels:
             return Levels(stored, white=2**dataset.BitsStored - 1)
         _adopt_functional_groups(dataset, frame)
         return _monochrome(stored, dataset)
-    except UnreadableImageError:
-        raise
-    except Exception as error:  # pydicom and its plug-ins raise many types for a damaged file.
-        cause = " ".join(str(error).split())[:160]
-        raise UnreadableImageError(f"Cut short or damaged DICOM ({cause}). Export it again.") from error
 
 
 def _plugin(dataset: pydicom.Dataset) -> str:

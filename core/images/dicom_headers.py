@@ -8,7 +8,7 @@ import pydicom
 from pydicom.dataset import FileMetaDataset
 
 from ..workspace import pseudonyms
-from .dicom import read_dataset
+from .dicom import damage_reported, read_dataset
 
 _TEXT_COLUMNS = {
     "sex": "PatientSex",
@@ -29,7 +29,8 @@ _KEPT_IN_FUNCTIONAL_GROUPS = {"PixelValueTransformationSequence", "FrameVOILUTSe
 
 def header_columns(data: bytes) -> dict[str, str]:
     """Patient (as a pseudonym), date, sex, age, manufacturer, model, institution and view, where present."""
-    return _columns(read_dataset(data, stop_before_pixels=True))
+    with damage_reported():
+        return _columns(read_dataset(data, stop_before_pixels=True))
 
 
 def _columns(dataset: pydicom.Dataset) -> dict[str, str]:
@@ -67,7 +68,11 @@ def _age(dataset: pydicom.Dataset, taken: date | None) -> str:
 
 def without_identifiers(data: bytes) -> bytes:
     """The same picture and columns, with every other tag removed and the patient ID hashed."""
-    dataset = read_dataset(data)
+    with damage_reported():
+        return _stripped(read_dataset(data))
+
+
+def _stripped(dataset: pydicom.Dataset) -> bytes:
     columns = _columns(dataset)
     copy = pydicom.Dataset()
     for tag in list(dataset.keys()):

@@ -1,7 +1,7 @@
 """A set of images with their table. Pixels stay on disk until asked for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..wording import count, listing
 from ..workspace import pseudonyms
 from .accounting import Accounting, skipped_frame
 from .decode import decode
+from .groups import rows_where
 from .levels import Levels, with_shared_range
 from .scan import digest_of
 
@@ -35,6 +36,8 @@ class ImageSet:
     records: pd.DataFrame = field(repr=False)
     """Row for row with `table`: where each image is, its hashes, size and grey-level range."""
     folder: Path = field(repr=False)
+    skipped_rows: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    """What the table says of skipped files, by file, so that a subset knows its own losses."""
     patient_rule: str = ""
     """How patients were told apart, in words that hold no identifier."""
     notices: tuple[str, ...] = field(default=(), repr=False)
@@ -58,6 +61,12 @@ class ImageSet:
             skipped=skipped_frame([]),
             system_files=0,
         )
+
+    def where(self, conditions: Mapping[str, Sequence[str]]) -> "ImageSet":
+        """The images that are, for every column, in one of the groups named: {"site": ["North"]}."""
+        chosen = self.select(rows_where(self.table, conditions))
+        lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=self.table)]
+        return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
 
     def pixels(self, row: int) -> np.ndarray:
         """float32, height x width x 3, from 0 to 1, upright, before any crop or resize."""

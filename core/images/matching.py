@@ -16,6 +16,7 @@ _EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|dcm|dicom|ima)$")
 @dataclass(frozen=True)
 class Matches:
     row_of_file: dict[str, int]
+    """Also for the files that a row names and that are not there."""
     problems: list[Skipped]
 
 
@@ -58,7 +59,7 @@ class FileIndex:
 
 def match_rows(cells: pd.DataFrame, file_header: str, index: FileIndex, table_name: str) -> Matches:
     rows_of_file: dict[str, list[int]] = {}
-    problems = []
+    problems, rows_of_missing = [], {}
     for row, written in cells[file_header].items():
         found = index.find(written)
         if len(found) == 1:
@@ -72,6 +73,7 @@ def match_rows(cells: pd.DataFrame, file_header: str, index: FileIndex, table_na
         else:
             reason = f"Row {row} of {table_name} matches no image. Check the name, or add the file."
             problems.append(Skipped(written or f"(row {row})", reason, Fate.MISSING))
+            rows_of_missing[problems[-1].file] = row
     row_of_file = {}
     for file, rows in rows_of_file.items():
         if len(rows) == 1 or len(cells.loc[rows].drop(columns=file_header).drop_duplicates()) <= 1:
@@ -79,4 +81,4 @@ def match_rows(cells: pd.DataFrame, file_header: str, index: FileIndex, table_na
         else:
             reason = f"Ambiguous: rows {listing(rows)} of {table_name} disagree about it. Keep one of them."
             problems.append(Skipped(file, reason, Fate.AMBIGUOUS))
-    return Matches(row_of_file, problems)
+    return Matches(rows_of_missing | row_of_file, problems)

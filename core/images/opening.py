@@ -1,16 +1,13 @@
 """From a folder, an archive or a MedMNIST file to an ImageSet."""
 
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..wording import listing
-from ..workspace import subfolder
+from ..workspace import Scratch
 from .accounting import Skipped
 from .archives import unpack
 from .assembly import Reading, Source, assemble
@@ -49,7 +46,7 @@ def open_images(
     table_path = Path(table).expanduser() if table else None
     if path.is_dir():
         return assemble(read_source(path, name=source_name(path), table=table_path), reading)
-    scratch = _Scratch()
+    scratch = Scratch()
     left_out = unpack(existing(path), scratch.folder)
     found = read_source(content_root(scratch.folder), name=path.name, table=table_path, left_out=left_out)
     return assemble(replace(found, scratch=scratch), reading)
@@ -115,11 +112,3 @@ def _only_table(folder: Path, files: list[str], name: str) -> Path | None:
             f"{name} has several tables: {listing(tables)}. Say which one to use, or keep only it."
         )
     return folder / tables[0] if tables else None
-
-
-class _Scratch:
-    """A folder inside the workspace that goes when nothing refers to it any more."""
-
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(dir=subfolder("scratch")))
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)

@@ -13,8 +13,6 @@ from .permutation import Outcome, pvalue
 from .result import Settings
 from .trained import SPLIT_NOTE, Split, learner_for, split_patients
 
-RESOLUTION = 512
-
 
 def c2st(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     """One-sided: training fixes the direction, and two samples that are too alike are no shift."""
@@ -29,7 +27,7 @@ def c2st(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
 
 def domain_classifier(pair: Pair, split: Split, settings: Settings, rng: np.random.Generator) -> Learner:
     """A network whose logit is high for deployment images."""
-    classifier = learner_for(pair, settings, rng, outputs=1, resolution=RESOLUTION)
+    classifier = learner_for(pair, settings, rng, outputs=1)
     if settings.network is None:
         for parameter in classifier.parameters():  # A random start would outweigh a faint signal.
             torch.nn.init.zeros_(parameter)

@@ -15,7 +15,7 @@ from .permutation import Outcome, pvalue
 from .result import Settings
 from .trained import SPLIT_NOTE, learner_for, split_patients
 
-FEATURES, RESOLUTION = 128, 96
+FEATURES = 128
 
 
 class DeepKernel(nn.Module):
@@ -51,7 +51,7 @@ def _both_distances(embedded: torch.Tensor) -> list[torch.Tensor]:
 
 def mmdd(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     split = split_patients(pair, settings, rng)
-    learner = learner_for(pair, settings, rng, outputs=FEATURES, resolution=RESOLUTION, hidden=FEATURES)
+    learner = learner_for(pair, settings, rng, outputs=FEATURES, hidden=FEATURES)
     kernel = DeepKernel(learner, rng.permutation(np.concatenate(split.training))[: 2 * learner.batch_size])
 
     def negative_mmd(batch: Sequence[np.ndarray]) -> torch.Tensor:

@@ -5,13 +5,8 @@ from enum import StrEnum
 
 from ..errors import InputError
 from ..wording import listing
+from .methods import METHODS
 
-METHOD_TITLES = {
-    "auto": "Automatic (kernel test, attribute probes and image properties)",
-    "c2st": "Classifier two-sample test (C2ST)",
-    "mmdd": "Deep kernel test (MMDD)",
-    "muks": "Kolmogorov-Smirnov tests on the model's outputs (MUKS)",
-}
 NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
 MOST_PERMUTATIONS = 20_000
 
@@ -38,9 +33,7 @@ class Settings:
     def __post_init__(self) -> None:
         fewest = round(1 / self.alpha) - 1 if 0.001 <= self.alpha < 1 else 0
         rules = {
-            f"The method must be one of {listing(METHOD_TITLES)}, not '{self.method}'": (
-                self.method in METHOD_TITLES
-            ),
+            f"The method must be one of {listing(METHODS)}, not '{self.method}'": (self.method in METHODS),
             f"The false-alarm rate alpha must be from 0.001 to below 1, not {self.alpha}": (
                 0.001 <= self.alpha < 1
             ),
@@ -52,7 +45,7 @@ class Settings:
                 self.network is None or self.network in NETWORKS
             ),
             "Only c2st and mmdd train a network; choose one of them, or name no network": (
-                self.network is None or self.method in ("c2st", "mmdd")
+                self.network is None or (self.method in METHODS and bool(METHODS[self.method].resolution))
             ),
             f"The resolution must be from 32 to 1024 and needs a network, but is {self.resolution}": (
                 self.resolution is None or (32 <= self.resolution <= 1024 and self.network is not None)

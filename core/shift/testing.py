@@ -1,34 +1,29 @@
 """Two samples in, a result out."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 
 from .. import progress
-from .auto import auto
-from .c2st import c2st
 from .landscape import landscape, separability
-from .mmdd import mmdd
-from .muks import muks
+from .methods import METHODS
 from .pairing import Pair, pair_up
 from .permutation import FEWEST_PATIENTS, Outcome, TooFewPatientsError
 from .result import Counts, Settings, ShiftResult, Verdict
 from .sample import PixelLoader, Sample
 
-METHODS: dict[str, Callable[[Pair, Settings, np.random.Generator], Outcome]] = {
-    "auto": auto,
-    "c2st": c2st,
-    "mmdd": mmdd,
-    "muks": muks,
-}
+
+def _test(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
+    module = import_module(f".{settings.method}", __package__)
+    return getattr(module, settings.method)(pair, settings, rng)
 
 
 def pvalue_of(reference: Sample, deployment: Sample, settings: Settings) -> float:
     """The p-value of `compare` and nothing else, for simulations."""
     rng = np.random.default_rng(settings.seed)
     try:
-        return METHODS[settings.method](pair_up(reference, deployment, rng), settings, rng).pvalue
+        return _test(pair_up(reference, deployment, rng), settings, rng).pvalue
     except TooFewPatientsError:
         return 1.0
 
@@ -41,9 +36,9 @@ def compare(
     pair = pair_up(reference, deployment, rng, load)
     counts = [Counts(len(sample), len(set(sample.patients))) for sample in (reference, deployment)]
     try:
-        outcome = METHODS[settings.method](pair, settings, rng)
+        outcome = _test(pair, settings, rng)
     except TooFewPatientsError:
-        needed = FEWEST_PATIENTS * (2 if settings.method in ("c2st", "mmdd") else 1)
+        needed = FEWEST_PATIENTS * (2 if METHODS[settings.method].resolution else 1)
         advice = (
             f"This test needs at least {needed} different patients in each set, and more at a strict alpha."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..networks.learners import FeatureLearner, Learner, PixelLearner
+from .methods import METHODS
 from .pairing import Pair, deal
 from .permutation import Permutations, TooFewPatientsError, permutation_count
 from .result import Settings
@@ -43,13 +44,12 @@ def learner_for(
     rng: np.random.Generator,
     *,
     outputs: int,
-    resolution: int,
     hidden: int = 0,
 ) -> Learner:
     if settings.network is None:
         return FeatureLearner(pair.features * pair.features.shape[1] ** 0.5, outputs, rng, hidden=hidden)
-    load, size = pair.load, settings.resolution or resolution
-    assert load is not None
+    load, size = pair.load, settings.resolution or METHODS[settings.method].resolution
+    assert load is not None and size is not None
     return PixelLearner(
         lambda rows: load(pair.pooled.pictures[rows], size), settings.network, size, outputs, rng
     )

@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import InputError
 from ..images.imageset import ImageSet, on_one_scale
 from ..networks.encoder import Encoder, default_encoder
+from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
 from ..shift.testing import compare
 from ..wording import listing
@@ -40,7 +41,7 @@ def compare_sets(
         if not len(images):
             raise InputError(f"'{images.name}' has no images. Choose another set or selection.")
         images.patient_keys()
-    outputs, notes = _shared_outputs(sets, required=settings.method == "muks")
+    outputs, notes = _shared_outputs(sets, required=METHODS[settings.method].needs_outputs)
     encoder = encoder or default_encoder()
     first, second = (
         sample_of(images, encoder, crop=settings.crop, outputs=values)

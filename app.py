@@ -1,0 +1,20 @@
+"""The dashboard's server: middleware and navigation."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from core.workspace import SHIPPED
+from pages.parts.guard import Guard
+from pages.parts.screens import SCREENS, show_failure
+
+
+def main() -> None:
+    st.set_page_config(page_icon=str(SHIPPED / "icon.svg"), layout="wide", initial_sidebar_state=220)
+    st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
+    screen = st.navigation([screen.page() for screen in SCREENS.values()], expanded=True)
+    st.title(screen.title, anchor=False)
+    screen.run()
+
+
+# With a callable, Streamlit never runs a file in pages/ on its own, which would bypass this file.
+app = st.App(main, middleware=[Middleware(Guard)], on_script_error=show_failure)

@@ -1,0 +1,34 @@
+"""The `shiftwatch` command. Commands import their work when run, so that --help is quick."""
+
+import sys
+
+import typer
+
+from .commands import dashboard, history, sets, shift
+from .errors import InputError, explain
+from .wording import without_controls
+
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(dashboard.dashboard)
+for command in (
+    shift.test,
+    sets.inspect,
+    sets.example,
+    sets.sets,
+    sets.subset,
+    sets.rename,
+    sets.delete,
+    history.history,
+    history.report,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="shiftwatch")
+    except (InputError, OSError) as error:
+        print(f"Error: {without_controls(explain(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,68 @@
+"""Any column as groups that a person can name: categories as they are, numbers in bands, dates by month."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..wording import listing
+from .columns import find_column
+from .values import group_key
+
+_MOST_NUMBERS_AS_GROUPS = 8
+
+
+def groups_of(values: pd.Series, like: pd.Series | None = None) -> pd.Series:
+    """An ordered categorical of group names. Bands and spellings are those of `like`, if it is given."""
+    like = values if like is None or like.isna().all() else like
+    if pd.api.types.is_datetime64_any_dtype(values):
+        names = values.dt.strftime("%Y-%m")
+        return names.astype(pd.CategoricalDtype(sorted(names.dropna().unique()), ordered=True))
+    numeric = all(pd.api.types.is_numeric_dtype(column) for column in (values, like))
+    if numeric and like.nunique() > _MOST_NUMBERS_AS_GROUPS:
+        return _bands(values.astype(float), like.dropna().to_numpy(float))
+    known = [*like.dropna().unique(), *values.dropna().unique()]
+    spelling: dict[str, str] = {}
+    for value in sorted(known) if numeric else sorted(known, key=group_key):
+        spelling.setdefault(group_key(group_name(value)), group_name(value))
+    names = values.map({value: spelling[group_key(group_name(value))] for value in known})
+    return names.astype(pd.CategoricalDtype(list(spelling.values()), ordered=True))
+
+
+def group_name(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _bands(values: pd.Series, like: np.ndarray) -> pd.Series:
+    """About quartiles, cut at round numbers."""
+    quartiles = np.percentile(like, (25, 50, 75))
+    width = (quartiles[2] - quartiles[0]) or float(np.ptp(like))
+    step = max(
+        size for size in np.outer(10.0 ** np.arange(-12, 15), (1, 5)).flat if size <= max(width / 2, 1e-12)
+    )
+    edges = np.unique(np.round(np.round(quartiles / step) * step, 12))
+    between = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
+    names = [f"under {edges[0]:g}", *between, f"{edges[-1]:g} and over"]
+    return pd.cut(values, [-np.inf, *edges, np.inf], right=False, labels=names)
+
+
+def rows_where(
+    table: pd.DataFrame, conditions: Mapping[str, Sequence[str]], like: pd.DataFrame | None = None
+) -> np.ndarray:
+    """A mask of the rows that meet the conditions. Columns and groups are those of `like`, if given."""
+    like = table if like is None else like
+    chosen = np.ones(len(table), dtype=bool)
+    for name, wanted in conditions.items():
+        column = find_column(like, "date" if name == "month" and name not in like else name)
+        known = {group_key(group): group for group in groups_of(like[column]).cat.categories}
+        if unknown := [group for group in wanted if group_key(group) not in known]:
+            raise InputError(
+                f"No image has {name} '{unknown[0]}'. There are {listing(known.values(), most=12)}."
+            )
+        if column not in table:
+            return ~np.ones(len(table), dtype=bool)
+        groups = groups_of(table[column], like[column])
+        chosen &= groups.isin([known[group_key(group)] for group in wanted]).to_numpy()
+    return chosen

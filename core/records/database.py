@@ -1,0 +1,79 @@
+"""The DuckDB history. An open file shuts out every other process, so each operation locks, opens and closes."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from ..workspace import SHIPPED, home
+
+Connection = duckdb.DuckDBPyConnection
+HISTORY = "history.duckdb"
+MIGRATIONS = SHIPPED / "migrations"
+
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "storage_compatibility_version": "v1.4.0",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "threads": 1,
+}
+
+
+def now() -> datetime:
+    """UTC, without a zone, as DuckDB's TIMESTAMP holds it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def history_lock() -> FileLock:
+    return FileLock(home() / "history.lock", timeout=120)
+
+
+@contextmanager
+def transaction() -> Iterator[Connection]:
+    """A connection whose changes are kept together, or not at all."""
+    path = home() / HISTORY
+    try:
+        with history_lock():
+            if not path.exists():
+                _create(path)
+            with closing(duckdb.connect(path, config=_CONFIG)) as connection:
+                migrate(connection)
+                connection.begin()
+                yield connection
+                connection.commit()
+    except Timeout as error:
+        raise InputError(
+            f"{path} has been busy for two minutes. Try again when other work has ended."
+        ) from error
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise OSError(None, str(error).splitlines()[0], str(path)) from error
+
+
+def _create(path: Path) -> None:
+    """Under another name first: a file whose creation was killed would never open again."""
+    partial = path.with_name("new.duckdb")
+    for left in path.parent.glob("new.duckdb*"):
+        left.unlink()
+    with closing(duckdb.connect(partial, config=_CONFIG)) as connection:
+        connection.execute("CREATE TABLE schema_version AS SELECT 0 AS version")
+    partial.replace(path)
+
+
+def migrate(connection: Connection) -> None:
+    """Apply the numbered scripts that the file has not had, each with its version number or not at all."""
+    scripts = sorted(MIGRATIONS.glob("*.sql"))
+    [(version,)] = connection.execute("SELECT version FROM schema_version").fetchall()
+    if version > len(scripts):
+        raise InputError(
+            f"This workspace was written by a newer Shiftwatch (format {version}; this one reads up to "
+            f"{len(scripts)}). It was left untouched. Upgrade Shiftwatch to open it."
+        )
+    for number, script in enumerate(scripts[version:], version + 1):
+        connection.begin()
+        connection.execute(script.read_text())
+        connection.execute("UPDATE schema_version SET version = ?", [number])
+        connection.commit()

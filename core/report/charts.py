@@ -1,0 +1,100 @@
+"""Charts as data. `plotly_charts` draws them for the screen and `print_charts` for the PDF."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+# Blue and purple for the two sets, so that red, amber and green are left to mean status.
+REFERENCE, DEPLOYMENT = "#3FA0E0", "#A64CA6"
+GREY, RED, AMBER, GREEN = "#8A8F98", "#D7433A", "#E0A000", "#1E9E6E"
+SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    kind: Literal["points", "dots", "line", "bars"]
+    """Points are few and may carry intervals; dots are a cloud."""
+    x: Sequence[float]
+    y: Sequence[float]
+    colour: str = GREY
+    low: Sequence[float] = ()
+    high: Sequence[float] = ()
+    """Intervals: along x where the chart has row names, otherwise along y."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A dashed line across the chart, named in the legend."""
+
+    name: str
+    axis: Literal["x", "y"]
+    value: float
+    colour: str = GREY
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    percent: bool = False
+    log: bool = False
+    names: Sequence[str] = ()
+    """Tick names for the positions 0, 1, 2 and so on. On y they run downwards."""
+    limits: tuple[float, float] | None = None
+    ticks: bool = True
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    marks: Sequence[Mark] = ()
+    caption: str = ""
+
+    @property
+    def height(self) -> int:
+        """In screen pixels."""
+        return 110 + 14 * len(self.y.names) * (1 + min(len(self.series), 2)) if self.y.names else 290
+
+    def extent(self, axis: str) -> tuple[float, float]:
+        """How far a mark must run along this axis."""
+        described = getattr(self, axis)
+        if described.names:
+            return -0.6, len(described.names) - 0.4
+        values = [value for series in self.series for value in getattr(series, axis)]
+        floor = 0 if axis == "y" and any(series.kind == "bars" for series in self.series) else min(values)
+        return described.limits or (floor, max(values))
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[str]
+    values: Sequence[Sequence[float | None]]
+    """From 0 to 1; None leaves the cell empty."""
+    labels: Sequence[Sequence[str]]
+    x_title: str = ""
+    y_title: str = ""
+    caption: str = ""
+    dark_is_high: bool = True
+
+    @property
+    def height(self) -> int:
+        return 130 + (40 if any("\n" in label for row in self.labels for label in row) else 30) * len(
+            self.rows
+        )
+
+
+def histogram(name: str, values: Sequence[float], colour: str, edges: np.ndarray | None = None) -> Series:
+    counts, edges = np.histogram(values, 30 if edges is None else edges)
+    centres = (edges[1:] + edges[:-1]) / 2
+    return Series(name, "bars", centres.tolist(), (counts / max(len(values), 1)).tolist(), colour)
+
+
+def bar_width(series: Series) -> float:
+    return float(np.diff(series.x).min()) * 0.92 if len(series.x) > 1 else 0.8

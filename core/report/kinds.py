@@ -1,0 +1,43 @@
+"""The kinds of run. Each has a result type, and a module here that says what such a result means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from ..runs import Run
+from ..shift.result import ShiftResult
+from . import shift
+from .blocks import Banner, Document, Section
+from .common import data_section, moment, provenance_section, synthetic_notice
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    result_type: type
+    banner: Callable[[Any], Banner]
+    sections: Callable[[Any], list[Section]]
+
+
+KINDS = {
+    "shift": Kind("Shift test", ShiftResult, shift.banner, shift.sections),
+}
+
+
+def result_of(run: Run) -> Any:
+    return msgspec.json.decode(run.result, type=KINDS[run.kind].result_type)
+
+
+def document_of(run: Run) -> Document:
+    kind, result = KINDS[run.kind], result_of(run)
+    own = kind.sections(result)
+    sections = [
+        Section("", [kind.banner(result), *synthetic_notice(run.sets)]),
+        *(section for section in own if not section.technical),
+        data_section(run.sets),
+        *(section for section in own if section.technical),
+        provenance_section(run, result.versions),
+    ]
+    return Document(kind.title, run.title, f"Shiftwatch run {run.id}, {moment(run.created)}", sections)

@@ -1,0 +1,101 @@
+"""Charts for the screen."""
+
+import html
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from .charts import Axis, Chart, Heatmap, Mark, Series, bar_width
+
+
+def _text(text: str) -> str:
+    """Plotly renders links and markup in labels."""
+    return html.escape(text, quote=False).replace("\n", "<br>")
+
+
+def figure(chart: Chart | Heatmap) -> go.Figure:
+    drawn = _heatmap(chart) if isinstance(chart, Heatmap) else _chart(chart)
+    return drawn.update_layout(
+        height=chart.height,
+        margin={"l": 0, "r": 8, "t": 30, "b": 0},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        barmode="overlay",
+        dragmode=False,
+    )
+
+
+def _chart(chart: Chart) -> go.Figure:
+    traces = [
+        *(_trace(series, chart) for series in chart.series),
+        *(_mark(mark, chart) for mark in chart.marks),
+    ]
+    layout = {"xaxis": _axis(chart.x, downwards=False), "yaxis": _axis(chart.y, downwards=True)}
+    return go.Figure(traces, layout | {"showlegend": len(traces) > 1})
+
+
+def _trace(series: Series, chart: Chart) -> Any:
+    shared: dict[str, Any] = {"name": _text(series.name), "x": list(series.x), "y": list(series.y)}
+    if series.kind == "bars":
+        return go.Bar(**shared, marker_color=series.colour, opacity=0.65, width=bar_width(series))
+    if series.kind == "dots":
+        marker = {"color": series.colour, "size": 6, "opacity": 0.6}
+        return go.Scatter(**shared, mode="markers", marker=marker, hoverinfo="skip")
+    if len(series.low):
+        along, centre = ("x", np.array(series.x)) if chart.y.names else ("y", np.array(series.y))
+        shared[f"error_{along}"] = {
+            "array": (np.array(series.high) - centre).tolist(),
+            "arrayminus": (centre - np.array(series.low)).tolist(),
+            "width": 0,
+        }
+    mode = "markers" if series.kind == "points" else "lines+markers" if len(series.x) < 40 else "lines"
+    hover = "x+name" if chart.y.names else "all"
+    return go.Scatter(**shared, mode=mode, marker={"color": series.colour, "size": 8}, hoverinfo=hover)
+
+
+def _mark(mark: Mark, chart: Chart) -> go.Scatter:
+    across = "y" if mark.axis == "x" else "x"
+    ends = {mark.axis: [mark.value] * 2, across: list(chart.extent(across))}
+    line = {"color": mark.colour, "dash": "dash", "width": 2}
+    return go.Scatter(**ends, name=_text(mark.name), mode="lines", line=line, hoverinfo="name")
+
+
+def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
+    layout: dict[str, Any] = {
+        "title": _text(axis.title),
+        "showticklabels": axis.ticks,
+        "showgrid": axis.ticks and not axis.names,
+        "zeroline": False,
+        "automargin": True,
+        "fixedrange": True,
+        "type": "log" if axis.log else "linear",
+        "tickformat": ".1~%" if axis.percent else "",
+    }
+    if axis.limits:
+        layout["range"] = list(np.log10(axis.limits) if axis.log else axis.limits)
+    if axis.names:
+        ends = [-0.6, len(axis.names) - 0.4]
+        layout |= {
+            "tickvals": list(range(len(axis.names))),
+            "ticktext": [_text(name) for name in axis.names],
+            "range": ends[::-1] if downwards else ends,
+        }
+    return layout
+
+
+def _heatmap(chart: Heatmap) -> go.Figure:
+    cells = go.Heatmap(
+        z=[list(row) for row in chart.values],
+        text=[[_text(label) for label in row] for row in chart.labels],
+        texttemplate="%{text}",
+        colorscale="Blues",
+        reversescale=not chart.dark_is_high,
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    x, y = Axis(chart.x_title, names=chart.columns), Axis(chart.y_title, names=chart.rows)
+    return go.Figure(cells, {"xaxis": _axis(x, downwards=False), "yaxis": _axis(y, downwards=True)})

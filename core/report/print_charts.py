@@ -1,0 +1,118 @@
+"""Charts for the PDF, as SVG."""
+
+import io
+import threading
+from functools import cache
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
+
+from .charts import Axis, Chart, Heatmap, Series, bar_width
+from .fonts import FAMILIES, FOLDER, printable
+
+_STYLE: Any = {
+    "font.family": FAMILIES,
+    "font.size": 8,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "shiftwatch",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#999999",
+    "axes.axisbelow": True,
+    "axes.unicode_minus": False,
+    "grid.color": "#E8E8E8",
+}
+_style_in_use = threading.Lock()  # matplotlib's settings belong to the whole process.
+
+
+@cache
+def _register_fonts() -> None:
+    for file in FOLDER.glob("*.ttf"):
+        fontManager.addfont(file)
+
+
+def svg(chart: Chart | Heatmap, width_inches: float) -> str:
+    with _style_in_use, matplotlib.rc_context(_STYLE):
+        _register_fonts()
+        figure = Figure((width_inches, min(chart.height / 125, 8.6)), layout="constrained")
+        if isinstance(chart, Heatmap):
+            _draw_heatmap(figure.subplots(), chart)
+        else:
+            _draw_chart(figure.subplots(), chart)
+        written = io.StringIO()
+        figure.savefig(written, format="svg", metadata={"Date": None})
+    return written.getvalue()
+
+
+def _draw_chart(axes: Axes, chart: Chart) -> None:
+    handles = [_draw_series(axes, series, across=bool(chart.y.names)) for series in chart.series]
+    for mark in chart.marks:
+        line = axes.axvline if mark.axis == "x" else axes.axhline
+        handles.append(line(mark.value, color=mark.colour, linestyle="--", linewidth=1.2))
+    _set_axis(axes, "x", chart.x)
+    _set_axis(axes, "y", chart.y)
+    if len(handles) > 1:
+        names = [
+            printable(name) for name in (*(s.name for s in chart.series), *(m.name for m in chart.marks))
+        ]
+        columns = 2 if axes.figure.bbox.width < 400 else 4
+        axes.figure.legend(
+            handles, names, loc="outside upper left", ncols=columns, frameon=False, borderaxespad=0
+        )
+
+
+def _draw_series(axes: Axes, series: Series, *, across: bool) -> Any:
+    if series.kind == "bars":
+        return axes.bar(series.x, series.y, bar_width(series), color=series.colour, alpha=0.65)
+    if series.kind == "dots":
+        return axes.scatter(series.x, series.y, 7, color=series.colour, alpha=0.6, linewidths=0)
+    interval: dict[str, Any] = {}
+    if len(series.low):
+        centre = np.array(series.x if across else series.y)
+        interval["xerr" if across else "yerr"] = np.abs([centre - series.low, series.high - centre])
+    style = "o" if series.kind == "points" else "o-" if len(series.x) < 40 else "-"
+    return axes.errorbar(series.x, series.y, fmt=style, color=series.colour, ms=3.5, lw=1.2, **interval)
+
+
+def _set_axis(axes: Axes, which: str, described: Axis) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_label_text(printable(described.title))
+    axis.grid(described.ticks and not described.names)
+    limits = described.limits
+    if described.log:
+        axes.set(**{f"{which}scale": "log"})
+        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    if described.percent:
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
+    if described.names:
+        names = [printable(name) for name in described.names]
+        crowded = which == "x" and max(map(len, names)) * len(names) > axes.figure.bbox.width / 8
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        axis.set_ticks(range(len(names)), names, **slant)
+        limits = (-0.6, len(names) - 0.4) if which == "x" else (len(names) - 0.4, -0.6)
+    if not described.ticks:
+        axis.set_ticks([])
+    if limits:
+        axes.set(**{f"{which}lim": limits})
+
+
+def _draw_heatmap(axes: Axes, chart: Heatmap) -> None:
+    values = np.array(chart.values, dtype=float)
+    darkness = values if chart.dark_is_high else 1 - values
+    edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
+    axes.pcolormesh(*edges, darkness, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    for (row, column), dark in np.ndenumerate(darkness):
+        colour = "white" if dark > 0.55 else "black"
+        axes.text(
+            column, row, printable(chart.labels[row][column]), ha="center", va="center", c=colour, size=6.5
+        )
+    _set_axis(axes, "x", Axis(chart.x_title, names=chart.columns))
+    _set_axis(axes, "y", Axis(chart.y_title, names=chart.rows))
+    axes.spines[:].set_visible(False)

@@ -1,0 +1,121 @@
+"""What a shift test's result says."""
+
+from ..runs import Status
+from ..shift.result import METHODS, NETWORKS, ShiftResult, Verdict
+from ..wording import count
+from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text
+from .charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Series, histogram
+from .common import p_text, share_text
+
+
+def banner(result: ShiftResult) -> Banner:
+    if result.verdict is Verdict.TOO_FEW:
+        text = "These sets cannot show a shift or rule one out. Collect more patients and test again."
+        return Banner(Status.CAUTION, "Too few patients to tell", text)
+    if result.shifted:
+        text = (
+            "The deployment images differ from the reference by more than chance explains. A shift is not "
+            "proof of harm: it is a reason to check how the model performs on these images."
+        )
+        return Banner(Status.ALERT, "Shift detected", text)
+    text = (
+        "The deployment images differ from the reference no more than chance explains. With "
+        f"{count(result.deployment.patients, 'deployment patient')}, a small shift could still go unseen."
+    )
+    return Banner(Status.CLEAR, "No shift detected", text)
+
+
+def sections(result: ShiftResult) -> list[Section]:
+    notes = [Section("Points to note", [Bullets(result.notes)])] if result.notes else []
+    if result.verdict is Verdict.TOO_FEW:
+        return [*notes, _method(result)]
+    places = result.landscape
+    examples = Beside(
+        Gallery("Least like the reference", places.least_typical),
+        Gallery("Most like the reference", places.most_typical),
+    )
+    return [
+        Section("Deployment images", [examples]),
+        Section("The evidence", [Beside(_map(result), _chance(result)), *_figures(result)]),
+        *notes,
+        _method(result),
+    ]
+
+
+def _figures(result: ShiftResult) -> list[Block]:
+    figures = [
+        ("p-value", p_text(result.pvalue)),
+        ("Told apart", f"{result.effect_size:.0%}"),
+        ("Reference patients", f"{result.reference.patients:,}"),
+        ("Deployment patients", f"{result.deployment.patients:,}"),
+    ]
+    meaning = (
+        f"A p-value of {result.settings.alpha:g} or less counts as a shift, so with no real shift about "
+        f"{share_text(result.settings.alpha)} of tests raise a false alarm. 'Told apart' is the size of the "
+        "difference: how often a classifier, shown one image from each set, picks the deployment one. "
+        "50% is guessing and 100% is always."
+    )
+    return [Figures(figures), Text(meaning, quiet=True)]
+
+
+def _map(result: ShiftResult) -> Chart:
+    sides = (
+        ("Reference", result.landscape.reference_points, REFERENCE),
+        ("Deployment", result.landscape.deployment_points, DEPLOYMENT),
+    )
+    return Chart(
+        "Map of the images",
+        Axis("Main way in which images differ", ticks=False),
+        Axis("Second way", ticks=False),
+        [
+            Series(name, "dots", [p[0] for p in points], [p[1] for p in points], c)
+            for name, points, c in sides
+        ],
+        caption="Each dot is an image, up to 600 a set, and similar images lie close together. A flat map "
+        "can hide a difference that the test finds.",
+    )
+
+
+def _chance(result: ShiftResult) -> Chart:
+    assert result.statistic is not None
+    return Chart(
+        "The difference beside chance",
+        Axis(result.statistic_name),
+        Axis("Share of reshuffles", percent=True),
+        [histogram("By chance", result.null_distribution, GREY)],
+        [Mark("Observed", "x", result.statistic, DEPLOYMENT)],
+        caption=f"The bars show the difference after {len(result.null_distribution):,} random reshuffles of "
+        "patients between the sets. The further right the line, the stronger the evidence.",
+    )
+
+
+def _method(result: ShiftResult) -> Section:
+    settings, method = result.settings, METHODS[result.settings.method]
+    rows = [
+        ["Test", method.title],
+        ["False-alarm rate (alpha)", f"{settings.alpha:g}"],
+        ["Seed", str(settings.seed)],
+        ["Fundus crop", "On, for both sets" if settings.crop else "Off"],
+    ]
+    if method.resolution:
+        pixels = settings.resolution or method.resolution
+        network = f"{NETWORKS[settings.network]}, end to end at {pixels} pixels" if settings.network else ""
+        rows.append(
+            ["Training", f"{network or 'A head on cached features'}, {count(settings.epochs, 'epoch')}"]
+        )
+    if result.statistic is not None:
+        rows += [
+            ["Permutations", f"{len(result.null_distribution):,}"],
+            [result.statistic_name, f"{result.statistic:.4g}"],
+        ]
+        for name, side in (("Reference", result.reference), ("Deployment", result.deployment)):
+            tested = f"{count(side.tested_images, 'image')} of {count(side.tested_patients, 'patient')}"
+            rows.append([f"{name} in the statistic", tested])
+    by_patient = (
+        " The p-value comes from reshuffling whole patients, since one patient's images are not independent."
+    )
+    blocks: list[Block] = [Text(method.summary + by_patient), Table([], rows)]
+    if len(result.evidence) > 1:
+        parts = [[part.name, p_text(part.pvalue)] for part in result.evidence]
+        blocks.append(Table(["Part of the test", "p-value on its own, not corrected"], parts))
+    return Section("Method", blocks, technical=True)

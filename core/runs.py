@@ -1,0 +1,43 @@
+"""A recorded run, as the store keeps it and the report draws it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from .images.accounting import Accounting
+
+
+class Status(StrEnum):
+    """Red, amber, green, or none of them."""
+
+    ALERT = "alert"
+    CAUTION = "caution"
+    CLEAR = "clear"
+    NEUTRAL = "neutral"
+
+
+@dataclass(frozen=True)
+class SetSummary:
+    """An image set as it was at the time of a run. It names no patient and no file."""
+
+    role: str
+    id: str
+    name: str
+    accounting: Accounting
+    patient_rule: str
+    period: str
+    synthetic: bool
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    kind: str
+    created: datetime
+    title: str
+    status: Status
+    headline: str
+    sets: list[SetSummary]
+    result: str = ""
+    """JSON. Empty in a listing."""

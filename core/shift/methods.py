@@ -1,0 +1,40 @@
+"""The list of shift tests. A test is a function of the same name in a file of the same name."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    summary: str
+    resolution: int | None = None
+    """For a test that trains a network on half of the patients: the paper's image size."""
+    needs_outputs: bool = False
+
+
+METHODS = {
+    "auto": Method(
+        "Automatic",
+        "The images are compared in several ways at once: their overall appearance (kernel MMD on a "
+        "pretrained network's features), the reference's attributes as far as images reveal them, plain "
+        "image properties, and the model's outputs where both sets have them. One p-value covers all.",
+    ),
+    "c2st": Method(
+        "Classifier test (C2ST)",
+        "A classifier learns to tell the sets apart on half of the patients, and is tested on the other half "
+        "(Koch et al., npj Digital Medicine 2024).",
+        resolution=512,
+    ),
+    "mmdd": Method(
+        "Deep kernel test (MMDD)",
+        "A measure of similarity is learned on half of the patients, and the other half are compared with "
+        "it (Koch et al., npj Digital Medicine 2024).",
+        resolution=96,
+    ),
+    "muks": Method(
+        "Test of the model's outputs (MUKS)",
+        "The model's outputs for each class are compared by a Kolmogorov-Smirnov test, with Bonferroni's "
+        "correction for the number of classes (Koch et al., npj Digital Medicine 2024).",
+        needs_outputs=True,
+    ),
+}

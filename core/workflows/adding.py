@@ -1,0 +1,142 @@
+"""Add an image set to the workspace: from a folder, an archive, an upload or MedMNIST."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from .. import progress
+from ..errors import InputError, UnreadableImageError
+from ..images import medmnist
+from ..images.accounting import Skipped
+from ..images.archives import ARCHIVE_SUFFIXES, Entry, unpack, write_entry
+from ..images.assembly import Reading, Source, assemble
+from ..images.decode import is_dicom
+from ..images.listing import is_within, list_files
+from ..images.opening import content_root, existing, read_source, source_name
+from ..images.scan import digest_of
+from ..records.database import now
+from ..records.sets import COPIES, StoredSet, list_sets, publish_set, sets_lock
+from ..workspace import Scratch, new_id
+from .sets import assessed, free_name
+
+
+def add_path(
+    path: Path,
+    reading: Reading,
+    *,
+    name: str = "",
+    table: Path | None = None,
+    roots: list[Path] | None = None,
+    ask_later: bool = False,
+) -> StoredSet:
+    """A folder stays where it is; an archive is unpacked into the workspace.
+
+    With `ask_later`, a set whose table raises a question is kept, so that the user can answer it.
+    """
+    for given in (path, table):
+        if given and not is_within(given, roots):
+            raise InputError(
+                f"{given} is outside the folders that this server allows. Upload the files instead."
+            )
+    name = name or source_name(path)
+    with Scratch() as staging:
+        if existing(path).is_dir():
+            source = read_source(path, name=name, table=table, roots=roots)
+        else:
+            source = read_copies(staging, name, unpack(path, staging / COPIES), table)
+        return keep(source, reading, staging, ask_later=ask_later)
+
+
+def add_upload(files: Iterable[Entry], table: Entry | None, *, name: str) -> StoredSet:
+    with Scratch() as staging, Scratch() as incoming:
+        files, copies = list(files), staging / COPIES
+        archives = [
+            entry
+            for entry in files
+            if "/" not in entry.name and entry.name.lower().endswith(ARCHIVE_SUFFIXES)
+        ]
+        left_out = []
+        for done, entry in enumerate(files):
+            progress.report("Saving the upload", done, len(files))
+            left_out += write_entry(entry, incoming if entry in archives else copies)
+        for archive in sorted(incoming.iterdir()):
+            left_out += unpack(archive, copies if len(archives) == 1 else copies / archive.name.split(".")[0])
+        table_path = None
+        if table is not None:
+            write_entry(table, incoming / "table")
+            table_path = next((incoming / "table").iterdir())
+        return keep(read_copies(staging, name, left_out, table_path), Reading(), staging, ask_later=True)
+
+
+def add_medmnist(collection: str, size: int) -> StoredSet:
+    with Scratch() as downloads:
+        name = f"{medmnist.catalogue()[collection].title} {size}"
+        return add_path(medmnist.download(collection, size, downloads), Reading(), name=name)
+
+
+def read_copies(staging: Path, name: str, left_out: list[Skipped], table: Path | None = None) -> Source:
+    """Read the workspace's own copies, and leave of them only usable images without identifying tags."""
+    copies = staging / COPIES
+    copies.mkdir(exist_ok=True)
+    files = list_files(copies).files
+    for done, file in enumerate(files):
+        progress.report("Removing identifying tags", done, len(files))
+        _strip_dicom(copies / file)
+    source = read_source(content_root(copies), name=name, table=table, left_out=left_out)
+    used = {source.folder / os.fsdecode(path) for path in source.scan.records["path"].unique()}
+    for path in list(copies.resolve().rglob("*")):
+        if path.is_file() and path not in used:
+            path.unlink()
+    return source
+
+
+def _strip_dicom(path: Path) -> None:
+    with path.open("rb") as stream:
+        if not is_dicom(stream.read(132)):
+            return
+    from ..images.dicom_headers import without_identifiers
+
+    try:
+        path.write_bytes(without_identifiers(path.read_bytes()))
+    except UnreadableImageError:
+        path.write_bytes(bytes(128) + b"DICM")  # The scan then lists it as damaged.
+
+
+def keep(source: Source, reading: Reading, staging: Path, *, ask_later: bool = False) -> StoredSet:
+    """Store the set, or return the one that already holds the same files, table and answers."""
+    if not ask_later or source.scan.records.empty:
+        assemble(source, reading)
+    inside = source.folder.is_relative_to(staging.resolve())
+    stored = StoredSet(
+        id=new_id(),
+        name=source.name,
+        created=now(),
+        folder=str(source.folder.relative_to(staging.resolve()) if inside else source.folder),
+        table_name=source.table_name,
+        reading=reading,
+        synthetic=source.synthetic,
+        system_files=source.scan.system_files,
+        content=_content_hash(source),
+    )
+    stored = assessed(stored, lambda: assemble(source, reading))
+    with sets_lock():
+        for other in list_sets():
+            same = (other.content, other.folder, other.reading) == (stored.content, stored.folder, reading)
+            if same and (not ask_later or other.name == stored.name):
+                return other
+        stored = replace(stored, name=free_name(stored.name))
+        publish_set(stored, staging, source)
+    return stored
+
+
+def _content_hash(source: Source) -> str:
+    tables = (source.scan.records[["file", "digest"]], source.scan.headers, source.cells)
+    parts = [
+        f"{list(table.columns)} {digest_of(pd.util.hash_pandas_object(table).to_numpy())}"
+        for table in tables
+        if table is not None and len(table.columns)
+    ]
+    return digest_of(f"{parts} {source.scan.skipped}".encode())

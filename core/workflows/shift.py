@@ -1,0 +1,17 @@
+"""Run a shift test on two of the workspace's sets, and record it."""
+
+from ..networks.encoder import Encoder
+from ..runs import Run
+from ..shift.result import Settings
+from .compare import compare_sets
+from .history import record
+from .sets import StoredSet, open_set, summarise
+
+
+def run_shift_test(
+    reference: StoredSet, deployment: StoredSet, settings: Settings, encoder: Encoder | None = None
+) -> Run:
+    first, second = open_set(reference), open_set(deployment)
+    result = compare_sets(first, second, settings, encoder)
+    sets = [summarise("reference", reference, first), summarise("deployment", deployment, second)]
+    return record("shift", f"{deployment.name} against {reference.name}", sets, result)

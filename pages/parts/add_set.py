@@ -1,0 +1,109 @@
+"""The three ways to add an image set."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from core.images import medmnist
+from core.images.archives import Entry
+from core.images.assembly import Reading
+from core.wording import count, listing
+from core.workflows.adding import add_medmnist, add_path, add_upload
+
+from . import jobs
+from .guard import server_access
+from .text import plain
+
+_SCREEN = "image_sets"
+
+
+def add_set_form() -> None:
+    ways: dict[str, Callable[[], None]] = {
+        "Upload files": partial(_upload, folder=False),
+        "Upload a folder": partial(_upload, folder=True),
+        "Folder on the server": _server_folder,
+        "MedMNIST": _medmnist,
+    }
+    way = st.segmented_control("Where are the images?", list(ways), default="Upload files", required=True)
+    ways[way]()
+
+
+def _upload(*, folder: bool) -> None:
+    # A new key empties the uploaders, which frees their memory.
+    turn = st.session_state.setdefault("uploads", 0)
+    left, right = st.columns(2)
+    # No filter on type: DICOM files often have no extension.
+    files: Any = left.file_uploader(
+        "A folder of images" if folder else "Images, or a ZIP or tar archive",
+        accept_multiple_files="directory" if folder else True,
+        key=f"images {folder} {turn}",
+        help="JPEG, PNG, TIFF, BMP, WebP or DICOM. A table at the top of a folder or archive is used too.",
+    )
+    table = right.file_uploader(
+        "Table with a row an image (optional)",
+        key=f"table {turn}",
+        help="CSV or Excel: a column of file names, then patient, label, date, model score and any others.",
+    )
+    suggested = (
+        files[0].name.split("/")[0].split(".")[0] if files and (folder or len(files) == 1) else "Upload"
+    )
+    name = st.text_input("Name", placeholder=suggested, key=f"name {turn}").strip() or suggested
+    if st.button("Add set", type="primary", disabled=not files):
+        st.session_state["uploads"] += 1
+        entries = [Entry(file.name, file) for file in files]
+        work = partial(add_upload, entries, Entry(table.name, table) if table else None, name=name)
+        jobs.start(f"Adding {name}", _SCREEN, work, [file.file_id for file in files])
+
+
+def _server_folder() -> None:
+    roots = server_access().roots
+    if roots == []:
+        st.info("This shared server allows no folders. Whoever runs it can name some in SHIFTWATCH_ROOTS.")
+        return
+    with st.form("server folder", border=False):
+        place = st.text_input("Path of a folder or an archive")
+        st.caption(
+            plain(
+                "A folder is read where it is, and never changed."
+                + (f" Allowed: {listing(roots)}." if roots else "")
+            )
+        )
+        left, right = st.columns(2)
+        table = left.text_input(
+            "Path of its table (optional)", placeholder="The only table at the top of the folder"
+        )
+        name = right.text_input("Name", placeholder="The folder's name").strip()
+        if st.form_submit_button("Add set", type="primary"):
+            if not place.strip():
+                st.error("Type the path of a folder or an archive first.")
+                return
+            path, table_path = _typed_path(place), _typed_path(table) if table.strip() else None
+            work = partial(
+                add_path, path, Reading(), name=name, table=table_path, roots=roots, ask_later=True
+            )
+            jobs.start(f"Adding {name or path.name}", _SCREEN, work, (path, table_path))
+
+
+def _typed_path(text: str) -> Path:
+    """File managers put quotation marks around a copied path."""
+    return Path(os.path.expanduser(text.strip().strip("\"'")))  # noqa: PTH111 - never raises for an unknown user
+
+
+def _medmnist() -> None:
+    catalogue = medmnist.catalogue()
+    left, right = st.columns(2)
+    name = left.selectbox("Collection", catalogue, format_func=lambda key: catalogue[key].title)
+    size = right.selectbox("Image size in pixels", medmnist.SIZES)
+    chosen = catalogue[name]
+    st.caption(
+        plain(
+            f"{count(chosen.images, 'public image')}, up to {chosen.images * size**2 * 3 / 1e6:,.0f} MB unpacked, "
+            f"downloaded from Zenodo. Yang et al., Scientific Data 2023; licence {chosen.licence}."
+        )
+    )
+    if st.button("Download and add", type="primary"):
+        jobs.start(f"Adding {chosen.title} {size}", _SCREEN, partial(add_medmnist, name, size))

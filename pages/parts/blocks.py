@@ -1,0 +1,107 @@
+"""Draws the report's blocks on the screen."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+
+import pandas as pd
+import streamlit as st
+
+from core.report.blocks import (
+    Banner,
+    Beside,
+    Block,
+    Bullets,
+    Figures,
+    Gallery,
+    Pictures,
+    Section,
+    Table,
+    Text,
+)
+from core.report.charts import Chart, Heatmap
+from core.report.plotly_charts import figure
+from core.runs import Status
+
+from .text import plain
+
+_ALERTS = {
+    Status.ALERT: (st.error, "warning"),
+    Status.CAUTION: (st.warning, "help"),
+    Status.CLEAR: (st.success, "check_circle"),
+    Status.NEUTRAL: (st.info, "info"),
+}
+_BADGES = {Status.ALERT: "red", Status.CAUTION: "yellow", Status.CLEAR: "green", Status.NEUTRAL: "gray"}
+_LONGEST_STATIC_TABLE = 25
+
+
+def badge(status: Status, words: str) -> str:
+    return f":{_BADGES[status]}-badge[{plain(words)}]"
+
+
+class Painter:
+    """`name` keeps its charts apart from those of another painter on the same screen."""
+
+    def __init__(self, name: str, pictures: Pictures | None = None) -> None:
+        self._pictures = pictures
+        self._keys = (f"{name} chart {number}" for number in count())
+
+    def sections(self, sections: Iterable[Section]) -> None:
+        for section in sections:
+            if section.title and not section.technical:
+                st.subheader(plain(section.title), anchor=False)
+            with st.expander(plain(section.title)) if section.technical else st.container():
+                for block in section.blocks:
+                    self.block(block)
+
+    def block(self, block: Block, *, narrow: bool = False) -> None:
+        match block:
+            case Banner(status, headline, text):
+                alert, icon = _ALERTS[status]
+                alert(f"**{plain(headline)}**\n\n{plain(text)}", icon=f":material/{icon}:")
+            case Text(text, quiet):
+                (st.caption if quiet else st.markdown)(plain(text))
+            case Bullets(items) if items:
+                st.markdown("\n".join(f"- {plain(item)}" for item in items))
+            case Figures(items):
+                for column, (label, value) in zip(st.columns(len(items)), items, strict=True):
+                    column.metric(plain(label), plain(value))
+            case Table(header, rows):
+                _table(header, rows)
+            case Gallery():
+                self._gallery(block, 3 if narrow else 6)
+            case Chart() | Heatmap():
+                st.markdown(f"**{plain(block.title)}**")
+                st.plotly_chart(figure(block), key=next(self._keys), config={"displayModeBar": False})
+                if block.caption:
+                    st.caption(plain(block.caption))
+            case Beside(left, right):
+                for column, half in zip(st.columns(2, gap="medium"), (left, right), strict=True):
+                    with column:
+                        self.block(half, narrow=True)
+
+    def _gallery(self, gallery: Gallery, columns: int) -> None:
+        st.markdown(f"**{plain(gallery.title)}**")
+        found = [
+            (picture.jpeg, "\n".join([picture.file, *gallery.captions[i : i + 1]]))
+            for i, key in enumerate(gallery.pictures)
+            if self._pictures and (picture := self._pictures(key))
+        ]
+        image_grid(found, columns)
+        if len(found) < len(gallery.pictures):
+            st.caption("Some images cannot be shown: their set was deleted, or its folder has moved.")
+
+
+def image_grid(images: Sequence[tuple[bytes, str]], columns: int) -> None:
+    for start in range(0, len(images), columns):
+        for column, (jpeg, caption) in zip(st.columns(columns, gap="xsmall"), images[start:], strict=False):
+            column.image(jpeg, plain(caption), width="stretch")
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if len(rows) > _LONGEST_STATIC_TABLE and header:
+        st.dataframe(pd.DataFrame(rows, columns=list(header)), hide_index=True)
+        return
+    cells = pd.DataFrame(
+        [[plain(cell) for cell in row] for row in rows], columns=[plain(h) for h in header] or None
+    )
+    st.table(cells, border="horizontal", hide_index=True, hide_header=not header)

@@ -1,0 +1,97 @@
+"""Choices that carry from screen to screen."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.report.common import share_text
+from core.workflows.sets import StoredSet, list_sets
+
+from .screens import link
+from .text import plain
+
+_HELP = {
+    "reference": "The images that the model was validated on.",
+    "deployment": "The images from the field.",
+}
+
+
+def remember(**chosen: StoredSet) -> None:
+    for role, stored in chosen.items():
+        st.session_state[role] = stored.id
+
+
+def needs_sets(number: int, purpose: str) -> list[StoredSet]:
+    """The workspace's sets; if they are too few, the screen ends here with a way forward."""
+    sets = list_sets()
+    if len(sets) < number:
+        st.info(plain(purpose), icon=":material/info:")
+        link("image_sets", "Add an image set")
+        link("overview", "Or load the example study")
+        st.stop()
+    return sets
+
+
+def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
+    """The first set is the reference until another is chosen, and the newest is any other role."""
+    by_id = {stored.id: stored for stored in sets}
+    if st.session_state.get(role) not in by_id:
+        st.session_state[role] = sets[0 if role == "reference" else -1].id
+    chosen = st.selectbox(
+        label or f"{role.capitalize()} set",
+        by_id,
+        format_func=lambda set_id: by_id[set_id].name,
+        key=role,
+        help=_HELP.get(role),
+        persist_state="session",
+    )
+    return by_id[chosen]
+
+
+def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:
+    left, right = st.columns(2)
+    with left:
+        reference = choose_set("reference", sets)
+    with right:
+        return reference, choose_set("deployment", sets)
+
+
+def are_ready(*sets: StoredSet | None) -> bool:
+    waiting = {stored.id: stored for stored in sets if stored and stored.question}
+    for stored in waiting.values():
+        st.warning(plain(stored.question), icon=":material/help:")
+        link("image_sets", f"Answer this for {stored.name}", set=stored.id)
+    return not waiting
+
+
+def crop_choice() -> bool:
+    return st.toggle(
+        "Crop fundus photographs to their circle",
+        key="crop",
+        persist_state="session",
+        help="Removes the black margins from every image, so that margins alone do not count as a change.",
+    )
+
+
+def seed_choice() -> int:
+    return st.number_input(
+        "Seed",
+        0,
+        2**32 - 1,
+        key="seed",
+        persist_state="session",
+        help="The same seed gives the same numbers.",
+    )
+
+
+def alpha_choice() -> float:
+    rates = (0.05, 0.01, 0.005, 0.1)
+    return st.selectbox(
+        "False-alarm rate", rates, format_func=share_text, key="alpha", persist_state="session"
+    )
+
+
+def network_choice(place: DeltaGenerator, networks: dict[str, str]) -> str | None:
+    titles = {"": "A head on cached features (seconds)"} | {
+        name: f"{title}, end to end (slow without a GPU)" for name, title in networks.items()
+    }
+    return place.selectbox("What to train", titles, format_func=titles.__getitem__) or None

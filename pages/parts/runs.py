@@ -1,0 +1,52 @@
+"""A recorded run on the screen, with its downloads."""
+
+import streamlit as st
+
+from core.report.common import moment
+from core.report.kinds import document_of
+from core.runs import Run
+from core.workflows.history import list_runs, load_run, pictures_of, run_pdf
+
+from . import jobs
+from .blocks import Painter, badge
+from .downloads import pdf_button
+from .screens import link
+from .text import plain
+
+
+def current_run(screen: str, kind: str) -> Run | None:
+    """The run that this tab last finished, or else the newest of its kind. None while one is under way."""
+    if finished := jobs.follow(screen):
+        st.session_state[f"{kind} run"] = finished.id
+    if jobs.is_busy(screen):
+        return None
+    run_id = st.session_state.get(f"{kind} run") or next((run.id for run in list_runs(kind, most=1)), None)
+    return load_run(run_id) if run_id else None
+
+
+def show_run(run: Run) -> None:
+    verdict, *rest = document_of(run).sections
+    painter = Painter(run.id, pictures_of(run.sets))
+    st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}."))
+    painter.sections([verdict])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        button = st.container(width="content")
+        with_images = st.checkbox(
+            "Include images and file names",
+            key=f"with images {run.id}",
+            help="They may identify patients. Without them, the PDF holds only counts and charts.",
+        )
+        with button:
+            pdf_button(
+                "Download PDF", lambda: run_pdf(run, with_images=with_images), f"shiftwatch-{run.id}.pdf"
+            )
+    painter.sections(rest)
+
+
+def run_rows(runs: list[Run]) -> None:
+    for run in runs:
+        when, what, outcome = st.columns([2, 5, 3], vertical_alignment="center")
+        when.caption(plain(moment(run.created)))
+        with what:
+            link("history", run.title, run=run.id)
+        outcome.markdown(badge(run.status, run.headline))

@@ -1,0 +1,78 @@
+"""One image set: its gallery, its accounting, and what can be done with it."""
+
+import streamlit as st
+
+from core.images.columns import attribute_columns
+from core.images.export import to_csv
+from core.images.groups import groups_of
+from core.images.imageset import ImageSet
+from core.images.prepare import thumbnail
+from core.parallel import in_order
+from core.report.accounts import details
+from core.wording import capitalised, count, listing, spoken
+from core.workflows.sets import StoredSet, delete_set, make_subset, rename_set, subsets_of
+
+from .blocks import Painter, image_grid
+from .downloads import csv_button
+from .paging import page_of
+from .text import plain
+
+_MOST_GROUPS_TO_FILTER = 300
+
+
+def gallery(stored: StoredSet, images: ImageSet) -> None:
+    rows = page_of(len(images), 18, f"gallery {stored.id}")
+    jpegs = in_order(lambda row: thumbnail(images, row), rows)
+    image_grid([(jpeg, images.table["file"][row]) for row, jpeg in zip(rows, jpegs, strict=True)], 6)
+
+
+def accounting(images: ImageSet) -> None:
+    Painter("accounts").sections(details(images))
+    with st.container(horizontal=True):
+        csv_button("Download the table as read", lambda: to_csv(images.table), "images.csv")
+        if len(images.skipped):
+            csv_button("Download the skipped files", lambda: to_csv(images.skipped), "skipped.csv")
+
+
+def subset_form(stored: StoredSet, images: ImageSet) -> None:
+    columns = ["date"] * ("date" in images.table) + attribute_columns(images.table)
+    if not columns:
+        st.markdown("This set has no columns to filter by. Add it with a table, or in class folders.")
+        return
+
+    def title(column: str) -> str:
+        return "Month" if column == "date" else capitalised(spoken(column))
+
+    where = {}
+    for column in st.multiselect("Filter by", columns, format_func=title, key=f"filters {stored.id}"):
+        groups = list(groups_of(images.table[column]).cat.categories)[:_MOST_GROUPS_TO_FILTER]
+        if wanted := st.multiselect(plain(title(column)), groups, key=f"{stored.id} wants {column}"):
+            where[column] = wanted
+    suggested = f"{stored.name}, {listing(group for groups in where.values() for group in groups)}"
+    name = st.text_input(
+        "Name of the subset", placeholder=suggested if where else "", key=f"subset {stored.id}"
+    )
+    if where:
+        st.caption(f"It will hold {images.where(where).describe()}.")
+    if st.button("Make subset", type="primary", disabled=not where):
+        st.query_params["set"] = make_subset(stored, name.strip() or suggested, where).id
+        st.rerun()
+
+
+def manage(stored: StoredSet) -> None:
+    with st.form(f"rename {stored.id}", border=False):
+        name = st.text_input("New name", stored.name)
+        if st.form_submit_button("Rename"):
+            rename_set(stored, name)
+            st.rerun()
+    st.divider()
+    subsets = len(subsets_of(stored))
+    st.markdown(
+        "Deleting removes the workspace's copies, rows and features of this set"
+        + (f", and its {count(subsets, 'subset')}" if subsets else "")
+        + ". Your own folder is never touched, and past runs still open."
+    )
+    sure = st.checkbox("I want to delete this set", key=f"sure {stored.id}")
+    if st.button("Delete set", disabled=not sure, icon=":material/delete:"):
+        delete_set(stored)
+        st.rerun()

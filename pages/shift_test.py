@@ -1,0 +1,48 @@
+import streamlit as st
+
+from core.runs import Run
+from core.shift.methods import METHODS
+from core.shift.result import NETWORKS, Settings
+from pages.parts import choices, jobs, resources
+from pages.parts.runs import current_run, show_run
+from pages.parts.text import plain
+
+SCREEN = "shift_test"
+
+
+def chosen_settings() -> Settings:
+    left, middle, right = st.columns([2, 1, 1])
+    method = left.selectbox(
+        "Test", METHODS, format_func=lambda name: METHODS[name].title, key="method", persist_state="session"
+    )
+    with middle:
+        alpha = choices.alpha_choice()
+    with right:
+        seed = choices.seed_choice()
+    st.caption(plain(METHODS[method].summary))
+    network, resolution, epochs = None, None, 25
+    if METHODS[method].resolution:
+        left, middle, right = st.columns([2, 1, 1])
+        network = choices.network_choice(left, NETWORKS)
+        if network:
+            resolution = middle.number_input("Image size in pixels", 32, 1024, METHODS[method].resolution, 32)
+            epochs = right.number_input("Epochs", 1, 1000, epochs)
+    return Settings(method, alpha, seed, None, choices.crop_choice(), network, resolution, epochs)
+
+
+def test() -> Run:
+    from core.workflows.shift import run_shift_test
+
+    return run_shift_test(reference, deployment, settings, resources.encoder())
+
+
+sets = choices.needs_sets(2, "A shift test compares two image sets: the reference, and one from the field.")
+reference, deployment = choices.choose_pair(sets)
+ready = choices.are_ready(reference, deployment)
+button, options = st.columns([1, 7])
+with options, st.expander("Settings"):
+    settings = chosen_settings()
+if button.button("Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready):
+    jobs.start(f"Testing {deployment.name}", SCREEN, test, (reference.id, settings))
+if run := current_run(SCREEN, "shift"):
+    show_run(run)
