@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchmarks.common import altered, real
 from shiftwatch.core.images.corruptions import Corruption
+from shiftwatch.core.images.imageset import decoded_alike
 from shiftwatch.core.shift.draws import Population
 
 REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
@@ -31,10 +32,8 @@ class Shift:
         """The usual images and then, unless the shift is a subgroup, the affected ones."""
         if self.subgroup:
             return [real(self.source)]
-        return [
-            real(self.source),
-            real(self.other_source) if self.other_source else altered(self.source, self.corruption),
-        ]
+        other = real(self.other_source) if self.other_source else altered(self.source, self.corruption)
+        return decoded_alike(real(self.source), other)
 
     def population(self):
         sets = self.sets()

@@ -16,8 +16,8 @@ from ..workspace import pseudonyms
 from .accounting import Accounting, skipped_frame
 from .decode import decode
 from .groups import rows_where
-from .levels import Levels, with_shared_range
-from .scan import digest_of
+from .levels import Levels
+from .scan import digest_of, on_one_path
 
 PATIENT_CHOICES = (
     "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
@@ -78,6 +78,10 @@ class ImageSet:
         levels = self.levels(row, at_least=at_least)
         return levels.eight_bit(self._fields["low"][row], self._fields["high"][row])
 
+    def decoding(self, row: int) -> tuple[str, bool]:
+        """The file's digest, and whether it may be decoded at a reduced size."""
+        return self._fields["digest"][row], bool(self._fields["shortcut"][row])
+
     def levels(self, row: int, *, at_least: int | None = None) -> Levels:
         path, frame = self.folder / os.fsdecode(self._fields["path"][row]), self._fields["frame"][row]
         try:
@@ -89,11 +93,12 @@ class ImageSet:
                 f"{self._fields['file'][row]} of '{self.name}' is no longer in {self.folder}. "
                 "Put the folder back, or add the set again from its new place."
             ) from error
-        if digest_of(data) != self._fields["digest"][row]:
+        digest, shortcut = self.decoding(row)
+        if digest_of(data) != digest:
             raise InputError(
                 f"{self._fields['file'][row]} has changed since '{self.name}' was added. Add the set again."
             )
-        return decode(data, at_least=at_least)[0]
+        return decode(data, at_least=at_least if shortcut else None)[0]
 
     def patient_keys(self) -> np.ndarray:
         """Each image's patient as a pseudonym. Refuses to guess where one is unknown."""
@@ -130,12 +135,9 @@ class ImageSet:
         return self._arrays[path]
 
 
-def on_one_scale(*sets: ImageSet) -> list[ImageSet]:
-    """The same sets, with one black and one white for all their 16-bit images."""
-    pooled = pd.concat([images.records for images in sets], keys=range(len(sets)))
-    if not (pooled["scale"] != "").any():
-        return list(sets)
-    pooled = with_shared_range(pooled)
+def decoded_alike(*sets: ImageSet) -> list[ImageSet]:
+    """The same sets, with one way of decoding and one white for all their 16-bit images."""
+    pooled = on_one_path(pd.concat([images.records for images in sets], keys=range(len(sets))))
     return [
         replace(images, records=pooled.loc[i]) if len(images) else images for i, images in enumerate(sets)
     ]

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from .imageset import ImageSet
+from .recent import WORKING_SIZE, halved, recall
 
 Box = tuple[int, int, int, int]
 
@@ -26,13 +27,9 @@ def fundus_square(picture: Image.Image) -> Box:
 
 
 def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
-    """The picture, halved as often as leaves `at_least` pixels a side.
-
-    JPEG halves while decoding and other formats by the same block average, so the container adds no shift.
-    """
-    picture = Image.fromarray(images.eight_bit(row, at_least=at_least))
-    factor = min(picture.size) // at_least
-    return picture.reduce(1 << (factor.bit_length() - 1)) if factor > 1 else picture
+    if at_least == WORKING_SIZE and (kept := recall(images.decoding(row))):
+        return kept
+    return halved(Image.fromarray(images.eight_bit(row, at_least=at_least)), at_least)
 
 
 def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:

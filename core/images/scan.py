@@ -11,12 +11,13 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from .. import progress
 from ..cache import ContentCache, content_cache
 from ..errors import UnreadableImageError
 from ..parallel import chunks, in_order
-from . import limits
+from . import limits, recent
 from .accounting import Fate, Skipped
 from .archives import ARCHIVE_SUFFIXES
 from .decode import decode, is_dicom
@@ -41,6 +42,8 @@ class Facts(NamedTuple):
     scale: str
     low: float
     high: float
+    shortcut: bool
+    """Whether the file may be decoded at a reduced size."""
     blank: bool
 
 
@@ -64,7 +67,7 @@ def digest_of(data: bytes | np.ndarray) -> str:
     return hashlib.sha256(data.data if isinstance(data, np.ndarray) else data).hexdigest()[:32]
 
 
-def inspect_picture(levels: Levels, size: tuple[int, int]) -> Facts:
+def inspect_picture(levels: Levels, size: tuple[int, int], *, jpeg: bool = False) -> Facts:
     values = levels.values
     low, high = float(values.min()), float(values.max())
     if levels.scale:
@@ -75,13 +78,18 @@ def inspect_picture(levels: Levels, size: tuple[int, int]) -> Facts:
     if values.ndim == 3 and (values[::8, ::8] == values[::8, ::8, :1]).all():
         values = values[..., 0] if (values == values[..., :1]).all() else values
     picture = digest_of(f"{size}{digest_of(np.ascontiguousarray(values))}".encode())
-    return Facts(picture, *size, levels.scale, low, high, blank)
+    return Facts(picture, *size, levels.scale, low, high, jpeg, blank)
+
+
+def on_one_path(records: pd.DataFrame) -> pd.DataFrame:
+    """Images that are compared must be decoded alike: a test sees the trace of JPEG's shortcut."""
+    return with_shared_range(records.assign(shortcut=records["shortcut"].all()))
 
 
 def records_frame(rows: list[tuple]) -> pd.DataFrame:
     """From (file, path, frame, digest, *facts) tuples."""
     frame = pd.DataFrame(rows, columns=["file", "path", "frame", "digest", *Facts._fields])
-    return with_shared_range(frame.drop(columns="blank").astype({"low": float, "high": float}))
+    return on_one_path(frame.drop(columns="blank").astype({"low": float, "high": float}))
 
 
 def scan_files(folder: Path, listing: Listing) -> Scan:
@@ -142,7 +150,10 @@ def _scan_file(path: Path, cache: ContentCache, fresh: list[tuple[str, str, byte
     if known := cache.get(digest, _PIPELINE):
         facts = msgspec.json.decode(known, type=Facts)
     else:
-        facts = inspect_picture(*decode(data, at_least=64))
+        levels, size = decode(data, at_least=recent.WORKING_SIZE)
+        facts = inspect_picture(levels, size, jpeg=data.startswith(b"\xff\xd8"))
+        if size[0] * size[1] >= recent.WORTH_KEEPING_FROM and not levels.scale:
+            recent.remember((digest, facts.shortcut), Image.fromarray(levels.eight_bit(0, 0)))
         fresh.append((digest, _PIPELINE, msgspec.json.encode(facts)))
     if not is_dicom(data):
         return _Seen(digest, facts, {})

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pandas as pd
 import PIL
@@ -15,6 +16,7 @@ from ..cache import content_cache
 from ..images.imageset import ImageSet
 from ..images.prepare import network_input
 from ..images.properties import MEASURED, measure
+from ..images.recent import WORKING_SIZE
 from ..parallel import WORKERS, chunks, in_order
 from .encoder import INPUT_SIZE, STAGE_WIDTHS, Encoder
 
@@ -33,9 +35,7 @@ class Features:
 
 def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Features:
     def compute(rows: Sequence[int]) -> np.ndarray:
-        return encode_pixels(
-            np.stack([network_input(images, row, INPUT_SIZE, crop=crop) for row in rows]), encoder
-        )
+        return encode_pixels([network_input(images, row, WORKING_SIZE, crop=crop) for row in rows], encoder)
 
     values = computed_once(
         images,
@@ -48,8 +48,12 @@ def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Feature
     return features_of(values, images.records)
 
 
-def encode_pixels(pixels: np.ndarray, encoder: Encoder) -> np.ndarray:
-    return np.hstack([encoder(pixels), np.stack([measure(picture) for picture in pixels])])
+def encode_pixels(pictures: Sequence[np.ndarray], encoder: Encoder) -> np.ndarray:
+    """Stage features and measurements of uint8 RGB pictures at the working size."""
+    small = [
+        cv2.resize(picture, (INPUT_SIZE, INPUT_SIZE), interpolation=cv2.INTER_AREA) for picture in pictures
+    ]
+    return np.hstack([encoder(np.stack(small)), [measure(picture) for picture in pictures]])
 
 
 def features_of(values: np.ndarray, records: pd.DataFrame) -> Features:
@@ -68,9 +72,9 @@ def computed_once(
     stage: str,
 ) -> np.ndarray:
     """`compute` for every row, from the cache where this pipeline has seen the image before."""
-    name = f"{_STEPS}, {pipeline}, torch {torch.__version__}, Pillow {PIL.__version__}"
-    key = hashlib.sha256(name.encode()).hexdigest()[:16]
     records = images.records
+    name = f"{_STEPS}, {pipeline}, {records['shortcut'].all()}, torch {torch.__version__}, Pillow {PIL.__version__}"
+    key = hashlib.sha256(name.encode()).hexdigest()[:16]
     digests = records["digest"].tolist()
     ranges = zip(records["scale"].tolist(), records["low"].tolist(), records["high"].tolist(), strict=True)
     keys = [f"{key} {low:.0f} {high:.0f}" if scale else key for scale, low, high in ranges]

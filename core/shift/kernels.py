@@ -1,8 +1,12 @@
-"""Distances and Gaussian kernels."""
+"""Distances, kernels and principal components."""
 
+import numpy as np
 import torch
 
+from ..networks.device import tensor
+
 _MEDIAN_FROM = 512
+_WHITENING_FLOOR = 0.01
 
 
 def squared_distances(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
@@ -20,3 +24,22 @@ def median_distance(squared: torch.Tensor) -> torch.Tensor:
 def gaussian_kernel(features: torch.Tensor) -> torch.Tensor:
     squared = squared_distances(features, features)
     return squared.div_(-median_distance(squared)).exp_()
+
+
+def whitened_kernel(features: torch.Tensor) -> torch.Tensor:
+    """A linear kernel in which the few directions of large variance no longer drown the others."""
+    centred = features - features.mean(0)
+    covariance = centred.T @ centred / len(centred)
+    covariance.diagonal().add_(_WHITENING_FLOOR)
+    whitened = torch.linalg.solve_triangular(torch.linalg.cholesky(covariance), centred.T, upper=False)
+    return whitened.T @ whitened
+
+
+def principal_components(features: torch.Tensor, count: int, rng: np.random.Generator) -> torch.Tensor:
+    """Each row's scores, by subspace iteration. torch's own would draw from the global generator."""
+    centred = features - features.mean(0)
+    basis = tensor(rng.standard_normal((centred.shape[1], count + 6)))
+    for _ in range(5):
+        basis = torch.linalg.qr(centred.T @ (centred @ basis)).Q
+    scores = centred @ basis
+    return (scores @ torch.linalg.eigh(scores.T @ scores).eigenvectors.flip(1))[:, :count]

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from ..networks.device import array, tensor
-from .kernels import squared_distances
+from .kernels import principal_components, squared_distances
 from .pairing import Pair
 from .probes import centred_within_folds, cross_fitted
 from .result import Landscape
@@ -33,7 +33,10 @@ def separability(pair: Pair) -> float:
 def landscape(pair: Pair, rng: np.random.Generator) -> Landscape:
     reference, deployment = (rng.permutation(np.flatnonzero(pair.deployed == side)) for side in (False, True))
     shown = np.concatenate([reference[:_POINTS_A_SIDE], deployment[:_POINTS_A_SIDE]])
-    points = [(round(x, 3), round(y, 3)) for x, y in _principal_plane(pair.features[tensor(shown)]).tolist()]
+    points = [
+        (round(x, 3), round(y, 3))
+        for x, y in principal_components(pair.features[tensor(shown)], 2, rng).tolist()
+    ]
     ranked = deployment[
         np.argsort(_distance_to(pair, deployment, reference[:_NEIGHBOURS_FROM]), kind="stable")
     ]
@@ -45,15 +48,6 @@ def landscape(pair: Pair, rng: np.random.Generator) -> Landscape:
         most_typical=_one_a_patient(pair, ranked, examples),
         least_typical=_one_a_patient(pair, ranked[::-1], examples),
     )
-
-
-def _principal_plane(features: torch.Tensor) -> torch.Tensor:
-    """The first two principal components, by subspace iteration from a fixed start."""
-    centred = features - features.mean(0)
-    basis = centred[:8].T
-    for _ in range(12):
-        basis = torch.linalg.qr(centred.T @ (centred @ basis)).Q
-    return centred @ basis[:, :2]
 
 
 def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

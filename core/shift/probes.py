@@ -10,7 +10,7 @@ from ..networks.device import array, tensor
 from .pairing import FOLDS, Pair
 from .permutation import FEWEST_PATIENTS
 
-RIDGE = 1.0
+RIDGE = 0.3
 _MOST_GROUPS_A_COLUMN = 10
 _MOST_PROBES = 64
 _RAREST_GROUP = 0.02
@@ -93,22 +93,46 @@ class Probes:
     """The correlation of score and truth over held-out reference patients."""
     revealed: np.ndarray
     """Whether that correlation is beyond chance, so that the images reveal the attribute."""
+    means: np.ndarray
+    """Each target's mean over the reference's patients."""
+
+    def only_revealed(self) -> "Probes":
+        seen = self.revealed
+        targets = [target for target, revealed in zip(self.targets, seen, strict=True) if revealed]
+        return Probes(targets, self.scores[:, tensor(seen)], self.skill[seen], seen[seen], self.means[seen])
+
+    def beliefs(self) -> torch.Tensor:
+        """The scores; for a group, the chance of belonging to it, which shows a change of its share best.
+
+        That chance is Bayes' rule for two normal distributions as far apart as the probe's skill implies.
+        """
+        beliefs = self.scores.clone()
+        for index, (target, skill, share) in enumerate(
+            zip(self.targets, self.skill, self.means, strict=True)
+        ):
+            if target.group is not None:
+                standard = beliefs[:, index] / beliefs[:, index].std()
+                gap = skill / np.sqrt(share * (1 - share))
+                evidence = gap * (standard - gap * (0.5 - share)) / (1 - min(skill**2, 0.9))
+                beliefs[:, index] = torch.sigmoid(evidence + np.log(share / (1 - share)))
+        return beliefs
 
 
 def fit_probes(pair: Pair) -> Probes:
     targets = attribute_targets(pair)
     if not targets:
-        return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool))
+        return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
     weight = pair.weight * ~pair.deployed
     truth = np.column_stack([target.values for target in targets])
     known = np.isfinite(truth) * weight[:, None]
     truth = np.nan_to_num(truth)
+    means = (known * truth).sum(0) / known.sum(0)
     # An unknown value stands at the mean, where it pulls the fit in no direction.
-    truth = np.where(known > 0, truth - (known * truth).sum(0) / known.sum(0), 0)
+    truth = np.where(known > 0, truth - means, 0)
     truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
     scores = cross_fitted(pair.features, tensor(truth), weight, pair.fold)
     held_out = array(centred_within_folds(scores, weight, pair.fold))
     power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
     skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
     revealed = skill > 3 / np.sqrt(known.sum(0))
-    return Probes(targets, centred_within_folds(scores, pair.weight, pair.fold), skill, revealed)
+    return Probes(targets, centred_within_folds(scores, pair.weight, pair.fold), skill, revealed, means)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..images.imageset import ImageSet, on_one_scale
+from ..images.imageset import ImageSet, decoded_alike
 from ..networks.encoder import Encoder, default_encoder
 from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
@@ -36,7 +36,7 @@ def shift_test(
 def compare_sets(
     reference: ImageSet, deployment: ImageSet, settings: Settings, encoder: Encoder | None = None
 ) -> ShiftResult:
-    sets = on_one_scale(reference, deployment)
+    sets = decoded_alike(reference, deployment)
     for images in sets:  # Refuse before the slow part.
         if not len(images):
             raise InputError(f"'{images.name}' has no images. Choose another set or selection.")

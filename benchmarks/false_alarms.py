@@ -1,0 +1,77 @@
+"""False alarms with no shift: random splits of real patients."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.preprocessing import scale
+
+from benchmarks.common import altered, publish, rate, real
+from shiftwatch.core.images.imageset import decoded_alike
+from shiftwatch.core.networks.encoder import default_encoder
+from shiftwatch.core.shift.result import Settings
+from shiftwatch.core.shift.testing import pvalue_of
+from shiftwatch.core.workflows.samples import sample_of
+
+SPLITS = {"auto": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
+
+# Source; patients in the reference and in the deployment set; which of their images each side gets.
+DESIGNS = {
+    "DeepDRiD, four images a patient on both sides, 100 against 25": ("deepdrid", 100, 25, "all"),
+    "DeepDRiD, four against one, 100 against 25": ("deepdrid", 100, 25, "one"),
+    "NIH chest, uneven series, 200 against 50": ("nih-chest", 200, 50, "all"),
+    "NIH chest, uneven series against one, 200 against 50": ("nih-chest", 200, 50, "one"),
+    "DeepDRiD, 10 of 25 patients in both sets, two images each": ("deepdrid", 100, 25, "returning"),
+    "DeepDRiD as JPEG against PNG, 100 against 25": ("deepdrid", 100, 25, "png"),
+}
+
+
+def with_model_scores(sample):
+    """A cross-validated logistic model stands in for the monitored one."""
+    labels = sample.attributes["label"]
+    positive = labels >= 2 if labels.dtype.kind == "i" else labels != "no finding"
+    scores = cross_val_predict(
+        LogisticRegression(C=0.003, max_iter=500),
+        scale(sample.features),
+        positive,
+        groups=sample.patients,
+        cv=GroupKFold(5),
+        method="predict_proba",
+    )
+    return replace(sample, outputs=pd.DataFrame({"score": scores[:, 1]}))
+
+
+def split(patients, first, second, images, rng):
+    place = rng.permutation(patients.max() + 1)[patients]
+    turn = pd.Series(rng.random(len(patients))).groupby(patients).rank().to_numpy()
+    reference, deployment = place < first, (place >= first) & (place < first + second)
+    if images == "returning":
+        reference, deployment = reference & (turn <= 2), (place >= first - 10) & (place < first + second - 10)
+        deployment &= turn > 2
+    return np.flatnonzero(reference), np.flatnonzero(deployment & ((turn == 1) | (images != "one")))
+
+
+def main(share=1.0):
+    rows = []
+    for number, (title, (source, first, second, images)) in enumerate(DESIGNS.items()):
+        sets = decoded_alike(real(source), altered(source, None) if images == "png" else real(source))
+        reference, deployment = (with_model_scores(sample_of(each, default_encoder())) for each in sets)
+        patients = pd.factorize(real(source).table["patient"])[0]
+        row = {"Design, with numbers of patients": title}
+        for method, splits in SPLITS.items():
+            alarms = []
+            for seed in range(int(splits * share)):
+                left, right = split(patients, first, second, images, np.random.default_rng([number, seed]))
+                pvalue = pvalue_of(reference.take(left), deployment.take(right), Settings(method, seed=seed))
+                alarms.append(pvalue <= 0.05)
+            row[f"{method}, {len(alarms):,} splits"] = rate(sum(alarms), len(alarms))
+        print(row, file=sys.stderr, flush=True)
+        rows.append(row)
+    publish("false_alarms", rows)
+
+
+if __name__ == "__main__":
+    main(*map(float, sys.argv[1:]))
