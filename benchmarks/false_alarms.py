@@ -20,7 +20,7 @@ SPLITS = {"auto": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
 
 # Source; patients in the reference and in the deployment set; which of their images each side gets.
 DESIGNS = {
-    "DeepDRiD, four images a patient on both sides, 100 against 25": ("deepdrid", 100, 25, "all"),
+    "DeepDRiD, four images a patient on both sides, 25 against 25": ("deepdrid", 25, 25, "all"),
     "DeepDRiD, four against one, 100 against 25": ("deepdrid", 100, 25, "one"),
     "NIH chest, uneven series, 200 against 50": ("nih-chest", 200, 50, "all"),
     "NIH chest, uneven series against one, 200 against 50": ("nih-chest", 200, 50, "one"),
@@ -35,7 +35,7 @@ def with_model_scores(sample):
     positive = labels >= 2 if labels.dtype.kind == "i" else labels != "no finding"
     scores = cross_val_predict(
         LogisticRegression(C=0.003, max_iter=500),
-        scale(sample.features),
+        scale(sample.features.astype(float)),
         positive,
         groups=sample.patients,
         cv=GroupKFold(5),

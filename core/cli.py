@@ -1,5 +1,6 @@
 """The `shiftwatch` command. Commands import their work when run, so that --help is quick."""
 
+import io
 import sys
 
 import typer
@@ -17,6 +18,7 @@ for command in (
     sets.inspect,
     sets.example,
     sets.sets,
+    sets.add,
     sets.subset,
     sets.rename,
     sets.delete,
@@ -27,6 +29,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron often runs in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="shiftwatch")
     except (InputError, OSError) as error:

@@ -16,7 +16,9 @@ with status:
 if wanted := (added.id if added else st.query_params.pop("set", None)):
     st.session_state["image"] = wanted
 sets = list_sets()
-with form, st.expander("Add a set", expanded=len(sets) < 2, icon=":material/add:"):
+# Open until there are two sets, but out of the way while the newest has a question.
+wanted_open = len(sets) < 2 and not any(stored.question for stored in sets)
+with form, st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"):
     add_set_form()
 if not sets:
     st.markdown("Add the images that the model was validated on, then a set from the field.")

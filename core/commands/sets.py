@@ -109,6 +109,27 @@ def sets(json: options.Json = False) -> None:
     )
 
 
+def add(
+    source: Annotated[Path, typer.Argument(help="A folder, an archive or a MedMNIST .npz file.")],
+    name: Annotated[str, typer.Option(help="By default the source's own name.")] = "",
+    table: options.TableFile = None,
+    patient: options.Patient = None,
+    one_per_patient: options.OnePerPatient = False,
+    patient_pattern: options.PatientPattern = None,
+    column: options.Columns = None,
+    day_first: options.DayFirst = None,
+    json: options.Json = False,
+) -> None:
+    """Add a set to the workspace, so that other commands and the dashboard can use it by name."""
+    from ..workflows.adding import add_path
+    from .common import reading_from, working
+
+    reading = reading_from(patient, one_per_patient, patient_pattern, column, day_first)
+    with working("Adding a set from the command line"):
+        add_path(source, reading, name=name, table=table)
+    sets(json)
+
+
 def subset(
     parent: SetName,
     name: Annotated[str, typer.Argument(help="The subset's name.")],

@@ -21,7 +21,7 @@ _STYLES = {"alert": "bold red", "caution": "bold yellow", "clear": "bold green",
 
 
 def print_json(value: Any) -> None:
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 def say(text: str, style: str = "") -> None:

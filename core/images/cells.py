@@ -12,14 +12,14 @@ from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ..errors import InputError
 from ..wording import column_name, listing
 from . import limits
 from .columns import names_the_file
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
@@ -89,11 +89,8 @@ def _workbook_rows(path: Path, data: bytes) -> Rows:
     try:
         if data.startswith(b"PK"):
             _check_sheet_sizes(path, data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: _filled(map(_cell_text, row) for row in book.get_sheet_by_name(name).to_python(False))
-            for name in book.sheet_names
-        }
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=True)
+        sheets = {name: _sheet_rows(book.get_sheet_by_name(name)) for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path.name} is damaged or protected by a password. Save it again as a plain .xlsx or CSV file."
@@ -107,6 +104,15 @@ def _workbook_rows(path: Path, data: bytes) -> Rows:
             f"{path.name} lists images on several sheets ({listing(about_files)}). Put all rows on one sheet."
         )
     return filled[about_files[0]] if about_files else max(filled.values(), key=len, default=[])
+
+
+def _sheet_rows(sheet: CalamineSheet) -> Rows:
+    grid = sheet.to_python(skip_empty_area=False)
+    # A cell merged downwards, such as a patient beside their images, holds for each of its rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return _filled(map(_cell_text, row) for row in grid)
 
 
 def _check_sheet_sizes(path: Path, data: bytes) -> None:

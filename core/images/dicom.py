@@ -1,9 +1,11 @@
 """DICOM pixels as a viewer would show them (PS3.3 C.11), each step through pydicom's own function."""
 
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import loky
 import numpy as np
 import pydicom
 from pydicom import uid
@@ -19,6 +21,7 @@ pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 _HOUNSFIELD_RANGE = (-1024, 3071)
 _UNCALIBRATED_MODALITIES = ("MR", "NM", "PT")
 _FUNCTIONAL_GROUPS = ("PixelValueTransformationSequence", "FrameVOILUTSequence")
+_gdcm_in_use = threading.Lock()
 
 
 @contextmanager
@@ -51,7 +54,7 @@ def decode_dicom(data: bytes) -> Levels:
             )
         check_pixel_count(dataset.Columns, dataset.Rows)
         frame = int(dataset.get("NumberOfFrames") or 1) // 2
-        stored = pixel_array(dataset, index=frame, decoding_plugin=_plugin(dataset))
+        stored = _stored_values(dataset, frame)
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             return _palette_colour(stored, dataset)
         if stored.ndim == 3:
@@ -60,8 +63,19 @@ def decode_dicom(data: bytes) -> Levels:
         return _monochrome(stored, dataset)
 
 
+def _stored_values(dataset: pydicom.Dataset, frame: int) -> np.ndarray:
+    plugin = _plugin(dataset)
+    if plugin != "gdcm":
+        return pixel_array(dataset, index=frame, decoding_plugin=plugin)
+    # GDCM aborts on some damaged files, so it gets a process of its own, and one file at a time.
+    with _gdcm_in_use:
+        try:
+            return loky.get_reusable_executor(1).submit(pixel_array, dataset, index=frame).result()
+        except loky.BrokenProcessPool as error:
+            raise ValueError("its JPEG data stopped the decoder") from error
+
+
 def _plugin(dataset: pydicom.Dataset) -> str:
-    """The decoder for this compression. GDCM comes last: it can end the process on a damaged file."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if not syntax.is_compressed:
         return ""
@@ -70,7 +84,9 @@ def _plugin(dataset: pydicom.Dataset) -> str:
         raise UnreadableImageError(
             "12-bit JPEG needs the GPL-3 package pylibjpeg-libjpeg. Install Shiftwatch's 'jpeg12' extra."
         )
-    return next((name for name in ("pyjpegls", "pylibjpeg", "pillow", "pydicom") if name in available), "")
+    return next(
+        (name for name in ("pyjpegls", "pylibjpeg", "pillow", "pydicom", "gdcm") if name in available), ""
+    )
 
 
 def _palette_colour(stored: np.ndarray, dataset: pydicom.Dataset) -> Levels:

@@ -24,8 +24,13 @@ def _is_missing(cells: pd.Series) -> pd.Series:
     return cells.str.lower().isin(MISSING)
 
 
+def _in_ascii(cells: pd.Series) -> pd.Series:
+    """Full-width digits and the typographic minus."""
+    return cells.str.normalize("NFKC").str.replace("−", "-")
+
+
 def _numbers(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce").astype(float)
+    return pd.to_numeric(_in_ascii(cells).str.replace(",", "."), errors="coerce").astype(float)
 
 
 def read_scores(cells: pd.Series) -> pd.Series:
@@ -39,7 +44,7 @@ def read_attribute(column: str, cells: pd.Series) -> tuple[pd.Series, str]:
         return _groups(cells.str.lower().map(_SEXES).fillna(cells).mask(_is_missing(cells), "")), ""
     if column == "age":
         cells = cells.str.replace(_AGE_IN_YEARS, r"\1", regex=True)
-    filled = cells[~_is_missing(cells)].str.replace("−", "-")
+    filled = _in_ascii(cells[~_is_missing(cells)])
     numeric = filled.str.fullmatch(_NUMBER)
     if filled.empty or _IDENTIFIER.fullmatch(column) or numeric.mean() < 0.8:
         return _groups(cells), ""

@@ -65,7 +65,7 @@ def tails(scores: torch.Tensor) -> torch.Tensor:
 
 
 def _attribute_view(pair: Pair, rows: np.ndarray, permutations: Permutations) -> list[View]:
-    probes = fit_probes(pair).only_revealed()
+    probes = fit_probes(pair, pair.fold).only_revealed()
     if not probes.targets:
         return []
     differences = permutations.mean_difference(probes.beliefs()[tensor(rows)])

@@ -19,9 +19,11 @@ def separability(pair: Pair) -> float:
     """The AUC of a cross-validated linear classifier between the sets, each patient counting once."""
     patients = np.bincount(pair.deployed, pair.weight)
     balanced = pair.weight * (patients.min() / patients)[pair.deployed.astype(int)]
-    scores = cross_fitted(pair.features, tensor(pair.deployed[:, None].astype(float)), balanced, pair.fold)
+    scores = cross_fitted(
+        pair.features, tensor(pair.deployed[:, None].astype(float)), balanced, pair.even_fold
+    )
     values, position = np.unique(
-        array(centred_within_folds(scores, balanced, pair.fold)), return_inverse=True
+        array(centred_within_folds(scores, balanced, pair.even_fold)), return_inverse=True
     )
     reference, deployment = (
         np.bincount(position.ravel(), pair.weight * (pair.deployed == side), len(values)) / patients[side]

@@ -33,6 +33,9 @@ class Pair:
     tested: np.ndarray
     """Rows that enter the statistic. The others may still teach a probe or a classifier."""
     fold: np.ndarray
+    """Dealt without regard to side. Even folds would make the real sides differ from permuted ones."""
+    even_fold: np.ndarray
+    """With both sides spread evenly, for estimates."""
     notes: list[str]
     load: PixelLoader | None = None
 
@@ -86,8 +89,18 @@ def pair_up(
     pooled = _concatenated(
         reference.take(rows["row"].to_numpy()[~deployed]), deployment.take(rows["row"].to_numpy()[deployed])
     )
-    fold = deal(membership, FOLDS, rng)[patient]
-    return Pair(pooled, deployed, patient, membership, rows.index.isin(tested.index), fold, notes, load)
+    folds = (deal(kinds, FOLDS, rng)[patient] for kinds in (0 * membership, membership))
+    return Pair(
+        pooled,
+        deployed,
+        patient,
+        membership,
+        rows.index.isin(tested.index),
+        next(folds),
+        next(folds),
+        notes,
+        load,
+    )
 
 
 def deal(kinds: np.ndarray, hands: int, rng: np.random.Generator) -> np.ndarray:
@@ -173,6 +186,8 @@ def _concatenated(reference: Sample, deployment: Sample) -> Sample:
         np.concatenate([reference.pictures, deployment.pictures]),
         np.concatenate([reference.features, deployment.features]),
         common(reference.properties, deployment.properties),
-        pd.concat([reference.attributes, deployment.attributes], ignore_index=True),
+        pd.concat(
+            [side.attributes.reindex(range(len(side))) for side in (reference, deployment)], ignore_index=True
+        ),
         common(reference.outputs, deployment.outputs),
     )

@@ -118,7 +118,7 @@ class Probes:
         return beliefs
 
 
-def fit_probes(pair: Pair) -> Probes:
+def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
     targets = attribute_targets(pair)
     if not targets:
         return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
@@ -130,9 +130,9 @@ def fit_probes(pair: Pair) -> Probes:
     # An unknown value stands at the mean, where it pulls the fit in no direction.
     truth = np.where(known > 0, truth - means, 0)
     truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
-    scores = cross_fitted(pair.features, tensor(truth), weight, pair.fold)
-    held_out = array(centred_within_folds(scores, weight, pair.fold))
+    scores = cross_fitted(pair.features, tensor(truth), weight, fold)
+    held_out = array(centred_within_folds(scores, weight, fold))
     power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
     skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
     revealed = skill > 3 / np.sqrt(known.sum(0))
-    return Probes(targets, centred_within_folds(scores, pair.weight, pair.fold), skill, revealed, means)
+    return Probes(targets, centred_within_folds(scores, pair.weight, fold), skill, revealed, means)

@@ -41,13 +41,13 @@ def add_path(
             raise InputError(
                 f"{given} is outside the folders that this server allows. Upload the files instead."
             )
-    name = name or source_name(path)
+    any_name, name = not name, name or source_name(path)
     with Scratch() as staging:
         if existing(path).is_dir():
             source = read_source(path, name=name, table=table, roots=roots)
         else:
             source = read_copies(staging, name, unpack(path, staging / COPIES), table)
-        return keep(source, reading, staging, ask_later=ask_later)
+        return keep(source, reading, staging, ask_later=ask_later, any_name=any_name)
 
 
 def add_upload(files: Iterable[Entry], table: Entry | None, *, name: str) -> StoredSet:
@@ -105,7 +105,9 @@ def _strip_dicom(path: Path) -> None:
         path.write_bytes(bytes(128) + b"DICM")  # The scan then lists it as damaged.
 
 
-def keep(source: Source, reading: Reading, staging: Path, *, ask_later: bool = False) -> StoredSet:
+def keep(
+    source: Source, reading: Reading, staging: Path, *, ask_later: bool = False, any_name: bool = False
+) -> StoredSet:
     """Store the set, or return the one that already holds the same files, table and answers."""
     if not ask_later or source.scan.records.empty:
         assemble(source, reading)
@@ -125,7 +127,7 @@ def keep(source: Source, reading: Reading, staging: Path, *, ask_later: bool = F
     with sets_lock():
         for other in list_sets():
             same = (other.content, other.folder, other.reading) == (stored.content, stored.folder, reading)
-            if same and (not ask_later or other.name == stored.name):
+            if same and (any_name or other.name == stored.name):
                 return other
         stored = replace(stored, name=free_name(stored.name))
         publish_set(stored, staging, source)

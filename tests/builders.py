@@ -1,0 +1,86 @@
+"""Small synthetic inputs."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pydicom
+from PIL import Image
+from pypdf import PdfReader
+
+from shiftwatch.core.shift.sample import Sample
+
+COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
+
+
+def noise(seed, level=128, size=32):
+    values = np.random.default_rng(seed).normal(level, 20, (size, size, 3))
+    return values.clip(0, 255).astype(np.uint8)
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(path, **options)
+    return path
+
+
+def folder_of(folder, patients, *, level=128, each=1, seed=0, **columns):
+    """Noise images with a table. Each further column is a value, or a value an image."""
+    rows = []
+    for number in range(patients * each):
+        patient = f"secret{seed}x{number // each:03}"
+        save(folder / f"{patient}_{number % each}.png", noise([seed, number], level))
+        rows.append({"file": f"{patient}_{number % each}.png", "patient": patient})
+    pd.DataFrame(rows).assign(**columns).to_csv(folder / "table.csv", index=False)
+    return folder
+
+
+def dicom(path, pixels, photometric="MONOCHROME2", bits=None, **tags):
+    dataset = pydicom.Dataset()
+    dataset.file_meta = pydicom.dataset.FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
+    dataset.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+    dataset.set_pixel_data(pixels, photometric, bits or 8 * pixels.itemsize)
+    for keyword, value in tags.items():
+        setattr(dataset, keyword, value)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return dataset
+
+
+def clustered(rng, patients, each=1, *, move=0.0, name="p", width=12, scores=0):
+    """Features in which one patient's images are alike, an attribute that they reveal, and model outputs."""
+    patient = np.repeat(np.arange(patients), each)
+    features = rng.normal(size=(patients, width))[patient] + 0.6 * rng.normal(size=(len(patient), width))
+    features[:, 0] += move
+    outputs = pd.DataFrame({f"score_{k}": 1 / (1 + np.exp(-features[:, k])) for k in range(scores)})
+    return Sample(
+        np.array([f"{name}{number}" for number in patient], dtype=object),
+        np.array([rng.bytes(8).hex() for _ in patient], dtype=object),
+        features.astype(np.float32),
+        pd.DataFrame({"brightness": features[:, 1]}),
+        pd.DataFrame(
+            {"quality": np.where(features[:, 0] + rng.normal(size=len(patient)) > 0, "poor", "good")}
+        ),
+        outputs,
+    )
+
+
+def shiftwatch(*arguments, status=0, **options):
+    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
+
+
+def pdf_text(pdf):
+    reader = PdfReader(io.BytesIO(pdf) if isinstance(pdf, bytes) else pdf)
+    return " ".join(" ".join(page.extract_text() for page in reader.pages).split())
+
+
+def everything_in(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())

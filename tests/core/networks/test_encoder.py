@@ -1,0 +1,101 @@
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+
+from shiftwatch.core import InputError, open_images, parallel
+from shiftwatch.core.networks.encoder import Encoder, default_encoder
+from shiftwatch.core.networks.features import encode
+from shiftwatch.core.networks.weights import normalised, read_state, weights_file
+from tests.builders import folder_of, noise, shiftwatch
+
+PIXELS = np.stack([noise(seed, size=160) for seed in range(4)])
+
+
+class Counting(Encoder):
+    seen = 0
+
+    def __call__(self, pixels):
+        self.seen += len(pixels)
+        return super().__call__(pixels)
+
+
+def test_features_are_timms_stage_means():
+    plain = timm.create_model("resnet18", features_only=True).eval()
+    plain.load_state_dict(read_state(weights_file("resnet18")), strict=False)
+    with torch.no_grad():
+        expected = torch.cat(
+            [stage.mean((2, 3)) for stage in plain(normalised(torch.tensor(PIXELS)))], 1
+        ).numpy()
+    np.testing.assert_allclose(Encoder(precision=torch.float32)(PIXELS), expected, atol=5e-3)
+    assert np.corrcoef(default_encoder()(PIXELS).ravel(), expected.ravel())[0, 1] > 0.995
+
+
+def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
+    images, encoder = open_images(folder_of(tmp_path / "a", 3)), Counting(precision=torch.float32)
+    first = encode(images, encoder)
+    again = encode(open_images(folder_of(tmp_path / "copy", 3)), encoder)
+    assert encoder.seen == 3
+    np.testing.assert_array_equal(first.stages, again.stages)
+    encode(images, encoder, crop=True)
+    assert encoder.seen == 6
+    other = Counting(precision=torch.bfloat16)
+    encode(images, other)
+    assert other.seen == 3
+
+
+def test_the_number_of_workers_changes_nothing(tmp_path, monkeypatch):
+    results = []
+    for workers in (1, 3):
+        monkeypatch.setattr(parallel, "WORKERS", workers)
+        monkeypatch.setenv("SHIFTWATCH_HOME", str(tmp_path / str(workers)))
+        results.append(encode(open_images(folder_of(tmp_path / "a", 20)), default_encoder()).stages)
+    np.testing.assert_array_equal(*results)
+
+
+def test_running_out_of_memory_shrinks_the_batch():
+    encoder = Encoder()
+    expected, forward = encoder(PIXELS), encoder._network.forward_intermediates
+
+    def small_only(batch, **options):
+        if len(batch) > 1:
+            raise torch.OutOfMemoryError
+        return forward(batch, **options)
+
+    encoder._network.forward_intermediates = small_only
+    np.testing.assert_allclose(encoder(PIXELS), expected, atol=0.02)
+    assert encoder.batch_size == 1
+
+
+def test_offline_needs_local_weights_and_says_so(tmp_path):
+    sets = folder_of(tmp_path / "a", 6), folder_of(tmp_path / "b", 6, seed=1)
+    offline = {k: v for k, v in os.environ.items() if k not in ("SHIFTWATCH_WEIGHTS", "HF_HUB_CACHE")}
+    offline |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    assert "SHIFTWATCH_WEIGHTS" in shiftwatch("test", *sets, status=2, env=offline).stderr
+    local = offline | {"SHIFTWATCH_WEIGHTS": str(weights_file("resnet18"))}
+    assert 0 < shiftwatch("test", *sets, "--json", env=local)["pvalue"] <= 1
+
+
+def test_foreign_weights_are_refused_and_pickles_never_run(tmp_path, monkeypatch):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    (tmp_path / "trap.pt").write_bytes(pickle.dumps(Trap(), protocol=2))
+    save_file({"other": torch.zeros(1)}, tmp_path / "other.safetensors")
+    for name, message in (("trap.pt", "never opened"), ("other.safetensors", "does not fit")):
+        monkeypatch.setenv("SHIFTWATCH_WEIGHTS", str(tmp_path / name))
+        with pytest.raises(InputError, match=message):
+            Encoder()(PIXELS)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_compute_modules_import_without_the_dashboard_or_the_store():
+    blocked = "import sys; sys.modules.update(streamlit=None, duckdb=None, typst=None, pydicom=None);"
+    subprocess.run([sys.executable, "-c", blocked + "from shiftwatch.core import *"], check=True)

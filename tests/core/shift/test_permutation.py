@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+
+from shiftwatch.core.networks.device import tensor
+from shiftwatch.core.shift.permutation import Permutations, TooFewPatientsError, pvalue
+
+
+def engine(patient, deployed, count=4999, alpha=0.05):
+    return Permutations(np.asarray(patient), np.asarray(deployed), count, np.random.default_rng(0), alpha)
+
+
+def test_ties_count_and_p_is_never_zero():
+    assert pvalue(np.array([3.0, 1, 2, 3, 4])) == 3 / 5
+    assert pvalue(np.array([9.0, 1, 2, 3])) == 1 / 4
+    assert pvalue(np.zeros(100)) == 1
+
+
+def test_mean_difference_agrees_with_scipys_exact_test():
+    values = np.random.default_rng(1).normal(size=14) + np.repeat([0, 0.9], 7)
+    exact = stats.permutation_test(
+        (values[7:], values[:7]), lambda a, b: a.mean() - b.mean(), alternative="greater", n_resamples=np.inf
+    )
+    statistics = engine(range(14), np.arange(14) >= 7).mean_difference(tensor(values[:, None]))
+    assert pvalue(statistics[:, 0]) == pytest.approx(exact.pvalue, abs=0.015)
+
+
+def test_patients_in_both_sets_make_scipys_paired_test():
+    rng = np.random.default_rng(2)
+    before = rng.normal(0, 10, 10)
+    after = before + rng.normal(0.4, 1, 10)
+    exact = stats.permutation_test(
+        (after - before,), np.mean, permutation_type="samples", alternative="greater", n_resamples=np.inf
+    )
+    statistics = engine([*range(10)] * 2, np.arange(20) >= 10).mean_difference(
+        tensor(np.r_[before, after][:, None])
+    )
+    assert pvalue(statistics[:, 0]) == pytest.approx(exact.pvalue, abs=0.02)
+
+
+def test_ks_agrees_with_scipy():
+    values = np.random.default_rng(3).normal(size=70) + 0.4 * (np.arange(70) >= 40)
+    exact = stats.ks_2samp(values[:40], values[40:], method="exact")
+    distances = engine(range(70), np.arange(70) >= 40).ks_distance(values)
+    assert distances[0] == pytest.approx(exact.statistic)
+    assert pvalue(distances) == pytest.approx(exact.pvalue, abs=0.02)
+
+
+def test_mmd_is_the_mean_over_pairs_of_different_patients():
+    rng = np.random.default_rng(4)
+    patient = np.repeat(np.arange(12), rng.integers(1, 4, 12))
+    points = rng.normal(size=(len(patient), 3))
+    kernel = np.exp(-((points[:, None] - points) ** 2).sum(-1) / 4)
+
+    def average(first, second):
+        return np.mean(
+            [kernel[np.ix_(patient == a, patient == b)].mean() for a in first for b in second if a != b]
+        )
+
+    left, right = range(7), range(7, 12)
+    expected = average(left, left) + average(right, right) - 2 * average(left, right)
+    assert engine(patient, patient >= 7, 9).mmd(tensor(kernel))[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_copies_of_an_image_add_no_evidence():
+    values = torch.arange(12.0)[:, None]
+    once = engine(range(12), np.arange(12) % 2 == 1, 99).mean_difference(tensor(values.numpy()))
+    patient = np.repeat(np.arange(12), 5)
+    often = engine(patient, patient % 2 == 1, 99).mean_difference(tensor(values.numpy()[patient]))
+    np.testing.assert_allclose(once, often, atol=1e-6)
+
+
+@pytest.mark.parametrize(("first", "second", "alpha"), [(2, 4, 0.05), (200, 4, 0.05), (5, 5, 0.001)])
+def test_too_few_patients(first, second, alpha):
+    with pytest.raises(TooFewPatientsError):
+        engine(range(first + second), np.arange(first + second) >= first, alpha=alpha)

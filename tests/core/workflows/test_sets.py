@@ -1,0 +1,147 @@
+import io
+import shutil
+import zipfile
+
+import numpy as np
+import pydicom
+import pytest
+
+from shiftwatch.core import InputError, open_images
+from shiftwatch.core.images.archives import Entry
+from shiftwatch.core.images.assembly import Reading
+from shiftwatch.core.report.kinds import document_of
+from shiftwatch.core.shift.result import Settings
+from shiftwatch.core.workflows import sets
+from shiftwatch.core.workflows.adding import add_path, add_upload
+from shiftwatch.core.workflows.example import load_example
+from shiftwatch.core.workflows.history import load_run, run_pdf
+from shiftwatch.core.workflows.shift import run_shift_test
+from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save
+
+
+def upload(folder, name="Upload"):
+    files = [Entry(f"top/{path.name}", io.BytesIO(path.read_bytes())) for path in sorted(folder.iterdir())]
+    return add_upload(files, None, name=name)
+
+
+def test_a_stored_set_equals_the_folder_and_is_added_once(tmp_path):
+    folder = folder_of(tmp_path / "a", 6, each=2, site="007", age=range(12), date="2025-01-31")
+    stored = add_path(folder, Reading())
+    assert sets.open_set(stored).table.equals(open_images(folder).table)
+    assert sets.open_set(upload(folder)).table.equals(open_images(folder).table)
+    assert add_path(folder, Reading()).id == stored.id
+    save(folder / "secret0x000_0.png", noise(99))
+    assert add_path(folder, Reading()).name == "a (2)"
+
+
+def test_a_question_waits_for_its_answer(tmp_path):
+    stored = upload(folder_of(tmp_path / "a", 3, date="01/02/2025"))
+    assert "ambiguous dates" in stored.question
+    sets.change_reading(stored, Reading(day_first=True))
+    stored = sets.find_set(stored.id)
+    assert not stored.question and sets.open_set(stored).table.date[0].month == 2
+
+
+def test_a_subset_knows_its_own_losses(tmp_path):
+    folder = folder_of(tmp_path / "a", 6, site=list("NNNSSS"), date=["2025-01-05", "2025-02-05"] * 3)
+    (folder / "secret0x000_0.png").write_bytes(b"")
+    whole = add_path(folder, Reading())
+    north, south = (sets.make_subset(whole, site, {"site": [site]}).accounting for site in "ns")
+    assert (north.used, north.lost, south.used, south.lost) == (2, 1, 3, 0)
+    assert sets.make_subset(whole, "x", {"site": ["S"], "month": ["2025-02"]}).accounting.used == 2
+    with pytest.raises(InputError, match="No image has site 'West'. There are N and S"):
+        sets.make_subset(whole, "x", {"site": ["West"]})
+
+
+def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(tmp_path, workspace):
+    own = folder_of(tmp_path / "a", 6, site="North")
+    reference, deployment = add_path(own, Reading()), upload(folder_of(tmp_path / "b", 6, seed=1))
+    sets.make_subset(reference, "part", {"site": ["North"]})
+    digests = [
+        digest for stored in (reference, deployment) for digest in sets.open_set(stored).records.digest
+    ]
+    run = run_shift_test(reference, deployment, Settings())
+    document, pdf = document_of(run), run_pdf(run)
+    sets.rename_set(reference, "renamed")
+    sets.delete_set(reference)
+    assert [stored.id for stored in sets.list_sets()] == [deployment.id]
+    assert digests[-1].encode() in (workspace / "features.sqlite").read_bytes()
+    sets.delete_set(deployment)
+    left = everything_in(workspace)
+    assert b"secret0x" not in left and b"secret1x" not in left and b"\x89PNG" not in left
+    assert not any(digest.encode() in left for digest in digests)
+    assert len(list(own.iterdir())) == 7
+    assert document_of(load_run(run.id)) == document and run_pdf(load_run(run.id)) == pdf
+    assert "Shift test" in pdf_text(run_pdf(run, with_images=True))
+
+
+def test_dicom_identifiers_never_reach_the_workspace(tmp_path, workspace, caplog):
+    stored = []
+    for side in range(2):
+        with zipfile.ZipFile(tmp_path / f"{side}.zip", "w") as archive:
+            for number in range(6):
+                tags = {
+                    "PatientName": "Zebedee^Quill",
+                    "PatientID": f"MRN9{side}{number}7",
+                    "PatientBirthDate": "19431107",
+                }
+                dicom(
+                    tmp_path / "one",
+                    noise([side, number]),
+                    "RGB",
+                    StudyDate="20250101",
+                    AccessionNumber="ACC5521",
+                    **tags,
+                )
+                archive.write(tmp_path / "one", f"IM{number}")
+            archive.writestr("cut", (tmp_path / "one").read_bytes()[:900])
+            archive.writestr("DICOMDIR", "Zebedee")
+        stored.append(add_path(tmp_path / f"{side}.zip", Reading()))
+    assert sets.open_set(stored[0]).table.equals(open_images(tmp_path / "0.zip").table)
+    pdf = run_pdf(run_shift_test(*stored, Settings()))
+    kept = everything_in(workspace) + pdf_text(pdf).encode() + caplog.text.encode()
+    for identifier in (b"Zebedee", b"MRN9", b"19431107", b"ACC5521"):
+        assert identifier not in kept
+
+
+def test_stripped_dicom_copies_show_the_same_pictures(data):
+    original, copies = open_images(data / "dicom"), sets.open_set(upload(data / "dicom"))
+    assert copies.table.equals(original.table)
+    for row, file in enumerate(copies.table.file):
+        np.testing.assert_array_equal(copies.pixels(row), original.pixels(row))
+        assert "PatientName" not in pydicom.dcmread(copies.folder / file)
+
+
+def test_server_folders_stay_within_the_roots(tmp_path):
+    inside, outside = folder_of(tmp_path / "root" / "a", 2), folder_of(tmp_path / "other", 2, seed=1)
+    (inside / "link.png").symlink_to(outside / "secret1x000_0.png")
+    (tmp_path / "root" / "door").symlink_to(outside)
+    roots = [tmp_path / "root"]
+    for path, table in (
+        (outside, None),
+        (roots[0] / "door", None),
+        (inside / "../../other", None),
+        (inside, outside / "table.csv"),
+    ):
+        with pytest.raises(InputError, match="outside the folders"):
+            add_path(path, Reading(), table=table, roots=roots)
+    assert sets.open_set(add_path(inside, Reading(), roots=roots)).skipped.file.tolist() == ["link.png"]
+
+
+def test_a_removed_folder_gives_a_clear_message(tmp_path):
+    stored = [add_path(folder_of(tmp_path / str(seed), 6, seed=seed), Reading()) for seed in (0, 1)]
+    shutil.rmtree(tmp_path / "1")
+    with pytest.raises(InputError, match="no longer in .*Put the folder back"):
+        run_shift_test(*stored, Settings())
+
+
+def test_the_example_shifts_only_after_the_camera_changes(example):
+    assert load_example() == example
+    year = sets.open_set(example.field_year)
+    assert year.synthetic and year.table.date.dt.month.nunique() == 12
+    assert {"label", "sex", "age", "site", "quality", "score_0"} <= set(year.table)
+    assert (
+        run_shift_test(example.reference, example.before_change, Settings()).headline == "No shift detected"
+    )
+    run = run_shift_test(example.reference, example.after_change, Settings())
+    assert run.headline == "Shift detected" and "synthetic data" in pdf_text(run_pdf(run))
