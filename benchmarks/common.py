@@ -47,6 +47,30 @@ def altered(name, corruption):
     return open_images(folder)
 
 
+def finding(labels):
+    return labels >= 2 if labels.dtype.kind in "if" else labels != "no finding"
+
+
+def with_model_scores(sample):
+    """A logistic model, cross-validated by patient, stands in for the monitored one."""
+    from dataclasses import replace
+
+    import pandas as pd
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.preprocessing import scale
+
+    scores = cross_val_predict(
+        LogisticRegression(C=0.003, max_iter=500),
+        scale(sample.features.astype(float)),
+        finding(sample.attributes["label"]),
+        groups=sample.patients,
+        cv=GroupKFold(5),
+        method="predict_proba",
+    )
+    return replace(sample, outputs=pd.DataFrame({"score": scores[:, 1]}))
+
+
 def rate(hits, trials):
     """A share with its 95% Wilson interval."""
     from scipy.stats import binomtest

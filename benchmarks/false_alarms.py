@@ -1,15 +1,11 @@
 """False alarms with no shift: random splits of real patients."""
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.preprocessing import scale
 
-from benchmarks.common import altered, publish, rate, real
+from benchmarks.common import altered, publish, rate, real, with_model_scores
 from shiftwatch.core.images.imageset import decoded_alike
 from shiftwatch.core.networks.encoder import default_encoder
 from shiftwatch.core.shift.result import Settings
@@ -27,21 +23,6 @@ DESIGNS = {
     "DeepDRiD, 10 of 25 patients in both sets, two images each": ("deepdrid", 100, 25, "returning"),
     "DeepDRiD as JPEG against PNG, 100 against 25": ("deepdrid", 100, 25, "png"),
 }
-
-
-def with_model_scores(sample):
-    """A cross-validated logistic model stands in for the monitored one."""
-    labels = sample.attributes["label"]
-    positive = labels >= 2 if labels.dtype.kind == "i" else labels != "no finding"
-    scores = cross_val_predict(
-        LogisticRegression(C=0.003, max_iter=500),
-        scale(sample.features.astype(float)),
-        positive,
-        groups=sample.patients,
-        cv=GroupKFold(5),
-        method="predict_proba",
-    )
-    return replace(sample, outputs=pd.DataFrame({"score": scores[:, 1]}))
 
 
 def split(patients, first, second, images, rng):

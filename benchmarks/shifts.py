@@ -10,6 +10,8 @@ from benchmarks.common import altered, real
 from shiftwatch.core.images.corruptions import Corruption
 from shiftwatch.core.images.imageset import decoded_alike
 from shiftwatch.core.shift.draws import Population
+from shiftwatch.core.shift.sample import joined
+from shiftwatch.core.workflows.samples import sample_of
 
 REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
 
@@ -35,6 +37,9 @@ class Shift:
         other = real(self.other_source) if self.other_source else altered(self.source, self.corruption)
         return decoded_alike(real(self.source), other)
 
+    def sample(self, encoder):
+        return joined(*(sample_of(images, encoder, crop=self.crop) for images in self.sets()))
+
     def population(self):
         sets = self.sets()
         patients = np.concatenate([images.patient_keys() for images in sets])
@@ -55,7 +60,12 @@ TUNING = [
 HELD_OUT = [
     Shift("Fundus: referable only", "deepdrid", 1, lambda t: t.label >= 2),
     Shift("Fundus: 60% with marked artefacts", "deepdrid", 0.6, lambda t: t.artefact >= 6),
-    Shift("Fundus: 30% with a colour cast (1.15)", "deepdrid", 0.3, corruption=Corruption("colour", (1.15,))),
+    Shift(
+        "Fundus: 30% with a colour cast (red 1.15, blue 0.87)",
+        "deepdrid",
+        0.3,
+        corruption=Corruption("colour", (1.15, 0.87)),
+    ),
     Shift("Chest: 55% AP views", "nih-chest", 0.55, lambda t: t.view == "AP"),
     Shift("Chest: a finding in 90%", "nih-chest", 0.9, lambda t: t.label != "no finding"),
     Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))),

@@ -7,6 +7,9 @@ _HOMES = {
     "InputError": ".errors",
     "ImageSet": ".images.imageset",
     "open_images": ".images.opening",
+    "open_model": ".networks.models",
+    "train_stand_in": ".networks.stand_in",
+    "subgroup_performance": ".workflows.performance",
     "ShiftResult": ".shift.result",
     "shift_test": ".workflows.compare",
 }

@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from .commands import dashboard, history, sets, shift
+from .commands import dashboard, history, impact, models, sets, shift
+from .commands.groups import with_groups_spread
 from .errors import InputError, explain
 from .wording import without_controls
 
@@ -15,6 +16,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.dashboard)
 for command in (
     shift.test,
+    impact.subgroups,
+    impact.attention,
     sets.inspect,
     sets.example,
     sets.sets,
@@ -22,10 +25,13 @@ for command in (
     sets.subset,
     sets.rename,
     sets.delete,
+    models.models,
+    models.add_model,
+    models.stand_in,
     history.history,
     history.report,
 ):
-    app.command()(command)
+    app.command()(with_groups_spread(command))
 
 
 def main() -> None:

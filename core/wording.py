@@ -28,6 +28,11 @@ def spoken(column: str) -> str:
     return column.replace("_", " ")
 
 
+def group_name(value: object) -> str:
+    """A grade is 2 whether it is held as an integer or as a float."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -38,3 +43,14 @@ def without_controls(text: str) -> str:
         c if c == "\n" or not unicodedata.category(c).startswith("C") else " " * c.isspace() for c in text
     )
     return "".join(kept)
+
+
+def group_key(value: object) -> str:
+    """Equal for two spellings of one group, within a table or across two."""
+    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+
+
+def class_key(label: object) -> str:
+    """A label as it stands in a column name: 'No Finding' is no_finding."""
+    name = group_name(label)
+    return name if re.fullmatch(r"-?\d+", name) else column_name(name)

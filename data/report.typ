@@ -27,6 +27,8 @@
     })
   } else if item.type == "Text" {
     par(if item.quiet { small(item.text) } else { item.text })
+  } else if item.type == "Lead" {
+    block(sticky: true, above: 1.1em, below: 0.7em, strong(item.text))
   } else if item.type == "Bullets" {
     list(..item.items)
   } else if item.type == "Figures" {
@@ -46,7 +48,7 @@
     ))
   } else if item.type == "Chart" {
     block(breakable: false, {
-      block(below: 5pt, strong(item.title))
+      if item.title != "" { block(below: 5pt, strong(item.title)) }
       image(bytes(item.svg), format: "svg", width: 100%, alt: item.title + ". " + item.caption)
       if item.caption != "" { block(above: 4pt, small(item.caption)) }
     })

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from core.report.accounts import totals
-from core.workflows.sets import list_sets, open_set
+from core.workflows.sets import SETS, open_set
 from pages.parts import jobs, set_details
 from pages.parts.add_set import add_set_form
 from pages.parts.blocks import Painter
@@ -15,7 +15,7 @@ with status:
     added = jobs.follow("image_sets")
 if wanted := (added.id if added else st.query_params.pop("set", None)):
     st.session_state["image"] = wanted
-sets = list_sets()
+sets = SETS.all()
 # Open until there are two sets, but out of the way while the newest has a question.
 wanted_open = len(sets) < 2 and not any(stored.question for stored in sets)
 with form, st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"):

@@ -1,8 +1,9 @@
 import streamlit as st
 
+from core.networks.model_settings import NETWORKS
 from core.runs import Run
 from core.shift.methods import METHODS
-from core.shift.result import NETWORKS, Settings
+from core.shift.result import Settings
 from pages.parts import choices, jobs, resources
 from pages.parts.runs import current_run, show_run
 from pages.parts.text import plain
@@ -33,7 +34,7 @@ def chosen_settings() -> Settings:
 def test() -> Run:
     from core.workflows.shift import run_shift_test
 
-    return run_shift_test(reference, deployment, settings, resources.encoder())
+    return run_shift_test(reference, deployment, settings, resources.encoder(), resources.model(model))
 
 
 sets = choices.needs_sets(2, "A shift test compares two image sets: the reference, and one from the field.")
@@ -42,7 +43,8 @@ ready = choices.are_ready(reference, deployment)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     settings = chosen_settings()
-if button.button("Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready):
-    jobs.start(f"Testing {deployment.name}", SCREEN, test, (reference.id, settings))
+    model = choices.choose_model()
+if choices.run_button(button, disabled=not ready):
+    jobs.start(f"Testing {deployment.name}", SCREEN, test, (reference.id, settings, model))
 if run := current_run(SCREEN, "shift"):
     show_run(run)

@@ -23,12 +23,10 @@ def history(json: options.Json = False) -> None:
 
 def report(
     run: Annotated[str, typer.Argument(help="A run's ID, from 'shiftwatch history'.")],
-    pdf: options.Pdf = None,
-    with_images: options.WithImages = False,
-    json: options.Json = False,
+    output: options.Output = options.OUTPUT,
 ) -> None:
     """Show a recorded run again, and write its PDF."""
     from ..workflows.history import load_run
     from .common import show_run
 
-    show_run(load_run(run), as_json=json, pdf=pdf, with_images=with_images)
+    show_run(load_run(run), output)

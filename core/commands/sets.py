@@ -12,37 +12,22 @@ SetName = Annotated[str, typer.Argument(help="The name of a set in the workspace
 def inspect(
     source: options.Source,
     table: options.TableFile = None,
-    patient: options.Patient = None,
-    one_per_patient: options.OnePerPatient = False,
-    patient_pattern: options.PatientPattern = None,
-    column: options.Columns = None,
-    day_first: options.DayFirst = None,
+    reading: options.Reading = options.READING,
     csv: options.Csv = None,
     json: options.Json = False,
 ) -> None:
     """Account for every file of a source: used, skipped and why, duplicate, blank."""
     from ..images.export import to_csv
-    from ..images.opening import open_images
+    from ..images.opening import open_path
     from ..report.accounts import details, totals
     from ..report.blocks import Section
     from ..workflows.sets import open_set
-    from .common import pairs, stored_named
+    from .common import reading_from, stored_named
     from .terminal import print_json, print_sections, showing_progress
 
     with showing_progress():
-        if stored := stored_named(source):
-            images = open_set(stored)
-        else:
-            columns = pairs(column, "--column")
-            images = open_images(
-                source,
-                table,
-                patient,
-                one_per_patient,
-                patient_pattern=patient_pattern,
-                columns=columns,
-                day_first=day_first,
-            )
+        stored = stored_named(source)
+        images = open_set(stored) if stored else open_path(Path(source), reading_from(reading), table)
     if csv:
         csv.write_bytes(to_csv(images.table))
     if not json:
@@ -89,7 +74,7 @@ def example(
 def sets(json: options.Json = False) -> None:
     """List the workspace's image sets."""
     from ..report.blocks import Table
-    from ..workflows.sets import list_sets
+    from ..workflows.sets import SETS
     from .terminal import print_block, print_json
 
     rows = [
@@ -100,7 +85,7 @@ def sets(json: options.Json = False) -> None:
             "patients": stored.accounting.patients if stored.accounting else 0,
             "ready": not stored.question,
         }
-        for stored in list_sets()
+        for stored in SETS.all()
     ]
     if json:
         return print_json(rows)
@@ -113,20 +98,15 @@ def add(
     source: Annotated[Path, typer.Argument(help="A folder, an archive or a MedMNIST .npz file.")],
     name: Annotated[str, typer.Option(help="By default the source's own name.")] = "",
     table: options.TableFile = None,
-    patient: options.Patient = None,
-    one_per_patient: options.OnePerPatient = False,
-    patient_pattern: options.PatientPattern = None,
-    column: options.Columns = None,
-    day_first: options.DayFirst = None,
+    reading: options.Reading = options.READING,
     json: options.Json = False,
 ) -> None:
     """Add a set to the workspace, so that other commands and the dashboard can use it by name."""
     from ..workflows.adding import add_path
     from .common import reading_from, working
 
-    reading = reading_from(patient, one_per_patient, patient_pattern, column, day_first)
     with working("Adding a set from the command line"):
-        add_path(source, reading, name=name, table=table)
+        add_path(source, reading_from(reading), name=name, table=table)
     sets(json)
 
 
@@ -137,25 +117,25 @@ def subset(
     json: options.Json = False,
 ) -> None:
     """Make a named subset of a set, such as one site or one month."""
-    from ..workflows.sets import find_set, make_subset
+    from ..workflows.sets import SETS, make_subset
     from .common import pairs
 
     conditions = {column: groups.split(",") for column, groups in pairs(where, "--where").items()}
-    make_subset(find_set(parent), name, conditions)
+    make_subset(SETS.find(parent), name, conditions)
     sets(json)
 
 
 def rename(name: SetName, new_name: str, json: options.Json = False) -> None:
     """Rename a set. Past runs keep the name that it had."""
-    from ..workflows.sets import find_set, rename_set
+    from ..workflows.sets import SETS, rename_set
 
-    rename_set(find_set(name), new_name)
+    rename_set(SETS.find(name), new_name)
     sets(json)
 
 
 def delete(name: SetName, json: options.Json = False) -> None:
     """Delete a set and its subsets from the workspace. Your own folder and past runs stay."""
-    from ..workflows.sets import delete_set, find_set
+    from ..workflows.sets import SETS, delete_set
 
-    delete_set(find_set(name))
+    delete_set(SETS.find(name))
     sets(json)

@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from .. import progress
-from ..report.blocks import Banner, Beside, Block, Bullets, Figures, Section, Table, Text
+from ..report.blocks import Banner, Beside, Block, Bullets, Figures, Lead, Section, Table, Text
 from ..report.charts import Heatmap
 from ..wording import without_controls
 
@@ -45,7 +45,7 @@ def _flattened(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _is_words(block: Block) -> bool:
-    return isinstance(block, Banner | Text | Bullets | Figures | Table | Heatmap)
+    return isinstance(block, Banner | Lead | Text | Bullets | Figures | Table | Heatmap)
 
 
 def print_block(block: Block) -> None:
@@ -55,6 +55,8 @@ def print_block(block: Block) -> None:
             say(text)
         case Text(text, quiet):
             say(text, "dim" if quiet else "")
+        case Lead(text):
+            say(text)
         case Bullets(items):
             for item in items:
                 say(f"- {item}")

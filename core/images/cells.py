@@ -89,8 +89,11 @@ def _workbook_rows(path: Path, data: bytes) -> Rows:
     try:
         if data.startswith(b"PK"):
             _check_sheet_sizes(path, data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=True)
-        sheets = {name: _sheet_rows(book.get_sheet_by_name(name)) for name in book.sheet_names}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {
+            name: _sheet_rows(book.get_sheet_by_name(name, load_merged_cells=True))
+            for name in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path.name} is damaged or protected by a password. Save it again as a plain .xlsx or CSV file."

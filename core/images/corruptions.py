@@ -59,7 +59,7 @@ def _gamma(picture: Image.Image, level: Level, rng: np.random.Generator) -> Imag
 
 
 def _colour(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
-    gains = np.array([level[0], 1, 1 / level[0]], dtype=np.float32)
+    gains = np.array([level[0], 1, level[-1]], dtype=np.float32)
     return Image.fromarray(np.rint(np.asarray(picture.convert("RGB")) * gains).clip(0, 255).astype(np.uint8))
 
 
@@ -83,7 +83,7 @@ KINDS = {
     "jpeg": Kind("JPEG", "quality", _jpeg, ((50,), (20,), (8,)), (1, 100)),
     "gamma": Kind("Gamma", "exponent", _gamma, ((0.6,), (1.3,), (2.0,)), (0.05, 10)),
     "colour": Kind(
-        "Colour cast", "red gain; blue has its inverse", _colour, ((0.9,), (1.1,), (1.3,)), (0.2, 5)
+        "Colour cast", "gains of red and blue", _colour, ((0.9, 1.1), (1.1, 0.9), (1.3, 0.75)), (0.2, 5)
     ),
 }
 

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..wording import listing
-from .columns import find_column
-from .values import group_key
+from ..wording import group_key, group_name, listing
+from .columns import attribute_columns, find_column
 
 _MOST_NUMBERS_AS_GROUPS = 8
 
@@ -31,8 +30,13 @@ def groups_of(values: pd.Series, like: pd.Series | None = None) -> pd.Series:
     return names.astype(pd.CategoricalDtype(list(spelling.values()), ordered=True))
 
 
-def group_name(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+def groupable_columns(table: pd.DataFrame) -> list[str]:
+    """The attributes that make a handful of groups."""
+    return [
+        name
+        for name in attribute_columns(table)
+        if name != "label" and 2 <= groups_of(table[name]).nunique() <= 20
+    ]
 
 
 def _bands(values: pd.Series, like: np.ndarray) -> pd.Series:

@@ -44,6 +44,8 @@ class ImageSet:
     """Things to check. They may name files, so they stay out of the history."""
     system_files: int = 0
     synthetic: bool = False
+    model: dict[str, str] = field(default_factory=dict, repr=False)
+    """Where the score columns came from, if not from the user's table."""
     scratch: object = field(default=None, repr=False)
     """Keeps an unpacked archive on disk for as long as the set or a selection from it lives."""
 
@@ -67,6 +69,14 @@ class ImageSet:
         chosen = self.select(rows_where(self.table, conditions))
         lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=self.table)]
         return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
+
+    def showing(self, pictures: Sequence[str] | np.ndarray) -> "ImageSet":
+        """The images with these pixel hashes, in this order."""
+        distinct = self.records["picture"].drop_duplicates()
+        return self.select(distinct.index[pd.Index(distinct).get_indexer(list(pictures))])
+
+    def picture(self, row: int) -> str:
+        return self._fields["picture"][row]
 
     def pixels(self, row: int) -> np.ndarray:
         """float32, height x width x 3, from 0 to 1, upright, before any crop or resize."""

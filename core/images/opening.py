@@ -41,14 +41,16 @@ def open_images(
         columns: header to meaning, such as {"DR level": "label"}.
         day_first: the answer for dates such as 03/04/2025.
     """
-    path = Path(source).expanduser()
     reading = reading_of(patient, one_per_patient, patient_pattern, columns, day_first)
-    table_path = Path(table).expanduser() if table else None
+    return open_path(Path(source).expanduser(), reading, Path(table).expanduser() if table else None)
+
+
+def open_path(path: Path, reading: Reading, table: Path | None = None) -> ImageSet:
     if path.is_dir():
-        return assemble(read_source(path, name=source_name(path), table=table_path), reading)
+        return assemble(read_source(path, name=source_name(path), table=table), reading)
     scratch = Scratch()
     left_out = unpack(existing(path), scratch.folder)
-    found = read_source(content_root(scratch.folder), name=path.name, table=table_path, left_out=left_out)
+    found = read_source(content_root(scratch.folder), name=path.name, table=table, left_out=left_out)
     return assemble(replace(found, scratch=scratch), reading)
 
 

@@ -1,10 +1,12 @@
-"""From a decoded picture to what a network or a gallery takes: optional fundus crop, then resize."""
+"""From a decoded picture to what a network takes: optional fundus crop, then resize."""
 
-import io
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from ..parallel import in_order
+from .corruptions import Corruption
 from .imageset import ImageSet
 from .recent import WORKING_SIZE, halved, recall
 
@@ -39,16 +41,23 @@ def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:
     return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR).convert("RGB"))
 
 
-def network_input(images: ImageSet, row: int, size: int, *, crop: bool) -> np.ndarray:
-    return square(reduced(images, row, size), size, crop=crop)
+def network_input(
+    images: ImageSet, row: int, size: int, *, crop: bool, corruption: Corruption | None = None
+) -> np.ndarray:
+    picture = corrupted(images, row, corruption) if corruption else reduced(images, row, size)
+    return square(picture, size, crop=crop)
 
 
-def thumbnail(images: ImageSet, row: int, size: int = 256) -> bytes:
-    """A square JPEG of the whole picture on black, with no metadata."""
-    return jpeg(ImageOps.pad(reduced(images, row, size).convert("RGB"), (size, size)))
+def corrupted(images: ImageSet, row: int, corruption: Corruption | None) -> Image.Image:
+    """The picture with at most the working size as its shorter side, and then the corruption.
+
+    Its randomness comes from the picture's own hash, so that the result can be cached.
+    """
+    picture = reduced(images, row, WORKING_SIZE)
+    if min(picture.size) > WORKING_SIZE:
+        picture = ImageOps.cover(picture, (WORKING_SIZE, WORKING_SIZE), Image.Resampling.BILINEAR)
+    return corruption(picture, np.random.default_rng(int(images.picture(row), 16))) if corruption else picture
 
 
-def jpeg(picture: Image.Image) -> bytes:
-    written = io.BytesIO()
-    picture.save(written, "JPEG", quality=88)
-    return written.getvalue()
+def network_inputs(images: ImageSet, rows: Iterable[int], size: int, *, crop: bool) -> np.ndarray:
+    return np.stack(list(in_order(lambda row: network_input(images, row, size, crop=crop), rows)))

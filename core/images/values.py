@@ -1,10 +1,11 @@
 """Text cells to numbers and groups. A column stays text unless reading it as numbers loses nothing."""
 
 import re
-import unicodedata
 
 import numpy as np
 import pandas as pd
+
+from ..wording import group_key
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "unknown", "missing", "-", "--", "–", "?", "#n/a")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
@@ -77,8 +78,3 @@ def _groups(cells: pd.Series) -> pd.Series:
     counts = cells[cells != ""].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     spelling = {text: commonest.setdefault(group_key(text), text) for text in counts.index}
     return cells.map(spelling).astype("str")
-
-
-def group_key(value: object) -> str:
-    """Equal for two spellings of one group, within a table or across two."""
-    return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())

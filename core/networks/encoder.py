@@ -13,7 +13,6 @@ from torch.nn.utils import fuse_conv_bn_eval
 from .device import array, device, device_name, fast_precision
 from .weights import ENCODER, PRETRAINED, file_hash, normalised, pretrained, weights_file
 
-STAGE_WIDTHS = (64, 64, 128, 256, 512)
 # As powerful in the benchmarks as 224 at half the cost, since fine detail is measured apart.
 INPUT_SIZE = 160
 

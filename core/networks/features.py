@@ -13,12 +13,14 @@ import torch
 
 from .. import progress
 from ..cache import content_cache
+from ..images.corruptions import Corruption
 from ..images.imageset import ImageSet
 from ..images.prepare import network_input
 from ..images.properties import MEASURED, measure
 from ..images.recent import WORKING_SIZE
 from ..parallel import WORKERS, chunks, in_order
-from .encoder import INPUT_SIZE, STAGE_WIDTHS, Encoder
+from .encoder import INPUT_SIZE, Encoder
+from .scaling import STAGE_WIDTHS
 
 # Names the steps from file to features; change it when they change.
 _STEPS = "steps 1"
@@ -33,14 +35,19 @@ class Features:
     properties: pd.DataFrame
 
 
-def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Features:
+def encode(
+    images: ImageSet, encoder: Encoder, *, crop: bool = False, corruption: Corruption | None = None
+) -> Features:
     def compute(rows: Sequence[int]) -> np.ndarray:
-        return encode_pixels([network_input(images, row, WORKING_SIZE, crop=crop) for row in rows], encoder)
+        return encode_pixels(
+            [network_input(images, row, WORKING_SIZE, crop=crop, corruption=corruption) for row in rows],
+            encoder,
+        )
 
     values = computed_once(
         images,
         compute,
-        pipeline=f"{encoder.description}, {encoder.weights_hash}, crop {crop}",
+        pipeline=f"{encoder.description}, {encoder.weights_hash}, crop {crop}, {corruption}",
         width=_WIDTH + len(MEASURED),
         batch_size=encoder.batch_size,
         stage=f"Looking at {images.name}",

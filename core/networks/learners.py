@@ -8,7 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..errors import InputError
+from ..wording import listing
 from .device import device, tensor
+from .model_settings import NETWORKS
 from .training import seeded
 from .weights import normalised, pretrained
 
@@ -42,7 +45,10 @@ class FeatureLearner(Learner):
 def feature_head(inputs: int, outputs: int, hidden: int) -> nn.Module:
     if hidden:
         return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-    return nn.Linear(inputs, outputs)
+    head = nn.Linear(inputs, outputs)
+    for parameter in head.parameters():  # A random start would outweigh a faint signal.
+        nn.init.zeros_(parameter)
+    return head
 
 
 class PixelLearner(Learner):
@@ -86,6 +92,8 @@ class PixelLearner(Learner):
 
 
 def image_network(architecture: str, outputs: int) -> nn.Module:
+    if architecture not in NETWORKS:
+        raise InputError(f"The network must be one of {listing(NETWORKS)}, not '{architecture}'.")
     if architecture != "shallow":
         network = pretrained(architecture)
         network.reset_classifier(outputs)

@@ -9,10 +9,10 @@ import torch
 
 from .. import progress
 from ..errors import InputError
+from .model_settings import IMAGENET_MEAN, IMAGENET_STD
 
 PRETRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 ENCODER = "resnet18"
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def weights_file(architecture: str) -> Path:
@@ -55,12 +55,12 @@ def file_hash(path: Path) -> str:
 
 def read_state(path: Path) -> dict[str, torch.Tensor]:
     """The tensors in a safetensors file or a weights-only PyTorch file."""
-    from safetensors.torch import load_file
+    from safetensors.torch import load
 
     with path.open("rb") as stream:
         is_safetensors = stream.read(9)[8:] == b"{"
     try:
-        state: Any = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+        state: Any = load(path.read_bytes()) if is_safetensors else torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # Both readers raise many types for a foreign file.
         raise InputError(
             f"{path.name} is neither safetensors nor a plain PyTorch state dict; files that need unpickling "
@@ -71,6 +71,20 @@ def read_state(path: Path) -> dict[str, torch.Tensor]:
     if not isinstance(state, dict) or not all(isinstance(value, torch.Tensor) for value in state.values()):
         raise InputError(f"{path.name} holds no state dict. Save the model's state_dict() as safetensors.")
     return {name.removeprefix("module.").removeprefix("_orig_mod."): value for name, value in state.items()}
+
+
+def with_prefix(state: dict[str, torch.Tensor], prefix: str) -> dict[str, torch.Tensor]:
+    """For keeping several networks in one file."""
+    return {f"{prefix}.{name}": value.detach().cpu().contiguous().clone() for name, value in state.items()}
+
+
+def without_prefix(
+    state: dict[str, torch.Tensor], prefix: str, device: torch.device
+) -> dict[str, torch.Tensor]:
+    start = f"{prefix}."
+    return {
+        name.removeprefix(start): value.to(device) for name, value in state.items() if name.startswith(start)
+    }
 
 
 def load_into(network: torch.nn.Module, path: Path, architecture: str, *, assign: bool = False) -> None:

@@ -1,22 +1,18 @@
-"""Image sets on disk, a folder each. DuckDB keeps deleted text in its file, so their rows stay out of it."""
+"""The workspace's image sets. What was read from disk is kept; the rows are assembled from it on opening."""
 
-import shutil
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
 import pandas as pd
-from filelock import FileLock
 
-from ..errors import InputError
 from ..images.accounting import Accounting, Skipped, skipped_frame
 from ..images.assembly import Reading, Source
 from ..images.scan import Scan
-from ..workspace import Scratch, home, subfolder, write_whole
+from ..workspace import write_whole
+from .shelf import Shelf
 
 COPIES = "files"
-_DESCRIPTION = "set.json"
 
 
 @dataclass(frozen=True)
@@ -40,35 +36,10 @@ class StoredSet:
     """What the user must answer before the set can be tested."""
 
 
-def sets_lock() -> FileLock:
-    return FileLock(home() / "sets.lock", is_singleton=True)
-
-
-def set_folder(set_id: str) -> Path:
-    return subfolder("sets") / set_id
-
-
-def list_sets() -> list[StoredSet]:
-    """Oldest first."""
-    with sets_lock():
-        files = subfolder("sets").glob(f"*/{_DESCRIPTION}")
-        found = [msgspec.json.decode(file.read_bytes(), type=StoredSet) for file in files]
-    return sorted(found, key=lambda stored: stored.created)
-
-
-def find_set(name_or_id: str) -> StoredSet:
-    for stored in list_sets():
-        if name_or_id in (stored.id, stored.name):
-            return stored
-    raise InputError(f"There is no image set '{name_or_id}'. It may have been deleted; choose another.")
-
-
-def save_description(stored: StoredSet, folder: Path | None = None) -> None:
-    write_whole((folder or set_folder(stored.id)) / _DESCRIPTION, msgspec.json.encode(stored))
+SETS = Shelf("sets", "image set", StoredSet)
 
 
 def publish_set(stored: StoredSet, staging: Path, source: Source | None) -> None:
-    """Move the finished folder into place in one step."""
     if source is not None:
         tables = {
             "images": source.scan.records,
@@ -79,12 +50,11 @@ def publish_set(stored: StoredSet, staging: Path, source: Source | None) -> None
         for name, table in tables.items():
             if table is not None:
                 write_whole(staging / f"{name}.parquet", table.to_parquet())
-    save_description(stored, staging)
-    staging.rename(set_folder(stored.id))
+    SETS.publish(stored, staging)
 
 
 def load_source(stored: StoredSet) -> Source:
-    folder = set_folder(stored.id)
+    folder = SETS.folder(stored)
     records, headers, skipped = (
         pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
     )
@@ -97,9 +67,4 @@ def load_source(stored: StoredSet) -> Source:
 def digests_of(stored: StoredSet) -> set[str]:
     if stored.parent:
         return set()
-    return set(pd.read_parquet(set_folder(stored.id) / "images.parquet", columns=["digest"])["digest"])
-
-
-def remove_set(stored: StoredSet) -> None:
-    with Scratch() as bin_folder:  # Moved first, so that a crash leaves no half of a set.
-        shutil.move(set_folder(stored.id), bin_folder)
+    return set(pd.read_parquet(SETS.folder(stored) / "images.parquet", columns=["digest"])["digest"])

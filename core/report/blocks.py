@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..runs import Status
+from ..views import View
 from .charts import Chart, Heatmap
 
 
@@ -21,6 +22,13 @@ class Banner:
 class Text:
     text: str
     quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A sentence that stands out, and stays with the block after it."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -47,8 +55,7 @@ class Gallery:
     """Images by the hash of their pixels. A PDF shows them only if the reviewer opts in."""
 
     title: str
-    pictures: Sequence[str]
-    captions: Sequence[str] = ()
+    views: Sequence[View]
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,12 @@ class Beside:
     right: "Block"
 
 
-Block = Banner | Text | Bullets | Figures | Table | Gallery | Chart | Heatmap | Beside
+Block = Banner | Text | Lead | Bullets | Figures | Table | Gallery | Chart | Heatmap | Beside
+
+
+def side_by_side(blocks: Sequence[Block]) -> list[Block]:
+    pairs: list[Block] = [Beside(left, right) for left, right in zip(blocks[::2], blocks[1::2], strict=False)]
+    return [*pairs, *blocks[2 * len(pairs) :]]
 
 
 @dataclass(frozen=True)
@@ -85,5 +97,5 @@ class Picture:
     file: str
 
 
-Pictures = Callable[[str], Picture | None]
+Pictures = Callable[[View], Picture | None]
 """Finds an image by the hash of its pixels; None if it is no longer at hand."""

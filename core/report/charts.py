@@ -8,6 +8,7 @@ import numpy as np
 
 # Blue and purple for the two sets, so that red, amber and green are left to mean status.
 REFERENCE, DEPLOYMENT = "#3FA0E0", "#A64CA6"
+ROLE_COLOURS = {"reference": REFERENCE, "deployment": DEPLOYMENT}
 GREY, RED, AMBER, GREEN = "#8A8F98", "#D7433A", "#E0A000", "#1E9E6E"
 SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
 
@@ -15,8 +16,8 @@ SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
 @dataclass(frozen=True)
 class Series:
     name: str
-    kind: Literal["points", "dots", "line", "bars"]
-    """Points are few and may carry intervals; dots are a cloud."""
+    kind: Literal["points", "rings", "dots", "line", "bars"]
+    """Points are few and may carry intervals; rings single some of them out; dots are a cloud."""
     x: Sequence[float]
     y: Sequence[float]
     colour: str = GREY
@@ -54,11 +55,18 @@ class Chart:
     series: Sequence[Series]
     marks: Sequence[Mark] = ()
     caption: str = ""
+    low: bool = False
 
     @property
     def height(self) -> int:
         """In screen pixels."""
-        return 110 + 14 * len(self.y.names) * (1 + min(len(self.series), 2)) if self.y.names else 290
+        return (
+            100 + len(self.y.names) * (30 if len(self.series) > 1 else 24)
+            if self.y.names
+            else 200
+            if self.low
+            else 290
+        )
 
     def extent(self, axis: str) -> tuple[float, float]:
         """How far a mark must run along this axis."""

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ..runs import Run, SetSummary
 from ..wording import capitalised
-from .blocks import Block, Section, Table, Text
+from .blocks import Block, Lead, Section, Table, Text
 
 
 def moment(when: datetime) -> str:
@@ -24,6 +24,16 @@ def synthetic_notice(sets: list[SetSummary]) -> list[Block]:
         return []
     return [
         Text("This uses synthetic data from the example study. It says nothing about any real device.", True)
+    ]
+
+
+def stand_in_notice(versions: dict[str, str]) -> list[Block]:
+    if "Stand-in model" not in versions:
+        return []
+    return [
+        Lead(
+            "The model here is a stand-in, trained on the reference's labels. It is not the monitored device."
+        )
     ]
 
 

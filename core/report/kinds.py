@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
+from ..impact.result import SubgroupResult
 from ..runs import Run
 from ..shift.result import ShiftResult
-from . import shift
+from ..views import AttentionResult
+from . import attention, shift, subgroups
 from .blocks import Banner, Document, Section
-from .common import data_section, moment, provenance_section, synthetic_notice
+from .common import data_section, moment, provenance_section, stand_in_notice, synthetic_notice
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,16 @@ class Kind:
     result_type: type
     banner: Callable[[Any], Banner]
     sections: Callable[[Any], list[Section]]
+    rows: Callable[[Any], list[Any]] | None = None
+    """The result as a table to export: dataclasses or dictionaries."""
 
 
 KINDS = {
-    "shift": Kind("Shift test", ShiftResult, shift.banner, shift.sections),
+    "shift": Kind("Shift test", ShiftResult, shift.banner, shift.sections, shift.rows),
+    "subgroups": Kind(
+        "Subgroup performance", SubgroupResult, subgroups.banner, subgroups.sections, subgroups.rows
+    ),
+    "attention": Kind("Attention maps", AttentionResult, attention.banner, attention.sections),
 }
 
 
@@ -34,7 +42,7 @@ def document_of(run: Run) -> Document:
     kind, result = KINDS[run.kind], result_of(run)
     own = kind.sections(result)
     sections = [
-        Section("", [kind.banner(result), *synthetic_notice(run.sets)]),
+        Section("", [kind.banner(result), *synthetic_notice(run.sets), *stand_in_notice(result.versions)]),
         *(section for section in own if not section.technical),
         data_section(run.sets),
         *(section for section in own if section.technical),

@@ -52,9 +52,9 @@ def _plain(block: Block, width: float, pictures: Pictures | None) -> dict[str, A
         return {"type": "Chart", "title": block.title, "caption": block.caption, "svg": svg(block, width)}
     if isinstance(block, Gallery):
         items = [
-            {"svg": _wrapped(found.jpeg), "caption": "\n".join([found.file, *block.captions[i : i + 1]])}
-            for i, key in enumerate(block.pictures)
-            if pictures and (found := pictures(key))
+            {"svg": _wrapped(found.jpeg), "caption": "\n".join([found.file, view.caption])}
+            for view in block.views
+            if pictures and (found := pictures(view))
         ]
         columns = 6 if width == _TEXT_WIDTH_INCHES else 3
         return (

@@ -41,6 +41,9 @@ def _trace(series: Series, chart: Chart) -> Any:
     if series.kind == "dots":
         marker = {"color": series.colour, "size": 6, "opacity": 0.6}
         return go.Scatter(**shared, mode="markers", marker=marker, hoverinfo="skip")
+    if series.kind == "rings":
+        ring = {"color": series.colour, "size": 14, "symbol": "circle-open", "line": {"width": 2}}
+        return go.Scatter(**shared, mode="markers", marker=ring, hoverinfo="name")
     if len(series.low):
         along, centre = ("x", np.array(series.x)) if chart.y.names else ("y", np.array(series.y))
         shared[f"error_{along}"] = {

@@ -72,6 +72,8 @@ def _draw_series(axes: Axes, series: Series, *, across: bool) -> Any:
         return axes.bar(series.x, series.y, bar_width(series), color=series.colour, alpha=0.65)
     if series.kind == "dots":
         return axes.scatter(series.x, series.y, 7, color=series.colour, alpha=0.6, linewidths=0)
+    if series.kind == "rings":
+        return axes.scatter(series.x, series.y, 55, facecolors="none", edgecolors=series.colour, zorder=3)
     interval: dict[str, Any] = {}
     if len(series.low):
         centre = np.array(series.x if across else series.y)

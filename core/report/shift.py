@@ -1,11 +1,17 @@
 """What a shift test's result says."""
 
+from typing import Any
+
+from ..networks.model_settings import NETWORKS
 from ..runs import Status
-from ..shift.result import METHODS, NETWORKS, ShiftResult, Verdict
+from ..shift.methods import METHODS
+from ..shift.result import ShiftResult, Verdict
+from ..views import View
 from ..wording import count
 from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text
 from .charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Series, histogram
 from .common import p_text, share_text
+from .explanation import causes_section, mix_section
 
 
 def banner(result: ShiftResult) -> Banner:
@@ -31,13 +37,15 @@ def sections(result: ShiftResult) -> list[Section]:
         return [*notes, _method(result)]
     places = result.landscape
     examples = Beside(
-        Gallery("Least like the reference", places.least_typical),
-        Gallery("Most like the reference", places.most_typical),
+        Gallery("Least like the reference", list(map(View, places.least_typical))),
+        Gallery("Most like the reference", list(map(View, places.most_typical))),
     )
     return [
+        *[causes_section(result.explanation)] * result.shifted,
         Section("Deployment images", [examples]),
         Section("The evidence", [Beside(_map(result), _chance(result)), *_figures(result)]),
         *notes,
+        *mix_section(result.explanation),
         _method(result),
     ]
 
@@ -119,3 +127,7 @@ def _method(result: ShiftResult) -> Section:
         parts = [[part.name, p_text(part.pvalue)] for part in result.evidence]
         blocks.append(Table(["Part of the test", "p-value on its own, not corrected"], parts))
     return Section("Method", blocks, technical=True)
+
+
+def rows(result: ShiftResult) -> list[Any]:
+    return list(result.explanation.mix) or list(result.evidence)

@@ -45,9 +45,8 @@ def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     ]
     for name, table in (("Image properties", pair.pooled.properties), ("Model outputs", pair.pooled.outputs)):
         if len(table.columns):
-            scores = normal_scores(table.iloc[rows])
-            moves = permutations.mean_difference(torch.cat([scores, -scores, tails(scores)], dim=1))
-            views.append(View(name, 1, moves.max(axis=1)))
+            statistics = permutations.mean_difference(moves(normal_scores(table.iloc[rows])))
+            views.append(View(name, 1, statistics.max(axis=1)))
     strengths = [pvalues(view.statistics) ** -_EXPONENT for view in views]
     combined = np.log10(np.average(strengths, axis=0, weights=[view.weight for view in views])) / _EXPONENT
     evidence = [Evidence(view.name, pvalue(view.statistics)) for view in views]
@@ -62,6 +61,11 @@ def normal_scores(table: pd.DataFrame) -> torch.Tensor:
 def tails(scores: torch.Tensor) -> torch.Tensor:
     """Columns that grow with the upper tail, then with the lower: they see a change in a part of a set."""
     return torch.cat([scores.exp(), (-scores).exp()], dim=1)
+
+
+def moves(scores: torch.Tensor) -> torch.Tensor:
+    """Columns that grow when the mean rises, when it falls, and with either tail."""
+    return torch.cat([scores, -scores, tails(scores)], dim=1)
 
 
 def _attribute_view(pair: Pair, rows: np.ndarray, permutations: Permutations) -> list[View]:

@@ -28,16 +28,11 @@ def c2st(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
 def domain_classifier(pair: Pair, split: Split, settings: Settings, rng: np.random.Generator) -> Learner:
     """A network whose logit is high for deployment images."""
     classifier = learner_for(pair, settings, rng, outputs=1)
-    if settings.network is None:
-        for parameter in classifier.parameters():  # A random start would outweigh a faint signal.
-            torch.nn.init.zeros_(parameter)
 
     def loss(batch: Sequence[np.ndarray]) -> torch.Tensor:
         reference, deployment = classifier(np.concatenate(batch)).split([len(rows) for rows in batch])
         return (softplus(reference).mean() + softplus(-deployment).mean()) / 2
 
-    recipe = Recipe(
-        "sgd" if settings.network else "adam", epochs=settings.epochs, batch_size=classifier.batch_size
-    )
+    recipe = Recipe(epochs=settings.epochs, batch_size=classifier.batch_size)
     train(classifier, loss, split.training, split.validation, recipe, rng)
     return classifier

@@ -1,5 +1,7 @@
 """Distances, kernels and principal components."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -26,13 +28,19 @@ def gaussian_kernel(features: torch.Tensor) -> torch.Tensor:
     return squared.div_(-median_distance(squared)).exp_()
 
 
-def whitened_kernel(features: torch.Tensor) -> torch.Tensor:
-    """A linear kernel in which the few directions of large variance no longer drown the others."""
+def whitening(features: torch.Tensor, floor: float) -> Callable[[torch.Tensor], torch.Tensor]:
+    """A map of rows under which directions with a variance above `floor` all have about the same."""
     centred = features - features.mean(0)
     covariance = centred.T @ centred / len(centred)
-    covariance.diagonal().add_(_WHITENING_FLOOR)
-    whitened = torch.linalg.solve_triangular(torch.linalg.cholesky(covariance), centred.T, upper=False)
-    return whitened.T @ whitened
+    covariance.diagonal().add_(floor)
+    factor = torch.linalg.cholesky(covariance)
+    return lambda rows: torch.linalg.solve_triangular(factor, rows.T, upper=False).T
+
+
+def whitened_kernel(features: torch.Tensor) -> torch.Tensor:
+    """A linear kernel in which the few directions of large variance no longer drown the others."""
+    whitened = whitening(features, _WHITENING_FLOOR)(features - features.mean(0))
+    return whitened @ whitened.T
 
 
 def principal_components(features: torch.Tensor, count: int, rng: np.random.Generator) -> torch.Tensor:

@@ -47,8 +47,8 @@ def landscape(pair: Pair, rng: np.random.Generator) -> Landscape:
     return Landscape(
         points[:first_deployed],
         points[first_deployed:],
-        most_typical=_one_a_patient(pair, ranked, examples),
-        least_typical=_one_a_patient(pair, ranked[::-1], examples),
+        most_typical=pair.pictures_of(ranked, examples),
+        least_typical=pair.pictures_of(ranked[::-1], examples),
     )
 
 
@@ -62,8 +62,3 @@ def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray
         nearest = squared.topk(min(_NEIGHBOURS, len(others) - 1), largest=False).values
         distances[start : start + 1024] = array(nearest.mean(1))
     return distances
-
-
-def _one_a_patient(pair: Pair, ranked: np.ndarray, most: int) -> list[str]:
-    first = np.sort(np.unique(pair.patient[ranked], return_index=True)[1])
-    return [str(picture) for picture in pair.pooled.pictures[ranked[first[:most]]]]

@@ -8,9 +8,9 @@ import pandas as pd
 import torch
 
 from ..networks.device import tensor
-from ..networks.encoder import STAGE_WIDTHS
+from ..networks.scaling import Scaling
 from ..wording import count
-from .sample import PixelLoader, Sample
+from .sample import PixelLoader, Sample, joined
 
 MOST_TESTED_A_SIDE = 4000
 MOST_POOLED_A_SIDE = 20_000
@@ -37,21 +37,23 @@ class Pair:
     even_fold: np.ndarray
     """With both sides spread evenly, for estimates."""
     notes: list[str]
+    reference_outputs: pd.DataFrame
+    """For the reference's rows, even where the deployment set has no outputs."""
     load: PixelLoader | None = None
 
     @cached_property
+    def scaling(self) -> Scaling:
+        """Fitted without regard to side."""
+        return Scaling.of(tensor(self.pooled.features))
+
+    @cached_property
     def features(self) -> torch.Tensor:
-        """Standardised without regard to side, each stage weighted equally, mean squared length 1."""
-        features = tensor(self.pooled.features)
-        features -= features.mean(0)
-        spread = features.square().mean(0).sqrt()
-        widths = STAGE_WIDTHS if features.shape[1] == sum(STAGE_WIDTHS) else (features.shape[1],)
-        for stage, stage_spread in zip(features.split(widths, 1), spread.split(widths), strict=True):
-            # The floor keeps rounding noise in a channel that hardly fires from counting as a signal.
-            stage /= (stage_spread + 0.05 * stage_spread.mean() + 1e-12) * (
-                len(widths) * stage.shape[1]
-            ) ** 0.5
-        return features
+        return self.scaling(tensor(self.pooled.features))
+
+    def pictures_of(self, ranked: np.ndarray, most: int) -> list[str]:
+        """The first of these rows, one a patient."""
+        first = np.sort(np.unique(self.patient[ranked], return_index=True)[1])
+        return [str(picture) for picture in self.pooled.pictures[ranked[first[:most]]]]
 
     @cached_property
     def unit(self) -> np.ndarray:
@@ -86,9 +88,8 @@ def pair_up(
             f"Both sets include {count(shared, 'patient')} with the same identifier. Each was kept together "
             "and compared with their own images in the other set."
         )
-    pooled = _concatenated(
-        reference.take(rows["row"].to_numpy()[~deployed]), deployment.take(rows["row"].to_numpy()[deployed])
-    )
+    first = reference.take(rows["row"].to_numpy()[~deployed])
+    pooled = joined(first, deployment.take(rows["row"].to_numpy()[deployed]))
     folds = (deal(kinds, FOLDS, rng)[patient] for kinds in (0 * membership, membership))
     return Pair(
         pooled,
@@ -99,6 +100,7 @@ def pair_up(
         next(folds),
         next(folds),
         notes,
+        first.outputs,
         load,
     )
 
@@ -175,19 +177,3 @@ def _matched(rows: pd.DataFrame, rng: np.random.Generator, notes: list[str]) -> 
         "chosen at random did not enter the test statistic. Every patient did."
     )
     return rows[kept]
-
-
-def _concatenated(reference: Sample, deployment: Sample) -> Sample:
-    def common(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat([first, second], join="inner", ignore_index=True)
-
-    return Sample(
-        np.concatenate([reference.patients, deployment.patients]),
-        np.concatenate([reference.pictures, deployment.pictures]),
-        np.concatenate([reference.features, deployment.features]),
-        common(reference.properties, deployment.properties),
-        pd.concat(
-            [side.attributes.reindex(range(len(side))) for side in (reference, deployment)], ignore_index=True
-        ),
-        common(reference.outputs, deployment.outputs),
-    )

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from ..networks.device import array, tensor
+from ..wording import group_key, group_name
 from .pairing import FOLDS, Pair
 from .permutation import FEWEST_PATIENTS
 
@@ -69,19 +70,32 @@ def attribute_targets(pair: Pair) -> list[Target]:
     targets = []
     for column, values in pair.pooled.attributes.items():
         known = values.notna().to_numpy() & ~pair.deployed
-        patients = pd.Series(pair.patient[known]).groupby(values[known].to_numpy()).nunique()
-        if len(patients) < 2:
+        numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+        if values[known].nunique() > 2 and pd.api.types.is_numeric_dtype(values[known].infer_objects()):
+            targets.append(Target(str(column), None, numbers))
             continue
-        if pd.api.types.is_numeric_dtype(values) and len(patients) > 2:
-            targets.append(Target(str(column), None, values.to_numpy(float, na_value=np.nan)))
-            continue
+        # The two tables may spell one group differently.
+        spelling: dict[str, str] = {}
+        names = {
+            v: spelling.setdefault(group_key(group_name(v)), group_name(v)) for v in values.dropna().unique()
+        }
+        groups = values.map(names).to_numpy(object)
+        patients = pd.Series(pair.patient[known]).groupby(groups[known]).nunique()
         common = patients[patients >= max(FEWEST_PATIENTS, _RAREST_GROUP * patients.sum())]
-        groups = common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN]
-        for group in groups[1:] if len(patients) == 2 else groups:
-            member = (values == group).to_numpy(float, na_value=np.nan)
-            name = f"{group:g}" if isinstance(group, float) else str(group)
-            targets.append(Target(str(column), name, np.where(values.isna(), np.nan, member)))
+        chosen = list(common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN])
+        if len(patients) == 2 and len(chosen) == 2:
+            chosen = [min(chosen, key=_how_ordinary)]
+        elif len(patients) <= 2:
+            chosen = []
+        targets += [
+            Target(str(column), name, np.where(values.isna(), np.nan, groups == name)) for name in chosen
+        ]
     return sorted(targets, key=lambda target: target.column)[:_MOST_PROBES]
+
+
+def _how_ordinary(group: str) -> tuple[bool, str]:
+    """Of two groups one says it all: 'poor' rather than 'good', and otherwise the first by name."""
+    return group.casefold() in ("0", "no", "false", "good", "normal", "none", "no finding"), group
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ..errors import InputError
+from ..networks.model_settings import NETWORKS
 from ..wording import listing
 from .methods import METHODS
 
-NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
 MOST_PERMUTATIONS = 20_000
 
 
@@ -84,6 +84,55 @@ class Landscape:
 
 
 @dataclass(frozen=True)
+class Mix:
+    """A group's share, or a number's mean, in both sets. Each patient counts once."""
+
+    column: str
+    group: str | None
+    basis: str
+    """counted, estimated, or hidden where the table lacks the column and images do not reveal it."""
+    reference: float
+    deployment: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str
+    """property, attribute, group or new group."""
+    subject: str
+    sentence: str
+    rose: bool
+    examples: list[str] = field(repr=False)
+    reference: list[float] = field(repr=False)
+    deployment: list[float] = field(repr=False)
+    """One value for each set; or, with `bins`, a histogram."""
+    bins: list[float] = field(default_factory=list, repr=False)
+    interval: tuple[float, float] | None = None
+    measure: str = ""
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """The model's accuracy in the reference, and under the deployment set's mix of one attribute."""
+
+    column: str
+    reference: float
+    expected: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    causes: list[Cause] = field(default_factory=list)
+    """The likeliest first. Empty unless there is a shift."""
+    mix: list[Mix] = field(default_factory=list, repr=False)
+    expectation: Expectation | None = None
+
+
+@dataclass(frozen=True)
 class ShiftResult:
     verdict: Verdict
     pvalue: float
@@ -98,6 +147,7 @@ class ShiftResult:
     null_distribution: list[float] = field(default_factory=list, repr=False)
     evidence: list[Evidence] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    explanation: Explanation = field(default_factory=Explanation)
     landscape: Landscape = field(default_factory=Landscape, repr=False)
     versions: dict[str, str] = field(default_factory=dict, repr=False)
 

@@ -37,3 +37,15 @@ class Sample:
             attributes=of(self.attributes),
             outputs=of(self.outputs),
         )
+
+
+def joined(*samples: Sample) -> Sample:
+    """One after the other. An attribute may be known for a part; a property or an output must be for all."""
+    return Sample(
+        np.concatenate([sample.patients for sample in samples]),
+        np.concatenate([sample.pictures for sample in samples]),
+        np.concatenate([sample.features for sample in samples]),
+        pd.concat([sample.properties for sample in samples], join="inner", ignore_index=True),
+        pd.concat([sample.attributes.reindex(range(len(sample))) for sample in samples], ignore_index=True),
+        pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),
+    )

@@ -1,5 +1,6 @@
 """Two samples in, a result out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
@@ -10,7 +11,7 @@ from .landscape import landscape, separability
 from .methods import METHODS
 from .pairing import Pair, pair_up
 from .permutation import FEWEST_PATIENTS, Outcome, TooFewPatientsError
-from .result import Counts, Settings, ShiftResult, Verdict
+from .result import Counts, Explanation, Settings, ShiftResult, Verdict
 from .sample import PixelLoader, Sample
 
 
@@ -29,7 +30,11 @@ def pvalue_of(reference: Sample, deployment: Sample, settings: Settings) -> floa
 
 
 def compare(
-    reference: Sample, deployment: Sample, settings: Settings, load: PixelLoader | None = None
+    reference: Sample,
+    deployment: Sample,
+    settings: Settings,
+    load: PixelLoader | None = None,
+    explain: Callable[[Pair, bool, np.random.Generator], Explanation] | None = None,
 ) -> ShiftResult:
     progress.report("Comparing the sets")
     rng = np.random.default_rng(settings.seed)
@@ -46,9 +51,10 @@ def compare(
     for side in (0, 1):
         tested = pair.patient[outcome.rows[pair.deployed[outcome.rows] == side]]
         counts[side] = replace(counts[side], tested_images=len(tested), tested_patients=len(set(tested)))
-    progress.report("Mapping the sets")
+    progress.report("Looking for what changed")
+    shifted = outcome.pvalue <= settings.alpha
     return ShiftResult(
-        verdict=Verdict.SHIFT if outcome.pvalue <= settings.alpha else Verdict.NO_SHIFT,
+        verdict=Verdict.SHIFT if shifted else Verdict.NO_SHIFT,
         pvalue=outcome.pvalue,
         settings=settings,
         reference=counts[0],
@@ -60,4 +66,5 @@ def compare(
         evidence=outcome.evidence,
         notes=[*pair.notes, *outcome.notes],
         landscape=landscape(pair, rng),
+        explanation=explain(pair, shifted, rng) if explain else Explanation(),
     )

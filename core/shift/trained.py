@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..networks.device import tensor
 from ..networks.learners import FeatureLearner, Learner, PixelLearner
 from .methods import METHODS
 from .pairing import Pair, deal
@@ -47,7 +48,7 @@ def learner_for(
     hidden: int = 0,
 ) -> Learner:
     if settings.network is None:
-        return FeatureLearner(pair.features * pair.features.shape[1] ** 0.5, outputs, rng, hidden=hidden)
+        return FeatureLearner(pair.scaling.to_unit(tensor(pair.pooled.features)), outputs, rng, hidden=hidden)
     load, size = pair.load, settings.resolution or METHODS[settings.method].resolution
     assert load is not None and size is not None
     return PixelLearner(

@@ -18,9 +18,10 @@ from ..images.listing import is_within, list_files
 from ..images.opening import content_root, existing, read_source, source_name
 from ..images.scan import digest_of
 from ..records.database import now
-from ..records.sets import COPIES, StoredSet, list_sets, publish_set, sets_lock
+from ..records.sets import COPIES, SETS, StoredSet, publish_set
+from ..records.shelf import shelves_lock
 from ..workspace import Scratch, new_id
-from .sets import assessed, free_name
+from .sets import assessed
 
 
 def add_path(
@@ -124,12 +125,12 @@ def keep(
         content=_content_hash(source),
     )
     stored = assessed(stored, lambda: assemble(source, reading))
-    with sets_lock():
-        for other in list_sets():
+    with shelves_lock():
+        for other in SETS.all():
             same = (other.content, other.folder, other.reading) == (stored.content, stored.folder, reading)
             if same and (any_name or other.name == stored.name):
                 return other
-        stored = replace(stored, name=free_name(stored.name))
+        stored = replace(stored, name=SETS.free_name(stored.name))
         publish_set(stored, staging, source)
     return stored
 

@@ -1,18 +1,22 @@
 """The shift test on two image sets. Stores nothing but the feature cache."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from ..errors import InputError
 from ..images.imageset import ImageSet, decoded_alike
+from ..impact.explanation import explain
 from ..networks.encoder import Encoder, default_encoder
 from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
 from ..shift.testing import compare
 from ..wording import listing
-from .samples import pixel_loader, sample_of, table_outputs, versions
+from .imitation import imitator
+from .outputs import table_outputs
+from .samples import pixel_loader, sample_of, versions
 
 
 def shift_test(
@@ -47,9 +51,10 @@ def compare_sets(
         sample_of(images, encoder, crop=settings.crop, outputs=values)
         for images, values in zip(sets, outputs, strict=True)
     )
-    result = compare(first, second, settings, pixel_loader(*sets, crop=settings.crop))
+    explainer = partial(explain, imitate=imitator(sets[0], encoder, crop=settings.crop))
+    result = compare(first, second, settings, pixel_loader(*sets, crop=settings.crop), explainer)
     notes = [*result.notes, *(notes if settings.method == "auto" else []), *_unequal_losses(*sets)]
-    return replace(result, notes=notes, versions=versions(encoder))
+    return replace(result, notes=notes, versions=versions(encoder) | reference.model)
 
 
 def _shared_outputs(sets: list[ImageSet], *, required: bool) -> tuple[list[pd.DataFrame], list[str]]:

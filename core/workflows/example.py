@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..images.assembly import Reading
-from ..records.sets import COPIES, StoredSet, list_sets
+from ..records.sets import COPIES, SETS, StoredSet
 from ..workspace import Scratch
 from .adding import keep, read_copies
 from .sets import make_subset
@@ -23,7 +23,7 @@ def load_example() -> ExampleStudy:
     """Safe to call again: parts that the workspace has are kept."""
     from ..images.example import YEAR, write_field_year, write_reference
 
-    present = {stored.name: stored for stored in list_sets() if stored.synthetic}
+    present = {stored.name: stored for stored in SETS.all() if stored.synthetic}
 
     def painted(name: str, write: Callable[[Path], None]) -> StoredSet:
         if name in present:

@@ -12,28 +12,17 @@ from ..images.assembly import Reading, Source, assemble
 from ..images.imageset import ImageSet
 from ..images.scan import digest_of
 from ..records.database import now
-from ..records.sets import (
-    StoredSet,
-    digests_of,
-    find_set,
-    list_sets,
-    load_source,
-    publish_set,
-    remove_set,
-    save_description,
-    sets_lock,
-)
+from ..records.sets import SETS, StoredSet, digests_of, load_source, publish_set
+from ..records.shelf import shelves_lock
 from ..runs import SetSummary
 from ..workspace import Scratch, home, new_id
 
-__all__ = ["StoredSet", "find_set", "list_sets"]
-
-_LONGEST_NAME = 100
+__all__ = ["SETS", "StoredSet"]
 
 
 def open_set(stored: StoredSet) -> ImageSet:
     if stored.parent:
-        return replace(open_set(find_set(stored.parent)).where(stored.where), name=stored.name)
+        return replace(open_set(SETS.find(stored.parent)).where(stored.where), name=stored.name)
     return _assembled(str(home()), msgspec.json.encode(stored))
 
 
@@ -44,8 +33,8 @@ def _assembled(workspace: str, description: bytes) -> ImageSet:
 
 
 def source_of(stored: StoredSet) -> Source:
-    with sets_lock():
-        return load_source(find_set(stored.id))
+    with shelves_lock():
+        return load_source(SETS.find(stored.id))
 
 
 def assessed(stored: StoredSet, opening: Callable[[], ImageSet]) -> StoredSet:
@@ -59,30 +48,21 @@ def assessed(stored: StoredSet, opening: Callable[[], ImageSet]) -> StoredSet:
     return stored
 
 
-def free_name(wanted: str) -> str:
-    name = " ".join(wanted.split())[:_LONGEST_NAME]
-    if not name:
-        raise InputError("The set needs a name. Type one.")
-    taken = {stored.name for stored in list_sets()}
-    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(other for other in numbered if other not in taken)
-
-
 def subsets_of(stored: StoredSet) -> list[StoredSet]:
-    children = [other for other in list_sets() if other.parent == stored.id]
+    children = [other for other in SETS.all() if other.parent == stored.id]
     return [descendant for child in children for descendant in (child, *subsets_of(child))]
 
 
 def change_reading(stored: StoredSet, reading: Reading) -> None:
-    with sets_lock():
-        for member in (replace(find_set(stored.id), reading=reading), *subsets_of(stored)):
-            save_description(assessed(member, partial(open_set, member)))
+    with shelves_lock():
+        for member in (replace(SETS.find(stored.id), reading=reading), *subsets_of(stored)):
+            SETS.update(assessed(member, partial(open_set, member)))
 
 
 def make_subset(parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
-    with sets_lock(), Scratch() as staging:
+    with shelves_lock(), Scratch() as staging:
         subset = StoredSet(
-            new_id(), free_name(name), now(), synthetic=parent.synthetic, parent=parent.id, where=where
+            new_id(), SETS.free_name(name), now(), synthetic=parent.synthetic, parent=parent.id, where=where
         )
         images = open_set(subset)
         if not len(images):
@@ -95,21 +75,21 @@ def make_subset(parent: StoredSet, name: str, where: dict[str, list[str]]) -> St
 
 
 def rename_set(stored: StoredSet, name: str) -> None:
-    with sets_lock():
+    with shelves_lock():
         if name != stored.name:
-            save_description(replace(find_set(stored.id), name=free_name(name)))
+            SETS.update(replace(SETS.find(stored.id), name=SETS.free_name(name)))
 
 
 def delete_set(stored: StoredSet) -> None:
     """Remove its copies, rows, subsets and features. The user's own folder and past runs stay."""
-    with sets_lock():
-        digests = digests_of(find_set(stored.id))
-        for other in list_sets():
+    with shelves_lock():
+        digests = digests_of(SETS.find(stored.id))
+        for other in SETS.all():
             digests -= digests_of(other) if other.id != stored.id else set()
         with content_cache() as cache:
             cache.forget(digests)
         for member in (*reversed(subsets_of(stored)), stored):
-            remove_set(member)
+            SETS.remove(member)
     _assembled.cache_clear()
 
 

@@ -13,6 +13,7 @@ from core.report.blocks import (
     Bullets,
     Figures,
     Gallery,
+    Lead,
     Pictures,
     Section,
     Table,
@@ -60,6 +61,8 @@ class Painter:
                 alert(f"**{plain(headline)}**\n\n{plain(text)}", icon=f":material/{icon}:")
             case Text(text, quiet):
                 (st.caption if quiet else st.markdown)(plain(text))
+            case Lead(text):
+                st.markdown(f"**{plain(text)}**")
             case Bullets(items) if items:
                 st.markdown("\n".join(f"- {plain(item)}" for item in items))
             case Figures(items):
@@ -70,7 +73,8 @@ class Painter:
             case Gallery():
                 self._gallery(block, 3 if narrow else 6)
             case Chart() | Heatmap():
-                st.markdown(f"**{plain(block.title)}**")
+                if block.title:
+                    st.markdown(f"**{plain(block.title)}**")
                 st.plotly_chart(figure(block), key=next(self._keys), config={"displayModeBar": False})
                 if block.caption:
                     st.caption(plain(block.caption))
@@ -82,12 +86,12 @@ class Painter:
     def _gallery(self, gallery: Gallery, columns: int) -> None:
         st.markdown(f"**{plain(gallery.title)}**")
         found = [
-            (picture.jpeg, "\n".join([picture.file, *gallery.captions[i : i + 1]]))
-            for i, key in enumerate(gallery.pictures)
-            if self._pictures and (picture := self._pictures(key))
+            (picture.jpeg, "\n".join(filter(None, [view.caption, picture.file])))
+            for view in gallery.views
+            if self._pictures and (picture := self._pictures(view))
         ]
         image_grid(found, columns)
-        if len(found) < len(gallery.pictures):
+        if len(found) < len(gallery.views):
             st.caption("Some images cannot be shown: their set was deleted, or its folder has moved.")
 
 

@@ -4,7 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.report.common import share_text
-from core.workflows.sets import StoredSet, list_sets
+from core.workflows.models import MODELS, StoredModel
+from core.workflows.sets import SETS, StoredSet
 
 from .screens import link
 from .text import plain
@@ -22,7 +23,7 @@ def remember(**chosen: StoredSet) -> None:
 
 def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     """The workspace's sets; if they are too few, the screen ends here with a way forward."""
-    sets = list_sets()
+    sets = SETS.all()
     if len(sets) < number:
         st.info(plain(purpose), icon=":material/info:")
         link("image_sets", "Add an image set")
@@ -35,7 +36,7 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
     """The first set is the reference until another is chosen, and the newest is any other role."""
     by_id = {stored.id: stored for stored in sets}
     if st.session_state.get(role) not in by_id:
-        st.session_state[role] = sets[0 if role == "reference" else -1].id
+        st.session_state[role] = sets[0 if role in ("reference", "preview") else -1].id
     chosen = st.selectbox(
         label or f"{role.capitalize()} set",
         by_id,
@@ -45,6 +46,37 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
         persist_state="session",
     )
     return by_id[chosen]
+
+
+def choose_optional_set(
+    role: str, sets: list[StoredSet], label: str, unless: StoredSet | None = None
+) -> StoredSet | None:
+    """Starts from the set that has this role on other screens, if there is one."""
+    names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
+    carried = st.session_state.get(role, "")
+    start = list(names).index(carried) if carried in names else 0
+    chosen = st.selectbox(
+        label, names, start, names.__getitem__, key=f"optional {role} {carried}", persist_state="session"
+    )
+    return next((stored for stored in sets if stored.id == chosen), None)
+
+
+def choose_model(
+    label: str = "Model outputs", none: str = "Scores in the table", key: str = "model"
+) -> StoredModel | None:
+    models = {stored.id: stored for stored in MODELS.all()}
+    names = {"": none} | {stored.id: stored.name for stored in models.values()}
+    if st.session_state.get(key) not in names:
+        st.session_state[key] = ""
+    return models.get(
+        st.selectbox(label, names, format_func=names.__getitem__, key=key, persist_state="session")
+    )
+
+
+def run_button(place: DeltaGenerator, *, disabled: bool = False) -> bool:
+    return place.button(
+        "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=disabled
+    )
 
 
 def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:

@@ -4,8 +4,11 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from core.workflows.models import StoredModel, load_model
+
 if TYPE_CHECKING:
     from core.networks.encoder import Encoder
+    from core.networks.models import Model
 
 
 @st.cache_resource(show_spinner=False)
@@ -14,3 +17,12 @@ def encoder() -> "Encoder":
     from core.networks.encoder import default_encoder
 
     return default_encoder()
+
+
+@st.cache_resource(show_spinner=False, max_entries=3)
+def loaded_model(stored: StoredModel) -> "Model":
+    return load_model(stored)
+
+
+def model(stored: StoredModel | None) -> "Model | None":
+    return loaded_model(stored) if stored else None

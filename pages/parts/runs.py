@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from core.images.display import DEFAULT_OPACITY
 from core.report.common import moment
-from core.report.kinds import document_of
+from core.report.kinds import KINDS, document_of
 from core.runs import Run
-from core.workflows.history import list_runs, load_run, pictures_of, run_pdf
+from core.workflows.history import list_runs, load_run, pictures_of, run_csv, run_pdf
 
 from . import jobs
 from .blocks import Painter, badge
-from .downloads import pdf_button
+from .downloads import csv_button, pdf_button
 from .screens import link
 from .text import plain
 
@@ -26,21 +27,25 @@ def current_run(screen: str, kind: str) -> Run | None:
 
 def show_run(run: Run) -> None:
     verdict, *rest = document_of(run).sections
-    painter = Painter(run.id, pictures_of(run.sets))
     st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}."))
-    painter.sections([verdict])
+    Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
-        button = st.container(width="content")
+        buttons = st.container(horizontal=True, width="content")
         with_images = st.checkbox(
             "Include images and file names",
             key=f"with images {run.id}",
             help="They may identify patients. Without them, the PDF holds only counts and charts.",
         )
-        with button:
+        with buttons:
+            if KINDS[run.kind].rows:
+                csv_button("Download CSV", lambda: run_csv(run), f"shiftwatch-{run.id}.csv")
             pdf_button(
                 "Download PDF", lambda: run_pdf(run, with_images=with_images), f"shiftwatch-{run.id}.pdf"
             )
-    painter.sections(rest)
+        opacity = (
+            st.slider("Opacity", 0.0, 1.0, DEFAULT_OPACITY, 0.1, width=240) if run.kind == "attention" else 0
+        )
+    Painter(run.id, pictures_of(run, opacity)).sections(rest)
 
 
 def run_rows(runs: list[Run]) -> None:

@@ -32,6 +32,9 @@ SCREENS = {
         Screen("overview", "Overview", "dashboard"),
         Screen("image_sets", "Image sets", "photo_library"),
         Screen("shift_test", "Shift test", "compare_arrows"),
+        Screen("subgroups", "Subgroups", "groups"),
+        Screen("attention", "Attention", "visibility"),
+        Screen("model", "Model", "neurology"),
         Screen("history", "History", "history"),
     )
 }

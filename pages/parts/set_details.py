@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.images.columns import attribute_columns
+from core.images.display import thumbnail
 from core.images.export import to_csv
 from core.images.groups import groups_of
 from core.images.imageset import ImageSet
-from core.images.prepare import thumbnail
 from core.parallel import in_order
 from core.report.accounts import details
 from core.wording import capitalised, count, listing, spoken

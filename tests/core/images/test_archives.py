@@ -16,7 +16,7 @@ from PIL import Image
 from shiftwatch.core import InputError, open_images, progress
 from shiftwatch.core.images import limits, medmnist
 from shiftwatch.core.workflows.adding import add_medmnist
-from shiftwatch.core.workflows.sets import list_sets, open_set
+from shiftwatch.core.workflows.sets import SETS, open_set
 from tests.builders import noise, save, shiftwatch
 
 
@@ -196,4 +196,4 @@ def test_downloads_report_progress_and_are_checked(mirror):
         add_medmnist("breastmnist", 64)
     with pytest.raises(InputError, match=r"pathmnist_224.npz could not be downloaded .*404"):
         add_medmnist("pathmnist", 224)
-    assert len(list_sets()) == 2
+    assert len(SETS.all()) == 2

@@ -10,8 +10,9 @@ from PIL import Image
 from pydicom.pixels import convert_color_space
 
 from shiftwatch.core import open_images
+from shiftwatch.core.images.display import thumbnail
 from shiftwatch.core.images.imageset import decoded_alike
-from shiftwatch.core.images.prepare import fundus_square, network_input, thumbnail
+from shiftwatch.core.images.prepare import fundus_square, network_input
 from shiftwatch.core.networks.encoder import default_encoder
 from shiftwatch.core.networks.features import encode
 from tests.builders import dicom, noise, save

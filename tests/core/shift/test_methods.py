@@ -70,7 +70,7 @@ def test_cross_fitting_is_ridge_regression_on_the_other_folds(rows):
 def test_the_deep_kernel_is_equation_5():
     rng = np.random.default_rng(0)
     points = tensor(rng.normal(size=(6, 4)))
-    kernel = DeepKernel(FeatureLearner(points, FEATURES, rng), np.arange(6))
+    kernel = DeepKernel(FeatureLearner(points, FEATURES, rng, hidden=8), np.arange(6))
     with torch.no_grad():
         learned, (a, b), delta = (
             kernel.learner.network(points),

@@ -38,7 +38,7 @@ def test_a_question_waits_for_its_answer(tmp_path):
     stored = upload(folder_of(tmp_path / "a", 3, date="01/02/2025"))
     assert "ambiguous dates" in stored.question
     sets.change_reading(stored, Reading(day_first=True))
-    stored = sets.find_set(stored.id)
+    stored = sets.SETS.find(stored.id)
     assert not stored.question and sets.open_set(stored).table.date[0].month == 2
 
 
@@ -64,7 +64,7 @@ def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(tmp_path, wor
     document, pdf = document_of(run), run_pdf(run)
     sets.rename_set(reference, "renamed")
     sets.delete_set(reference)
-    assert [stored.id for stored in sets.list_sets()] == [deployment.id]
+    assert [stored.id for stored in sets.SETS.all()] == [deployment.id]
     assert digests[-1].encode() in (workspace / "features.sqlite").read_bytes()
     sets.delete_set(deployment)
     left = everything_in(workspace)

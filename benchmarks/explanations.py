@@ -1,0 +1,104 @@
+"""Does the first sentence name the planted cause? Are the intervals honest? The deployment table is hidden."""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import publish, rate, with_model_scores
+from benchmarks.shifts import REFERENCE_PATIENTS, Shift
+from shiftwatch.core.images.corruptions import Corruption
+from shiftwatch.core.impact.explanation import explain
+from shiftwatch.core.networks.encoder import default_encoder
+from shiftwatch.core.shift.draws import OutOfPatientsError
+from shiftwatch.core.shift.result import Settings
+from shiftwatch.core.shift.testing import compare
+from shiftwatch.core.workflows.imitation import imitator
+
+# The shift, the deployment's patients, and the subject and direction that the first sentence must have.
+CAUSES = [
+    (Shift("Fundus: 40% darker (0.6)", "deepdrid", 0.4, corruption=Corruption("exposure", (0.6, 1))), 80, "brightness", False),
+    (Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))), 80, "brightness", False),
+    (Shift("Fundus: 30% blurred", "deepdrid", 0.3, corruption=Corruption("blur", (1.5,))), 80, "sharpness", False),
+    (Shift("Chest: 20% noisy", "nih-chest", 0.2, corruption=Corruption("noise", (3,))), 80, "noise", True),
+    (Shift("Fundus: 30% colour cast", "deepdrid", 0.3, corruption=Corruption("colour", (1.15, 0.87))), 80, "colour", None),
+    (Shift("Fundus: 90% poor quality", "deepdrid", 0.9, lambda t: t.quality == "poor"), 100, "quality", True),
+    (Shift("Fundus: 80% referable", "deepdrid", 0.8, lambda t: t.label >= 2), 80, "label", True),
+    (Shift("Chest: 80% women", "nih-chest", 0.8, lambda t: t.sex == "F"), 120, "sex", True),
+    (Shift("Chest: 60% AP views", "nih-chest", 0.6, lambda t: t.view == "AP"), 120, "view", True),
+    (Shift("Chest: 70% aged 60 or more", "nih-chest", 0.7, lambda t: t.age >= 60), 140, "age", True),
+    (Shift("Fundus: 20% from another camera", "deepdrid", 0.2, other_source="idrid"), 80, "look-alike images", True),
+    (Shift("Fundus: no shift", "deepdrid", 0, lambda t: t.label < 0), 80, None, None),
+    (Shift("Chest: no shift", "nih-chest", 0, lambda t: t.age < 0), 80, None, None),
+]  # fmt: skip
+
+
+def trials(shift, patients, repeats):
+    """Each trial's explanation, with the deployment rows that it did not see the table of."""
+    population, pool = shift.population(), shift.sample(default_encoder())
+    if shift.subgroup:
+        pool = with_model_scores(pool)
+    explainer = partial(explain, imitate=imitator(shift.sets()[0], default_encoder(), crop=shift.crop))
+    for seed in range(repeats):
+        try:
+            first, second = population.draw(
+                REFERENCE_PATIENTS[shift.source], patients, np.random.default_rng(seed)
+            )
+        except OutOfPatientsError:
+            continue
+        hidden = replace(pool.take(second), attributes=pd.DataFrame(), outputs=pd.DataFrame())
+        result = compare(pool.take(first), hidden, Settings(seed=seed, permutations=299), explain=explainer)
+        yield result, pool.take(second), pool, population
+
+
+def true_mean(attributes, mix):
+    values = attributes[mix.column]
+    return (values if mix.group is None else values.astype(str) == mix.group).mean()
+
+
+def true_accuracy(pool, population):
+    correct = (pool.outputs["score"] >= 0.5) == (pool.attributes["finding"] == 1)
+    weight = 1 / pd.Series(pool.patients).groupby(pool.patients).transform("size")
+    inside, outside = (
+        np.average(correct, weights=weight * rows) for rows in (population.affected, ~population.affected)
+    )
+    return population.share * inside + (1 - population.share) * outside
+
+
+def main(repeats=60):
+    rows, total = [], Counter()
+    for shift, patients, subject, rose in CAUSES:
+        seen, firsts = Counter(), Counter()
+        for result, deployment, _, _ in trials(shift, patients, repeats if subject else 4 * repeats):
+            causes = result.explanation.causes
+            firsts[(causes[0].kind, causes[0].subject) if causes else None] += result.shifted
+            seen.update(trials=1, detected=result.shifted, named=bool(causes))
+            seen["right"] += bool(causes) and causes[0].subject == subject and rose in (None, causes[0].rose)
+            for mix in result.explanation.mix:
+                if mix.basis == "estimated" and subject in (mix.column, None):
+                    seen.update(
+                        intervals=1, covered=int(mix.low <= true_mean(deployment.attributes, mix) <= mix.high)
+                    )
+        print(shift.title, dict(seen), dict(firsts), file=sys.stderr, flush=True)
+        total.update(seen if subject else {})
+        rows.append(row_of(shift.title, seen, planted=bool(subject)))
+    publish("explanations", [*rows, row_of("All planted causes", total, planted=True)])
+
+
+def row_of(title, seen, planted):
+    return {
+        "Planted cause": title,
+        "Detected": f"{seen['detected']} of {seen['trials']}",
+        "First sentence right": f"{seen['right'] / seen['detected']:.0%}" if planted else "",
+        "Any cause named": "" if planted else rate(seen["named"], seen["trials"]),
+        "Interval covers the truth": f"{seen['covered'] / seen['intervals']:.0%}"
+        if seen["intervals"]
+        else "",
+    }
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,84 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from ..networks.model_settings import NORMALISATIONS, ModelSettings
+from ..wording import listing
+from . import options
+
+Name = Annotated[str, typer.Option(help="The model's name in the workspace.")]
+
+
+def models(json: options.Json = False) -> None:
+    """List the workspace's models."""
+    from ..report.blocks import Table
+    from ..workflows.models import MODELS
+    from .terminal import print_block, print_json
+
+    if json:
+        return print_json(MODELS.all())
+    rows = [
+        [m.name, m.settings.library, listing(m.settings.classes), m.weights_hash[:12]] for m in MODELS.all()
+    ]
+    return print_block(Table(["Name", "Kind", "Classes", "Hash"], rows))
+
+
+def add_model(
+    file: Annotated[
+        Path, typer.Argument(help="safetensors, a state dict or ONNX.", exists=True, dir_okay=False)
+    ],
+    classes: Annotated[str, typer.Option(help="Names in the order of the outputs, with commas.")],
+    architecture: Annotated[str, typer.Option(help="Such as resnet50. None for ONNX.")] = "",
+    library: Annotated[str, typer.Option(help="timm or torchvision.")] = "timm",
+    size: Annotated[int, typer.Option(help="Pixels a side.")] = 224,
+    normalisation: Annotated[str, typer.Option(help=f"One of {', '.join(NORMALISATIONS)}.")] = "imagenet",
+    mean: Annotated[tuple[float, float, float] | None, typer.Option(help="Or a mean of your own.")] = None,
+    std: Annotated[tuple[float, float, float] | None, typer.Option(help="And its spread.")] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="It ends in softmax or sigmoid.")
+    ] = False,
+    crop: options.Crop = False,
+    name: Name = "",
+    json: options.Json = False,
+) -> None:
+    """Add the monitored model's weights."""
+    from ..workflows.models import add_model as add
+
+    if normalisation not in NORMALISATIONS:
+        raise InputError(
+            f"The normalisation must be one of {listing(NORMALISATIONS)}, not '{normalisation}'."
+        )
+    _, usual_mean, usual_std = NORMALISATIONS[normalisation]
+    names = tuple(part.strip() for part in classes.split(","))
+    kind = library if architecture else "onnx"
+    settings = ModelSettings(
+        kind, architecture, names, size, mean or usual_mean, std or usual_std, crop, probabilities
+    )
+    with file.open("rb") as content:
+        add(content, file.name, name or file.stem, settings)
+    models(json)
+
+
+def stand_in(
+    reference: options.Reference,
+    name: Name = "",
+    network: options.Network = None,
+    resolution: Annotated[int, typer.Option(help="Pixels a side for end-to-end training.")] = 512,
+    epochs: options.Epochs = 25,
+    crop: options.Crop = False,
+    seed: options.Seed = 0,
+    reading: options.Reading = options.READING,
+    json: options.Json = False,
+) -> None:
+    """Train a stand-in for the monitored model on the reference's labels."""
+    from ..workflows.models import add_stand_in
+    from .common import resolve, working
+
+    with working("Training a stand-in from the command line"):
+        stored = resolve(reference, reading)
+        add_stand_in(
+            stored, name, network=network, resolution=resolution, epochs=epochs, crop=crop, seed=seed
+        )
+    models(json)

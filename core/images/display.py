@@ -1,0 +1,41 @@
+"""Pictures for a gallery or a PDF."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..views import Heat, View
+from .corruptions import Corruption
+from .imageset import ImageSet
+from .prepare import corrupted
+
+SIZE = 256
+DEFAULT_OPACITY = 0.6
+
+
+def thumbnail(
+    images: ImageSet, row: int, view: View | None = None, opacity: float = DEFAULT_OPACITY
+) -> bytes:
+    """A square JPEG of the whole picture on black, with no metadata."""
+    picture = corrupted(images, row, Corruption(*view.corruption) if view and view.corruption else None)
+    picture = ImageOps.contain(picture.convert("RGB"), (SIZE, SIZE))
+    if view and view.heat:
+        picture = with_heat(picture, view.heat, opacity)
+    written = io.BytesIO()
+    ImageOps.pad(picture, (SIZE, SIZE)).save(written, "JPEG", quality=88)
+    return written.getvalue()
+
+
+def with_heat(picture: Image.Image, heat: Heat, opacity: float) -> Image.Image:
+    """The map laid over the part that the network saw, in a colour-blind-safe scale."""
+    import cv2
+
+    left, top, right, bottom = (
+        round(edge * side) for edge, side in zip(heat.box, picture.size * 2, strict=True)
+    )
+    grid = Image.fromarray(np.array(heat.grid, dtype=np.uint8))
+    placed = Image.new("L", picture.size)
+    placed.paste(grid.resize((right - left, bottom - top), Image.Resampling.BICUBIC), (left, top))
+    colours = Image.fromarray(cv2.applyColorMap(np.asarray(placed), cv2.COLORMAP_VIRIDIS)[..., ::-1])
+    return Image.blend(picture, colours, opacity)

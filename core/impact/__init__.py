@@ -1,0 +1,1 @@
+"""What a shift means: what changed, and who is affected."""

@@ -1,0 +1,90 @@
+"""The mix of attributes in the deployment set: counted if its table has them, otherwise read from images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..networks.device import array
+from ..shift.pairing import Pair
+from ..shift.probes import Probes, Target
+from ..shift.result import Expectation, Mix
+from .intervals import proportion
+
+_RESAMPLES = 1000
+_COUNTED_FROM = 0.9
+
+
+@dataclass(frozen=True)
+class Change:
+    mix: Mix
+    target: Target
+    signal: np.ndarray
+    """For each row of the pair, the value whose mean moves with the attribute."""
+    resampled: np.ndarray
+    """Deployment minus reference, in each bootstrap resample."""
+
+
+class Bootstrap:
+    """Resamples the patients of each side. The first resample is the data itself."""
+
+    def __init__(self, pair: Pair, rng: np.random.Generator) -> None:
+        self._pair = pair
+        self._unit = pd.factorize(pair.unit)[0]
+        self._times = rng.standard_exponential((_RESAMPLES + 1, self._unit.max() + 1), dtype=np.float32)
+        self._times[0] = 1
+
+    def mean(self, values: np.ndarray, deployed: bool) -> np.ndarray:
+        """Over one side's known values, each patient counting once."""
+        weight = self._pair.weight * (self._pair.deployed == deployed) * np.isfinite(values)
+        sums = [np.bincount(self._unit, weight * part) for part in (np.nan_to_num(values), 1)]
+        totals = self._times @ np.array(sums, dtype=np.float32).T
+        return totals[:, 0].astype(float) / totals[:, 1]
+
+    def slope(self, values: np.ndarray, on: np.ndarray) -> np.ndarray:
+        """How `values` change with `on`, in the reference."""
+        on = np.where(np.isfinite(values), on, np.nan)
+        on, values = on - np.nanmean(on[~self._pair.deployed]), np.where(np.isfinite(on), values, np.nan)
+        mean_on = self.mean(on, False)
+        covariance = self.mean(values * on, False) - self.mean(values, False) * mean_on
+        return covariance / np.maximum(self.mean(on**2, False) - mean_on**2, 1e-30)
+
+
+def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
+    found = []
+    scores = array(probes.scores).astype(float)
+    for target, score, revealed in zip(probes.targets, scores.T, probes.revealed, strict=True):
+        before = bootstrap.mean(target.values, False)
+        known = np.isfinite(target.values) & pair.deployed
+        if known.sum() >= _COUNTED_FROM * pair.deployed.sum():
+            basis, signal = "counted", np.where(np.isfinite(target.values), target.values, before[0])
+            moved = bootstrap.mean(target.values, True) - before
+        elif revealed:
+            # A probe shows only a part of any change; dividing by its slope corrects for its errors.
+            basis, signal = "estimated", score
+            gap = bootstrap.mean(score, True) - bootstrap.mean(score, False)
+            moved = gap / np.maximum(bootstrap.slope(score, target.values), 1e-12)
+        else:
+            hidden = Mix(target.column, target.group, "hidden", float(before[0]))
+            found.append(Change(hidden, target, np.zeros(len(score)), 0 * before))
+            continue
+        possible = (
+            (0, 1) if target.group is not None else (np.nanmin(target.values), np.nanmax(target.values))
+        )
+        after = np.clip(before + moved, *possible)
+        now, low, high = after[0], *np.percentile(after[1:], (2.5, 97.5))
+        if basis == "counted" and target.group is not None:
+            # One image a patient, by their mean, so that the interval keeps its width at 0 and 100%.
+            means = pd.Series(target.values[known]).groupby(pair.patient[known]).mean()
+            _, low, high, _ = np.nan_to_num(proportion(means.to_numpy(), means.index.to_numpy()))
+        mix = Mix(target.column, target.group, basis, float(before[0]), float(now), float(low), float(high))
+        found.append(Change(mix, target, signal, after - before))
+    return found
+
+
+def expected_accuracy(change: Change, correct: np.ndarray, bootstrap: Bootstrap) -> Expectation:
+    """The reference's accuracy, reweighted to the deployment set's mix of one attribute."""
+    before = bootstrap.mean(correct, False)
+    after = np.clip(before + bootstrap.slope(correct, change.target.values) * change.resampled, 0, 1)
+    low, high = np.percentile(after[1:], (2.5, 97.5))
+    return Expectation(change.mix.column, float(before[0]), float(after[0]), float(low), float(high))

@@ -1,0 +1,42 @@
+"""Causes in words that a reviewer can repeat."""
+
+from ..shift.result import Mix
+from ..wording import listing, spoken
+
+_SEXES = {"F": "Women", "M": "Men"}
+
+
+def about_property(words: str, name: str, beyond: tuple[float, float], medians: tuple[float, float]) -> str:
+    """`beyond` is each set's share past the reference's 5th or 95th percentile."""
+    if beyond[1] >= 2 * beyond[0] + 0.03:
+        return (
+            f"{'Most' if beyond[1] > 0.5 else 'Some'} images {words}: {beyond[1]:.0%} are outside the usual range, "
+            f"against {beyond[0]:.0%} in the reference."
+        )
+    return f"The images {words}: typical {name} went from {medians[0]:.3g} to {medians[1]:.3g}."
+
+
+def mix_title(mix: Mix) -> str:
+    if mix.group is None:
+        return f"Average {spoken(mix.column)}"
+    if mix.column == "sex" and mix.group in _SEXES:
+        return _SEXES[mix.group]
+    return f"Images with {spoken(mix.column)} '{mix.group}'"
+
+
+def mix_value(mix: Mix, value: float | None) -> str:
+    return f"{value:.3g}" if mix.group is None else f"{value:.0%}"
+
+
+def about_mix(mix: Mix, others: list[str]) -> str:
+    now = f"{'an estimated ' * (mix.basis == 'estimated')}{mix_value(mix, mix.deployment)} now"
+    along = f", along with {listing(map(spoken, others))}" if others else ""
+    interval = f"95% interval {mix_value(mix, mix.low)} to {mix_value(mix, mix.high)}"
+    return f"{mix_title(mix)}: {mix_value(mix, mix.reference)} in the reference, {now} ({interval}){along}."
+
+
+def about_group(new: bool, shares: tuple[float, float]) -> str:
+    change = f"{shares[1]:.0%} of the deployment set, against {shares[0]:.0%} of the reference"
+    if new:
+        return f"A new kind of image has appeared, as from another camera or site: {change}."
+    return f"A group of look-alike images has grown: {change}."

@@ -1,0 +1,49 @@
+"""How to run a monitored model. Plain values, so that screens need not import torch to show them."""
+
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..wording import class_key, listing
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+NORMALISATIONS = {
+    "imagenet": ("ImageNet's mean and spread", IMAGENET_MEAN, IMAGENET_STD),
+    "unit": ("From 0 to 1", (0.0,) * 3, (1.0,) * 3),
+    "signed": ("From -1 to 1", (0.5,) * 3, (0.5,) * 3),
+    "raw": ("From 0 to 255", (0.0,) * 3, (1 / 255,) * 3),
+}
+NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
+LIBRARIES = ("timm", "torchvision", "onnx")
+STAND_IN = "stand-in"
+NO_MAPS_FOR_ONNX = (
+    "Attention maps need a network's gradients, which ONNX Runtime does not give. "
+    "Add the model's PyTorch weights, or train a stand-in."
+)
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    library: str
+    """timm, torchvision, onnx or stand-in."""
+    architecture: str
+    """Empty for ONNX, and for a stand-in on cached features."""
+    classes: tuple[str, ...]
+    """In the order of the outputs. A single output is the chance of the second of two classes."""
+    size: int = 224
+    mean: tuple[float, ...] = IMAGENET_MEAN
+    std: tuple[float, ...] = IMAGENET_STD
+    crop: bool = False
+    probabilities: bool = False
+    """Whether the network ends in its own softmax or sigmoid."""
+
+    def __post_init__(self) -> None:
+        if self.library not in (*LIBRARIES, STAND_IN):
+            raise InputError(f"The library must be one of {listing(LIBRARIES)}, not '{self.library}'.")
+        if len({class_key(name) for name in self.classes} - {""}) < max(len(self.classes), 2):
+            raise InputError("A model needs two or more different class names, in the order of its outputs.")
+        if not 16 <= self.size <= 2048:
+            raise InputError(f"The input size must be from 16 to 2048 pixels, not {self.size}.")
+        if not (len(self.mean) == len(self.std) in (1, 3) and min(self.std) > 0):
+            raise InputError(
+                "The mean and the spread need one or three numbers each, and the spread above 0."
+            )

@@ -1,0 +1,35 @@
+"""Features on a common scale."""
+
+from dataclasses import dataclass
+
+import torch
+
+STAGE_WIDTHS = (64, 64, 128, 256, 512)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Standardises, and weights each of the encoder's stages equally, to a mean squared length near 1."""
+
+    centre: torch.Tensor
+    spread: torch.Tensor
+
+    @classmethod
+    def of(cls, features: torch.Tensor) -> "Scaling":
+        centre = features.mean(0)
+        spread = (features - centre).square_().mean(0).sqrt()
+        widths = STAGE_WIDTHS if len(centre) == sum(STAGE_WIDTHS) else (len(centre),)
+        # The floor keeps rounding noise in a channel that hardly fires from counting as a signal.
+        stages = [(s + 0.05 * s.mean() + 1e-12) * (len(widths) * len(s)) ** 0.5 for s in spread.split(widths)]
+        return cls(centre, torch.cat(stages))
+
+    def __call__(self, features: torch.Tensor) -> torch.Tensor:
+        return (features - self.centre).div_(self.spread)
+
+    @property
+    def unit_spread(self) -> torch.Tensor:
+        return self.spread / len(self.spread) ** 0.5
+
+    def to_unit(self, features: torch.Tensor) -> torch.Tensor:
+        """For training, which wants single entries of about 1."""
+        return (features - self.centre).div_(self.unit_spread)

@@ -1,0 +1,75 @@
+"""Things that the user can delete, a folder each. DuckDB would keep deleted text in its file."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+import msgspec
+from filelock import FileLock
+
+from ..errors import InputError
+from ..workspace import Scratch, home, subfolder, write_whole
+
+_DESCRIPTION = "description.json"
+_LONGEST_NAME = 100
+
+
+class Described(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def created(self) -> datetime: ...
+
+
+Item = TypeVar("Item", bound=Described)
+
+
+def shelves_lock() -> FileLock:
+    return FileLock(home() / "shelves.lock", is_singleton=True)
+
+
+@dataclass(frozen=True)
+class Shelf(Generic[Item]):
+    place: str
+    noun: str
+    kind: type[Item]
+
+    def folder(self, item: Item) -> Path:
+        return subfolder(self.place) / item.id
+
+    def all(self) -> list[Item]:
+        """Oldest first."""
+        with shelves_lock():
+            files = subfolder(self.place).glob(f"*/{_DESCRIPTION}")
+            found = [msgspec.json.decode(file.read_bytes(), type=self.kind) for file in files]
+        return sorted(found, key=lambda item: item.created)
+
+    def find(self, name_or_id: str) -> Item:
+        for item in self.all():
+            if name_or_id in (item.id, item.name):
+                return item
+        raise InputError(f"There is no {self.noun} '{name_or_id}'. It may have been deleted; choose another.")
+
+    def free_name(self, wanted: str) -> str:
+        name = " ".join(wanted.split())[:_LONGEST_NAME]
+        if not name:
+            raise InputError(f"The {self.noun} needs a name. Type one.")
+        taken = {item.name for item in self.all()}
+        numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
+        return name if name not in taken else next(other for other in numbered if other not in taken)
+
+    def update(self, item: Item) -> None:
+        write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(item))
+
+    def publish(self, item: Item, staging: Path) -> None:
+        """Move a finished folder into place in one step."""
+        write_whole(staging / _DESCRIPTION, msgspec.json.encode(item))
+        staging.rename(self.folder(item))
+
+    def remove(self, item: Item) -> None:
+        with shelves_lock(), Scratch() as bin_folder:  # Moved first, so that a crash leaves no half.
+            shutil.move(self.folder(self.find(item.id)), bin_folder)

@@ -1,0 +1,182 @@
+"""What a subgroup analysis says."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from ..impact.result import METRIC_TITLES, Estimate, Performance, SubgroupResult
+from ..runs import Status
+from ..wording import capitalised, count
+from .blocks import Banner, Block, Bullets, Section, Table, Text, side_by_side
+from .charts import GREY, RED, ROLE_COLOURS, SERIES, Axis, Chart, Heatmap, Mark, Series
+
+_PLOTTED = ("sensitivity", "specificity", "accuracy", "auc")
+_TABLES = (
+    ("accuracy", "sensitivity", "specificity", "auc"),
+    ("ppv", "npv", "brier", "calibration", "class_accuracy"),
+)
+_MOST_SHORTFALLS = 8
+
+
+def _name(attribute: str, group: str) -> str:
+    return f"{capitalised(attribute)}: {group}" if attribute else group
+
+
+def _shortfalls(result: SubgroupResult) -> list[tuple[str, Estimate]]:
+    found = [
+        (each.role, e) for each in result.sets for e in each.estimates if e.below_overall or e.below_claim
+    ]
+    return sorted(
+        found, key=lambda item: (not item[1].below_claim, item[1].metric not in _PLOTTED[:2], item[1].high)
+    )
+
+
+def banner(result: SubgroupResult) -> Banner:
+    against = "the overall value" + " or the claim" * bool(result.claimed)
+    if groups := {(estimate.attribute, estimate.group) for _, estimate in _shortfalls(result)}:
+        verb = "falls" if len(groups) == 1 else "fall"
+        text = (
+            f"The model performs below {against} there, by more than chance explains among this many groups."
+        )
+        return Banner(Status.ALERT, f"{count(len(groups), 'group')} {verb} short", text)
+    if all(estimate.estimate is None for each in result.sets for estimate in each.estimates):
+        return Banner(
+            Status.CAUTION, "Too few patients to tell", "No value is estimable. Add labelled patients."
+        )
+    text = f"No group is below {against} beyond chance. Where an interval is wide, a shortfall is still possible."
+    return Banner(Status.CLEAR, "No shortfall detected", text)
+
+
+def value_text(estimate: Estimate) -> str:
+    if estimate.estimate is None:
+        return "not estimable"
+    form = {"auc": ".2f", "brier": ".2f", "calibration": "+.2f"}.get(estimate.metric, ".0%")
+    return f"{estimate.estimate:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
+
+
+def sections(result: SubgroupResult) -> list[Section]:
+    judged = [each for each in result.sets if each.estimates]
+    metrics = {estimate.metric for estimate in judged[0].estimates}
+    shortfalls = [
+        f"{_name(e.attribute, e.group)}, in the {role} set. {METRIC_TITLES[e.metric]} is {value_text(e)}, below "
+        f"{'the claim' if e.below_claim else 'the overall value'}."
+        for role, e in _shortfalls(result)
+    ]
+    if len(shortfalls) > _MOST_SHORTFALLS:
+        shortfalls[_MOST_SHORTFALLS:] = [f"The tables mark {len(shortfalls) - _MOST_SHORTFALLS} more."]
+    legend = "Lines are 95% intervals by patient. A row without a dot is not estimable: it has fewer than five patients of the kind that the measure needs."
+    forests = side_by_side([_forest(result, metric) for metric in _PLOTTED if metric in metrics])
+    return [
+        *([Section("Where the model falls short", [Bullets(shortfalls)])] if shortfalls else []),
+        Section("Performance by subgroup", [Text(result.task), *forests, Text(legend, quiet=True)]),
+        *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
+        Section(
+            "Who is in the sets, and how the model errs",
+            side_by_side([*_shares(result), *_reliability(judged), *map(_confusion, judged)]),
+        ),
+        *(Section(f"All values for the {each.role} set", _tables(each), technical=True) for each in judged),
+        Section("Method", [Text(_METHOD)], technical=True),
+    ]
+
+
+_METHOD = (
+    "Values count images, and intervals allow for images of one patient being alike: Wilson's interval at the "
+    "effective sample size, and a score interval for the AUC. A group falls short if the upper end of its "
+    "one-sided interval, corrected for the number of groups (Bonferroni), is below the line. Each measure is "
+    "judged on its own. The Brier score is the mean squared error of the scores, and the calibration gap is the "
+    "mean score minus the share with a finding; for both, 0 is best."
+)
+
+
+def _forest(result: SubgroupResult, metric: str) -> Chart:
+    judged = [
+        (each.role, [e for e in each.estimates if e.metric == metric])
+        for each in result.sets
+        if each.estimates
+    ]
+    rows = list(dict.fromkeys((e.attribute, e.group) for _, found in judged for e in found))
+    attributes = list(dict.fromkeys(attribute for attribute, _ in rows))
+    rows.sort(key=lambda row: attributes.index(row[0]))
+    series, short = [], []
+    for offset, (role, found) in zip((-0.16, 0.16) if len(judged) > 1 else (0,), judged, strict=True):
+        shown = [e for e in found if e.estimate is not None]
+        y = [rows.index((e.attribute, e.group)) + offset for e in shown]
+        x, low, high = (
+            np.array([(e.estimate, e.low, e.high) for e in shown], dtype=float).reshape(-1, 3).T.tolist()
+        )
+        series.append(Series(role.capitalize(), "points", x, y, ROLE_COLOURS[role], low, high))
+        short += [(x[i], y[i]) for i, e in enumerate(shown) if e.below_overall or e.below_claim]
+    if short:
+        series.append(Series("Falls short", "rings", [p[0] for p in short], [p[1] for p in short], RED))
+    overall = judged[0][1][0].estimate
+    marks = [Mark("Overall", "x", overall, GREY)] if overall is not None else []
+    marks += [Mark("Claimed", "x", result.claimed[metric], SERIES[4])] if metric in result.claimed else []
+    return Chart(
+        METRIC_TITLES[metric],
+        Axis(percent=metric != "auc"),
+        Axis(names=[_name(*row) for row in rows]),
+        series,
+        marks,
+    )
+
+
+def _shares(result: SubgroupResult) -> list[Block]:
+    rows = list(dict.fromkeys((size.attribute, size.group) for each in result.sets for size in each.sizes))
+    attributes = list(dict.fromkeys(attribute for attribute, _ in rows))
+    rows.sort(key=lambda row: attributes.index(row[0]))
+    series = [
+        Series(
+            each.role.capitalize(),
+            "points",
+            [s.share for s in each.sizes],
+            [rows.index((s.attribute, s.group)) + 0.2 * (i - 0.5) for s in each.sizes],
+            ROLE_COLOURS[each.role],
+        )
+        for i, each in enumerate(result.sets)
+    ]
+    names = Axis(names=[_name(*row) for row in rows])
+    return [Chart("Share of the images", Axis(percent=True, limits=(0, 1)), names, series)] if rows else []
+
+
+def _reliability(judged: list[Performance]) -> list[Block]:
+    series = [Series("Ideal", "line", [0, 1], [0, 1], GREY)]
+    for each in judged:
+        if each.reliability:
+            x, y, low, high = zip(*each.reliability, strict=True)
+            series.append(Series(each.role.capitalize(), "points", x, y, ROLE_COLOURS[each.role], low, high))
+    axes = Axis("The model's score", percent=True), Axis("Share with a finding", percent=True)
+    caption = "A calibrated model's scores can be read as chances, and lie on the line."
+    return [Chart("Calibration", *axes, series, caption=caption)] if len(series) > 1 else []
+
+
+def _confusion(each: Performance) -> Heatmap:
+    shares = [[number / max(sum(row), 1) for number in row] for row in each.confusion]
+    labels = [[f"{number:,}" for number in row] for row in each.confusion]
+    title = f"Labels against answers, {each.role} set"
+    return Heatmap(title, each.classes, each.classes, shares, labels, "The model's answer", "True label")
+
+
+def _tables(each: Performance) -> list[Block]:
+    cells = {(e.attribute, e.group, e.metric): e for e in each.estimates}
+    groups = list(dict.fromkeys((e.attribute, e.group) for e in each.estimates))
+
+    def cell(estimate: Estimate) -> str:
+        return value_text(estimate) + ", short" * (estimate.below_overall or estimate.below_claim)
+
+    tables: list[Block] = []
+    for wanted in _TABLES:
+        if metrics := [metric for metric in wanted if (*groups[0], metric) in cells]:
+            rows = [
+                [
+                    _name(*group),
+                    f"{cells[*group, 'accuracy'].patients:,}",
+                    *(cell(cells[*group, m]) for m in metrics),
+                ]
+                for group in groups
+            ]
+            tables.append(Table(["Group", "Patients", *(METRIC_TITLES[metric] for metric in metrics)], rows))
+    return tables
+
+
+def rows(result: SubgroupResult) -> list[dict[str, object]]:
+    return [{"set": each.role, **asdict(estimate)} for each in result.sets for estimate in each.estimates]

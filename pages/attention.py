@@ -1,0 +1,82 @@
+import streamlit as st
+
+from core.networks.model_settings import NO_MAPS_FOR_ONNX
+from core.runs import Run
+from core.views import CAM_METHODS
+from core.workflows.sets import StoredSet, open_set
+from pages.parts import choices, jobs, resources
+from pages.parts.runs import current_run, show_run
+from pages.parts.screens import link
+
+SCREEN = "attention"
+MOST_LISTED = 5000
+
+
+def chosen_files(role: str, stored: StoredSet) -> list[str]:
+    listed = open_set(stored).table["file"].head(MOST_LISTED)
+    return st.multiselect(
+        f"{role} images", listed, max_selections=6, placeholder="Six chosen for you", accept_new_options=True
+    )
+
+
+def make_maps() -> Run:
+    from core.workflows.attention import run_attention
+
+    encoder = None if model else resources.encoder()
+    return run_attention(
+        reference,
+        deployment,
+        resources.model(model),
+        method=method,
+        target=target,
+        files=files,
+        crop=crop,
+        encoder=encoder,
+    )
+
+
+sets = choices.needs_sets(
+    2, "Attention maps put reference images beside deployment images, so they need two sets."
+)
+left, middle, right = st.columns(3)
+with left:
+    reference = choices.choose_set("reference", sets)
+with middle:
+    deployment = choices.choose_set("deployment", sets)
+with right:
+    model = choices.choose_model("Maps of", "Where the two sets differ", key="mapped model")
+if not choices.are_ready(reference, deployment):
+    st.stop()
+if model is None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            "Scores in a table do not say where a model looked: its maps need the network itself.",
+            width="content",
+        )
+        link("model", "Add its weights, or train a stand-in")
+no_gradients = model is not None and model.settings.library == "onnx"
+if no_gradients:
+    st.info(NO_MAPS_FOR_ONNX, icon=":material/info:")
+
+button, options = st.columns([1, 7])
+with options, st.expander("Images, class and method"):
+    left, right = st.columns(2)
+    with left:
+        first = chosen_files("Reference", reference)
+        classes = model.settings.classes if model else ()
+        target = st.selectbox(
+            "Class", classes, None, placeholder="The likeliest for each image", disabled=not model
+        )
+    with right:
+        files = first, chosen_files("Deployment", deployment)
+        method = st.selectbox("Method", CAM_METHODS, format_func=CAM_METHODS.__getitem__)
+    crop = model is None and choices.crop_choice()
+if choices.run_button(button, disabled=no_gradients):
+    jobs.start(
+        "Making attention maps",
+        SCREEN,
+        make_maps,
+        (reference.id, deployment.id, model, method, target, files),
+    )
+if run := current_run(SCREEN, "attention"):
+    show_run(run)

@@ -1,0 +1,62 @@
+import streamlit as st
+
+from core.images.columns import score_columns
+from core.images.groups import groupable_columns
+from core.runs import Run
+from core.wording import capitalised, spoken
+from core.workflows.sets import open_set
+from pages.parts import choices, jobs, resources
+from pages.parts.judging import claims_choice, task_choice
+from pages.parts.runs import current_run, show_run
+from pages.parts.screens import link
+
+SCREEN = "subgroups"
+
+
+def analyse() -> Run:
+    from core.workflows.subgroups import run_subgroups
+
+    return run_subgroups(reference, deployment, groupings, task, claimed, resources.model(model))
+
+
+sets = choices.needs_sets(1, "Subgroup performance needs a set with true labels.")
+left, middle, right = st.columns(3)
+with left:
+    reference = choices.choose_set("reference", sets)
+with middle:
+    deployment = choices.choose_optional_set("deployment", sets, "Beside it", unless=reference)
+with right:
+    model = choices.choose_model()
+if not choices.are_ready(reference, deployment):
+    st.stop()
+table = open_set(reference).table
+if "label" not in table or not table["label"].notna().any():
+    st.info("The reference has no true labels, so the model cannot be judged on it.", icon=":material/info:")
+    link("image_sets", "Choose its label column", set=reference.parent or reference.id)
+    st.stop()
+if not (model or score_columns(table)):
+    st.info("The reference's table has no model scores.", icon=":material/info:")
+    link("model", "Add the model's weights, or train a stand-in")
+    st.stop()
+
+left, right = st.columns([2, 1])
+columns = groupable_columns(table)
+attributes = left.multiselect(
+    "Subgroups by", columns, columns[:4], lambda name: capitalised(spoken(name)), key=f"by {reference.id}"
+)
+with right:
+    task = task_choice(table, model, reference.id)
+button, options = st.columns([1, 7])
+with options, st.expander("Settings"):
+    crossed = st.toggle("Cross the first two attributes", disabled=len(attributes) < 2)
+    task, claimed = claims_choice(task)
+groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
+if choices.run_button(button):
+    jobs.start(
+        f"Judging the subgroups of {reference.name}",
+        SCREEN,
+        analyse,
+        (deployment, groupings, task, claimed, model),
+    )
+if run := current_run(SCREEN, "subgroups"):
+    show_run(run)
