@@ -3,8 +3,10 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from core.identity import acting_as
+from core.workflows.custody import check_workspace
 from core.workspace import SHIPPED
-from pages.parts.guard import Guard
+from pages.parts.guard import Guard, signed_in_user
 from pages.parts.screens import SCREENS, show_failure
 
 
@@ -13,7 +15,9 @@ def main() -> None:
     st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
     screen = st.navigation([screen.page() for screen in SCREENS.values()], expanded=True)
     st.title(screen.title, anchor=False)
-    screen.run()
+    with acting_as(signed_in_user()):
+        check_workspace()
+        screen.run()
 
 
 # With a callable, Streamlit never runs a file in pages/ on its own, which would bypass this file.

@@ -10,6 +10,11 @@ _HOMES = {
     "open_model": ".networks.models",
     "train_stand_in": ".networks.stand_in",
     "subgroup_performance": ".workflows.performance",
+    "fit_triage": ".workflows.detector",
+    "load_triage": ".workflows.detector",
+    "dirichlet_mutual_information": ".triage.dirichlet",
+    "csg": ".shift.csg",
+    "watch": ".workflows.watching",
     "ShiftResult": ".shift.result",
     "shift_test": ".workflows.compare",
 }

@@ -1,11 +1,14 @@
-"""Who may reach the dashboard, and which of the server's folders it may read."""
+"""Who may reach the dashboard, and which of the server's folders it may read. docs/deployment.md has the settings."""
 
 import ipaddress
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .errors import InputError
+from .wording import listing
 from .workspace import secret
 
 _SHORTEST_TOKEN = 16
@@ -19,22 +22,72 @@ def is_loopback(host: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Provider:
+    """An OpenID Connect provider."""
+
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    url: str
+    """The dashboard's own address, as browsers reach it."""
+    users: list[str]
+
+    def admits(self, user: str) -> bool:
+        return any(fnmatchcase(user.lower(), pattern) for pattern in self.users)
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """A reverse proxy that signs users in, and names them in a header."""
+
+    addresses: list[str]
+    header: str
+
+
+@dataclass(frozen=True)
 class Access:
-    token: str | None
-    """None where only this machine can connect."""
-    hosts: list[str]
-    """Names that the server answers to, besides loopback. Empty with a token means any."""
-    roots: list[Path] | None
+    """With no token, provider or proxy, only this machine can connect."""
+
+    hosts: list[str] = field(default_factory=list)
+    """Names that the server answers to, besides loopback."""
+    roots: list[Path] | None = None
     """None where any folder may be read."""
+    token: str | None = field(default=None, repr=False)
+    provider: Provider | None = None
+    proxy: Proxy | None = None
+
+
+def _words(name: str) -> list[str]:
+    return os.environ.get(f"SHIFTWATCH_{name}", "").lower().replace(",", " ").split()
+
+
+def _together(*names: str) -> list[str] | None:
+    """Settings of which one makes all the others necessary."""
+    values = {f"SHIFTWATCH_{name}": os.environ.get(f"SHIFTWATCH_{name}", "") for name in names}
+    if any(values.values()) and (lacking := [name for name, value in values.items() if not value]):
+        raise InputError(f"This way of signing in also needs {listing(lacking)}. Set it, and start again.")
+    return list(values.values()) if any(values.values()) else None
 
 
 def access_for(address: str) -> Access:
-    """Listening beyond loopback, or behind a proxy, makes the server a shared one."""
-    hosts = os.environ.get("SHIFTWATCH_HOSTS", "").lower().replace(",", " ").split()
+    """Listening beyond loopback, or answering to another name, makes the server a shared one."""
+    hosts = _words("HOSTS")
     roots = [Path(root) for root in os.environ.get("SHIFTWATCH_ROOTS", "").split(os.pathsep) if root]
+    if settings := _together("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "URL", "USERS"):
+        issuer, client_id, client_secret, url, _ = settings
+        if not (issuer.startswith("https://") or is_loopback(urlsplit(issuer).hostname or "")):
+            raise InputError(f"SHIFTWATCH_OIDC_ISSUER must start with https://, but is {issuer}.")
+        provider = Provider(issuer.rstrip("/"), client_id, client_secret, url.rstrip("/"), _words("USERS"))
+        return Access([*hosts, urlsplit(url).hostname or ""], roots, provider=provider)
+    if settings := _together("PROXY", "USER_HEADER"):
+        if not hosts:
+            raise InputError(
+                "Behind a proxy, name the dashboard's host in SHIFTWATCH_HOSTS, and start again."
+            )
+        return Access(hosts, roots, proxy=Proxy(_words("PROXY"), settings[1].lower()))
     token = os.environ.get("SHIFTWATCH_TOKEN")
     if is_loopback(address) and not (hosts or token):
-        return Access(None, [], roots or None)
+        return Access(roots=roots or None)
     if token and len(token) < _SHORTEST_TOKEN:
         raise InputError(f"SHIFTWATCH_TOKEN needs at least {_SHORTEST_TOKEN} characters. Set a longer one.")
-    return Access(token or secret("access.token"), hosts, roots)
+    return Access(hosts, roots, token or secret("access.token"))

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from .workspace import home
 
+CACHE = "features.sqlite"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS computed (
     digest TEXT NOT NULL, pipeline TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (digest, pipeline)
@@ -34,6 +35,9 @@ class ContentCache:
         with self._lock, self._connection:
             self._connection.executemany("INSERT OR REPLACE INTO computed VALUES (?, ?, ?)", entries)
 
+    def copy_to(self, other: sqlite3.Connection) -> None:
+        self._connection.backup(other)
+
     def forget(self, digests: Iterable[str]) -> None:
         self._connection.execute("PRAGMA secure_delete = ON")
         with self._connection:
@@ -43,7 +47,7 @@ class ContentCache:
 
 @contextmanager
 def content_cache() -> Iterator[ContentCache]:
-    path = home() / "features.sqlite"
+    path = home() / CACHE
     try:
         with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
             # Switching to WAL ignores the busy timeout, so first openers take turns.

@@ -2,36 +2,30 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
-from .commands import dashboard, history, impact, models, sets, shift
+from .commands import dashboard, history, impact, models, plans, sets, shift, studies, triage
 from .commands.groups import with_groups_spread
 from .errors import InputError, explain
 from .wording import without_controls
 
 BAD_INPUT = 2
 
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Checks": [shift.test, impact.subgroups, triage.triage, impact.attention, studies.csg, studies.power],
+    "Surveillance": [plans.plan, plans.plans, plans.monitor, plans.findings, plans.finding],
+    "Image sets": [sets.inspect, sets.example, sets.add, sets.sets, sets.subset, sets.rename, sets.delete],
+    "Models": [models.add_model, models.stand_in, models.models],
+    "Records": [history.history, history.report, history.verify, history.backup, history.restore],
+}
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.dashboard)
-for command in (
-    shift.test,
-    impact.subgroups,
-    impact.attention,
-    sets.inspect,
-    sets.example,
-    sets.sets,
-    sets.add,
-    sets.subset,
-    sets.rename,
-    sets.delete,
-    models.models,
-    models.add_model,
-    models.stand_in,
-    history.history,
-    history.report,
-):
-    app.command()(with_groups_spread(command))
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(with_groups_spread(command))
 
 
 def main() -> None:

@@ -39,5 +39,11 @@ class Run:
     status: Status
     headline: str
     sets: list[SetSummary]
+    plan: str | None = None
+    """None for an exploratory run."""
     result: str = ""
     """JSON. Empty in a listing."""
+
+    @property
+    def standing(self) -> str:
+        return "Under a plan." if self.plan else "Exploratory, outside any plan."

@@ -27,5 +27,5 @@ class AttentionResult:
     method: str
     rows: dict[str, list[View]]
     """Under a title each."""
-    notes: list[str] = field(default_factory=list)
+    stacked: bool = False
     versions: dict[str, str] = field(default_factory=dict)

@@ -49,7 +49,7 @@ with right:
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     crossed = st.toggle("Cross the first two attributes", disabled=len(attributes) < 2)
-    task, claimed = claims_choice(task)
+    task, claimed = claims_choice(task, "claim")
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
 if choices.run_button(button):
     jobs.start(

@@ -42,6 +42,10 @@ def numbers(given: list[str] | None, option: str) -> dict[str, float]:
     return {name: number(text, option) for name, text in pairs(given, option).items()}
 
 
+def conditions(given: list[str] | None, option: str) -> dict[str, list[str]]:
+    return {column: groups.split(",") for column, groups in pairs(given, option).items()}
+
+
 def reading_from(given: options.Reading) -> Reading:
     columns = pairs(given.column, "--column")
     return reading_of(given.patient, given.one_per_patient, given.patient_pattern, columns, given.day_first)

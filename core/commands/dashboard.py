@@ -32,6 +32,8 @@ def dashboard(
             f"The dashboard asks for the access token, which is in {home() / 'access.token'}", file=sys.stderr
         )
     sys.stderr.flush()
+    # Else uvicorn would take the client's address from a header, and a trusted proxy could not be told.
+    os.environ["FORWARDED_ALLOW_IPS"] = ""
     # -P keeps the working folder, which may have a core or pages of its own, off the import path.
     streamlit = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP)]
     os.execv(sys.executable, [*streamlit, f"--server.port={port}", f"--server.address={address}"])

@@ -1,32 +1,111 @@
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from . import options
 
+BROKEN_TRAIL = 4
+Day = Annotated[
+    datetime | None, typer.Option(formats=["%Y-%m-%d"], help="For a plan: the period's first or last day.")
+]
 
-def history(json: options.Json = False) -> None:
+
+def history(
+    kind: Annotated[str | None, typer.Option(help="Only runs of this kind, such as shift.")] = None,
+    text: Annotated[str, typer.Option(help="Only runs with this in their title or result.")] = "",
+    json: options.Json = False,
+) -> None:
     """List the recorded runs, newest first."""
-    from ..report.blocks import Table
     from ..report.common import moment
-    from ..report.kinds import KINDS
-    from ..workflows.history import list_runs
+    from ..workflows.history import find_runs
     from .common import run_fields
-    from .terminal import print_block, print_json
+    from .terminal import print_json, print_rows
 
-    runs = list_runs()
+    runs = find_runs(kinds=[kind] if kind else [], text=text)
     if json:
         return print_json([run_fields(run) for run in runs])
-    rows = [[run.id, moment(run.created), KINDS[run.kind].title, run.title, run.headline] for run in runs]
-    return print_block(Table(["Run", "Recorded", "Kind", "Data", "Result"], rows))
+    rows = [
+        {"run": r.id, "recorded": moment(r.created), "kind": r.kind, "data": r.title, "result": r.headline}
+        for r in runs
+    ]
+    return print_rows(rows, False)
 
 
 def report(
-    run: Annotated[str, typer.Argument(help="A run's ID, from 'shiftwatch history'.")],
+    subject: Annotated[
+        str, typer.Argument(help="A run's ID; a plan's name, for a new periodic report; or a report's ID.")
+    ],
+    start: Day = None,
+    end: Day = None,
     output: options.Output = options.OUTPUT,
 ) -> None:
-    """Show a recorded run again, and write its PDF."""
-    from ..workflows.history import load_run
-    from .common import show_run
+    """Show a run again and write its PDF, or issue a plan's periodic report."""
+    from ..workflows.history import issued_pdf, load_run
+    from ..workflows.periodic import issue_report, issued_reports
+    from ..workflows.plans import list_plans
+    from .common import show_run, working
+    from .terminal import print_json, say
 
-    show_run(load_run(run), output)
+    with working("A report from the command line", output):
+        issued = next((each for each in issued_reports() if each.id == subject), None)
+        if plan := next((each for each in list_plans() if subject in (each.name, each.id)), None):
+            issued = issue_report(plan, start.date() if start else None, end.date() if end else None)
+    if issued is None:
+        return show_run(load_run(subject), output)
+    if output.pdf:
+        output.pdf.write_bytes(issued_pdf(issued.id))
+    if output.json:
+        return print_json({"report": issued.id, "title": issued.title})
+    return say(
+        f"Report {issued.id}: {issued.title}. "
+        + (f"The PDF is {output.pdf}." if output.pdf else "Get it with --pdf.")
+    )
+
+
+def verify(
+    hash: Annotated[str | None, typer.Option(help="The hash at the foot of an issued PDF.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Check that no record was edited, removed or reordered. Exits with 4 if one was."""
+    from ..workflows.custody import verify as check
+    from .terminal import print_json, say
+
+    found = check(hash)
+    if json:
+        print_json({"intact": not found.problems, **vars(found)})
+    else:
+        say(
+            "\n".join(found.problems)
+            or f"All {found.records:,} records are intact. The latest hash is {found.latest_hash}"
+        )
+    if found.problems:
+        raise typer.Exit(BROKEN_TRAIL)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file. It will hold patient data.")],
+    json: options.Json = False,
+) -> None:
+    """Write the whole workspace to one file."""
+    from ..workflows.custody import back_up
+    from .common import working
+    from .terminal import print_json, say
+
+    with working("Backup"):
+        back_up(file)
+    return print_json({"backup": str(file)}) if json else say(f"The workspace is backed up in {file}.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup.", exists=True, dir_okay=False)],
+    json: options.Json = False,
+) -> None:
+    """Restore a backup into an empty workspace, and verify it."""
+    from ..workflows.custody import restore as put_back
+    from .terminal import showing_progress
+
+    with showing_progress():
+        put_back(file)
+    verify(None, json)

@@ -22,7 +22,7 @@ def subgroups(
 ) -> None:
     """The model's performance in each subgroup, with intervals by patient."""
     from ..images.groups import groupable_columns
-    from ..impact.task import Task
+    from ..impact.result import Task
     from ..workflows.sets import open_set
     from ..workflows.subgroups import run_subgroups
     from .common import model_named, numbers, resolve, show_run, working
@@ -30,7 +30,7 @@ def subgroups(
     with working("Subgroups from the command line", output):
         first, second = resolve(reference, reading), resolve(deployment, reading) if deployment else None
         groupings = [text.split(",") for text in by or groupable_columns(open_set(first).table)]
-        task = Task(positive or (), positive_from, threshold)
+        task = Task(positive or [], positive_from, threshold)
         run = run_subgroups(first, second, groupings, task, numbers(claim, "--claim"), model_named(model))
     show_run(run, output)
 

@@ -13,16 +13,19 @@ Name = Annotated[str, typer.Option(help="The model's name in the workspace.")]
 
 def models(json: options.Json = False) -> None:
     """List the workspace's models."""
-    from ..report.blocks import Table
     from ..workflows.models import MODELS
-    from .terminal import print_block, print_json
+    from .terminal import print_rows
 
-    if json:
-        return print_json(MODELS.all())
     rows = [
-        [m.name, m.settings.library, listing(m.settings.classes), m.weights_hash[:12]] for m in MODELS.all()
+        {
+            "name": m.name,
+            "kind": m.settings.library,
+            "classes": ", ".join(m.settings.classes),
+            "hash": m.weights_hash,
+        }
+        for m in MODELS.all()
     ]
-    return print_block(Table(["Name", "Kind", "Classes", "Hash"], rows))
+    print_rows(rows, json)
 
 
 def add_model(

@@ -64,7 +64,7 @@ def example(
         if folder:
             write_reference(folder / "validation")
             write_field_year(folder / "field")
-    names = {role: stored.name for role, stored in vars(study).items()}
+    names = {role: part.name for role, part in vars(study).items()}
     if json:
         return print_json({"synthetic": True, **names})
     say("The synthetic example study is loaded. Open the dashboard with 'shiftwatch', or try:")
@@ -73,9 +73,8 @@ def example(
 
 def sets(json: options.Json = False) -> None:
     """List the workspace's image sets."""
-    from ..report.blocks import Table
     from ..workflows.sets import SETS
-    from .terminal import print_block, print_json
+    from .terminal import print_rows
 
     rows = [
         {
@@ -87,11 +86,7 @@ def sets(json: options.Json = False) -> None:
         }
         for stored in SETS.all()
     ]
-    if json:
-        return print_json(rows)
-    return print_block(
-        Table(["ID", "Name", "Images", "Patients", "Ready"], [list(map(str, r.values())) for r in rows])
-    )
+    print_rows(rows, json)
 
 
 def add(
@@ -118,10 +113,9 @@ def subset(
 ) -> None:
     """Make a named subset of a set, such as one site or one month."""
     from ..workflows.sets import SETS, make_subset
-    from .common import pairs
+    from .common import conditions
 
-    conditions = {column: groups.split(",") for column, groups in pairs(where, "--where").items()}
-    make_subset(SETS.find(parent), name, conditions)
+    make_subset(SETS.find(parent), name, conditions(where, "--where"))
     sets(json)
 
 

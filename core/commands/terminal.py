@@ -15,13 +15,22 @@ from rich.text import Text as RichText
 from .. import progress
 from ..report.blocks import Banner, Beside, Block, Bullets, Figures, Lead, Section, Table, Text
 from ..report.charts import Heatmap
-from ..wording import without_controls
+from ..wording import capitalised, spoken, without_controls
 
 _STYLES = {"alert": "bold red", "caution": "bold yellow", "clear": "bold green", "neutral": "bold"}
 
 
 def print_json(value: Any) -> None:
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def print_rows(rows: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        return print_json(rows)
+    if not rows:
+        return say("None.")
+    header = [capitalised(spoken(name)) for name in rows[0]]
+    return print_block(Table(header, [list(map(str, row.values())) for row in rows]))
 
 
 def say(text: str, style: str = "") -> None:

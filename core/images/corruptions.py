@@ -5,7 +5,7 @@ Pillow. Its "motion blur" is a Gaussian blur. Lengths are in pixels of the pictu
 """
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,3 +109,34 @@ class Corruption:
 
     def __call__(self, picture: Image.Image, rng: np.random.Generator) -> Image.Image:
         return KINDS[self.kind].change(picture, self.level, rng)
+
+
+def corruptions_of(kinds: Iterable[str]) -> tuple[Corruption, ...]:
+    return tuple(Corruption(kind, level) for kind in kinds for level in KINDS[kind].levels)
+
+
+def parse_corruptions(text: str) -> tuple[Corruption, ...]:
+    """'blur' is its three usual levels, 'blur=2,4' two of your own, and 'exposure=0.6/0.8' one of two numbers."""
+    kind, _, levels = (part.strip() for part in text.lower().partition("="))
+    if not levels:
+        return corruptions_of([kind]) if kind in KINDS else (Corruption(kind, ()),)
+    try:
+        numbers = [tuple(map(float, level.split("/"))) for level in levels.split(",")]
+    except ValueError as error:
+        raise InputError(f"'{levels}' is not a list of levels. Write them like this: 1, 2.5") from error
+    return tuple(Corruption(kind, level) for level in numbers)
+
+
+PAPER_KINDS = ("blur", "noise", "exposure", "sharpness")
+PAPER_CORRUPTIONS = corruptions_of(PAPER_KINDS)
+UNCHANGED = Corruption("gamma", (1,))
+"""Takes a clean image down the same path as a corrupted one."""
+
+
+def one_corruption(text: str) -> Corruption:
+    found = parse_corruptions(text)
+    if len(found) > 1:
+        raise InputError(
+            f"'{text}' is several levels. Give one, such as {found[0].kind}={found[0].level[0]:g}."
+        )
+    return found[0]

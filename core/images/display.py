@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 from ..views import Heat, View
 from .corruptions import Corruption
 from .imageset import ImageSet
-from .prepare import corrupted
+from .prepare import reduced
 
 SIZE = 256
 DEFAULT_OPACITY = 0.6
@@ -18,7 +18,8 @@ def thumbnail(
     images: ImageSet, row: int, view: View | None = None, opacity: float = DEFAULT_OPACITY
 ) -> bytes:
     """A square JPEG of the whole picture on black, with no metadata."""
-    picture = corrupted(images, row, Corruption(*view.corruption) if view and view.corruption else None)
+    corruption = Corruption(*view.corruption) if view and view.corruption else None
+    picture = reduced(images.select([row]).with_corruption(corruption), 0, SIZE)
     picture = ImageOps.contain(picture.convert("RGB"), (SIZE, SIZE))
     if view and view.heat:
         picture = with_heat(picture, view.heat, opacity)

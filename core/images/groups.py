@@ -13,14 +13,14 @@ from .columns import attribute_columns, find_column
 _MOST_NUMBERS_AS_GROUPS = 8
 
 
-def groups_of(values: pd.Series, like: pd.Series | None = None) -> pd.Series:
+def groups_of(values: pd.Series, like: pd.Series | None = None, *, bands: bool = True) -> pd.Series:
     """An ordered categorical of group names. Bands and spellings are those of `like`, if it is given."""
     like = values if like is None or like.isna().all() else like
     if pd.api.types.is_datetime64_any_dtype(values):
         names = values.dt.strftime("%Y-%m")
         return names.astype(pd.CategoricalDtype(sorted(names.dropna().unique()), ordered=True))
     numeric = all(pd.api.types.is_numeric_dtype(column) for column in (values, like))
-    if numeric and like.nunique() > _MOST_NUMBERS_AS_GROUPS:
+    if bands and numeric and like.nunique() > _MOST_NUMBERS_AS_GROUPS:
         return _bands(values.astype(float), like.dropna().to_numpy(float))
     known = [*like.dropna().unique(), *values.dropna().unique()]
     spelling: dict[str, str] = {}

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..wording import count, listing
 from ..workspace import pseudonyms
 from .accounting import Accounting, skipped_frame
+from .corruptions import Corruption
 from .decode import decode
 from .groups import rows_where
 from .levels import Levels
@@ -46,6 +47,8 @@ class ImageSet:
     synthetic: bool = False
     model: dict[str, str] = field(default_factory=dict, repr=False)
     """Where the score columns came from, if not from the user's table."""
+    corruption: Corruption | None = None
+    """Applied to every picture on its way to a network."""
     scratch: object = field(default=None, repr=False)
     """Keeps an unpacked archive on disk for as long as the set or a selection from it lives."""
 
@@ -74,6 +77,18 @@ class ImageSet:
         """The images with these pixel hashes, in this order."""
         distinct = self.records["picture"].drop_duplicates()
         return self.select(distinct.index[pd.Index(distinct).get_indexer(list(pictures))])
+
+    def with_corruption(self, corruption: Corruption | None) -> "ImageSet":
+        if corruption is None:
+            return self
+        # Other pictures, so other hashes: else a test would take them for copies of the originals.
+        pictures = [
+            digest_of(f"{picture} {corruption}".encode()) for picture in self.records["picture"].tolist()
+        ]
+        return replace(self, records=self.records.assign(picture=pictures), corruption=corruption)
+
+    def without_shortcut(self) -> "ImageSet":
+        return replace(self, records=self.records.assign(shortcut=False))
 
     def picture(self, row: int) -> str:
         return self._fields["picture"][row]

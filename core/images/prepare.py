@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ..parallel import in_order
-from .corruptions import Corruption
 from .imageset import ImageSet
 from .recent import WORKING_SIZE, halved, recall
 
@@ -29,9 +28,14 @@ def fundus_square(picture: Image.Image) -> Box:
 
 
 def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
-    if at_least == WORKING_SIZE and (kept := recall(images.decoding(row))):
-        return kept
-    return halved(Image.fromarray(images.eight_bit(row, at_least=at_least)), at_least)
+    """The picture with at least this many pixels a side, if it has them. A corruption works at the working size."""
+    at_least = WORKING_SIZE if images.corruption else at_least
+    picture = recall(images.decoding(row)) if at_least == WORKING_SIZE else None
+    picture = picture or halved(Image.fromarray(images.eight_bit(row, at_least=at_least)), at_least)
+    if images.corruption is None:
+        return picture
+    # Its randomness comes from the file's content, so that the result can be cached.
+    return images.corruption(picture, np.random.default_rng(int(images.decoding(row)[0], 16)))
 
 
 def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:
@@ -41,22 +45,8 @@ def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:
     return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR).convert("RGB"))
 
 
-def network_input(
-    images: ImageSet, row: int, size: int, *, crop: bool, corruption: Corruption | None = None
-) -> np.ndarray:
-    picture = corrupted(images, row, corruption) if corruption else reduced(images, row, size)
-    return square(picture, size, crop=crop)
-
-
-def corrupted(images: ImageSet, row: int, corruption: Corruption | None) -> Image.Image:
-    """The picture with at most the working size as its shorter side, and then the corruption.
-
-    Its randomness comes from the picture's own hash, so that the result can be cached.
-    """
-    picture = reduced(images, row, WORKING_SIZE)
-    if min(picture.size) > WORKING_SIZE:
-        picture = ImageOps.cover(picture, (WORKING_SIZE, WORKING_SIZE), Image.Resampling.BILINEAR)
-    return corruption(picture, np.random.default_rng(int(images.picture(row), 16))) if corruption else picture
+def network_input(images: ImageSet, row: int, size: int, *, crop: bool) -> np.ndarray:
+    return square(reduced(images, row, size), size, crop=crop)
 
 
 def network_inputs(images: ImageSet, rows: Iterable[int], size: int, *, crop: bool) -> np.ndarray:

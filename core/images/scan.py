@@ -117,11 +117,17 @@ def scan_files(folder: Path, listing: Listing) -> Scan:
     return Scan(records_frame(rows), header_frame, skipped, listing.system_files)
 
 
+def is_document(name: str) -> bool:
+    return (
+        name.lower().endswith(_DOCUMENT_SUFFIXES) or name.lower() in _DOCUMENT_NAMES or name.startswith(".")
+    )
+
+
 def _unusable(file: str, reason: str) -> Skipped:
     name = file.rpartition("/")[2].lower()
     if name.endswith(ARCHIVE_SUFFIXES):
         return Skipped(file, "An archive inside the set. Unpack it, or add it as a set.", Fate.UNREADABLE)
-    if name.endswith(_DOCUMENT_SUFFIXES) or name in _DOCUMENT_NAMES or name.startswith("."):
+    if is_document(name):
         return Skipped(file, "Not an image.", Fate.NOT_AN_IMAGE)
     return Skipped(file, reason, Fate.UNREADABLE)
 

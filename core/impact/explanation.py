@@ -23,7 +23,8 @@ from . import sentences
 from .lookalikes import look_alike_groups
 from .mix import Bootstrap, Change, changes, expected_accuracy
 from .properties import PROPERTY_CHANGES, PropertyChange
-from .task import Task, answers_of
+from .result import Task
+from .task import answers_of
 
 Imitate = Callable[[np.ndarray, PropertyChange], tuple[np.ndarray, pd.DataFrame]]
 """The features and properties of these pictures, once the change was made to them."""
@@ -50,7 +51,7 @@ class _Investigation:
     def __init__(self, pair: Pair, rng: np.random.Generator) -> None:
         self.pair, self.rng = pair, rng
         self.rows = np.flatnonzero(pair.tested)
-        self.permutations = Permutations(pair.patient[self.rows], pair.deployed[self.rows], 999, rng, 1)
+        self.permutations = Permutations(pair.shuffles(999, rng), alpha=1)
         logs = self._logs(pair.pooled.properties)
         self._log_spread = logs.std(0) + 1e-6
         self.joint = self._joined(pair.features, pair.pooled.properties)
@@ -196,18 +197,11 @@ def _attribute_candidates(case: _Investigation, mixes: list[Change]) -> list[_Ca
     candidates = []
     while waiting:
         # Attributes that go together in the reference move together, and the data cannot say which led.
-        # They share one sentence, which starts with the one most closely tied to the others.
+        # They share one sentence, which starts with a named group if it can: that reads best.
         top = max(waiting, key=lambda i: strengths[i])
         family = [i for i in waiting if i == top or related[top][i] > _RELATED_FROM]
         rivals = [i for i in family if strengths[i] > strengths[top] - 1.5]
-        lead = max(
-            rivals,
-            key=lambda i: (
-                round(related[i][family].sum(), 6),
-                visible[i].mix.group is not None,
-                strengths[i],
-            ),
-        )
+        lead = max(rivals, key=lambda i: (visible[i].mix.group is not None, strengths[i]))
         family += [i for i in waiting if i not in family and related[lead][i] > _RELATED_FROM]
         others = [visible[i].mix.column for i in family if i != lead]
         cause = _attribute_cause(case, visible[lead], bool(differences[0, lead] > 0), others)
@@ -227,6 +221,7 @@ def _attribute_cause(case: _Investigation, change: Change, rose: bool, others: l
         case.examples(change.signal if rose else -change.signal),
         [mix.reference],
         [mix.deployment],
+        along_with=others,
         interval=(mix.low, mix.high),
         measure="share" if mix.group is not None else mix.column,
     )

@@ -18,6 +18,18 @@ OVERALL = "All images"
 
 
 @dataclass(frozen=True)
+class Task:
+    """How to judge the model. Without any choice, two classes give a yes-or-no task and more do not."""
+
+    positive: list[str] = field(default_factory=list)
+    """The classes that count as a finding."""
+    positive_from: float | None = None
+    """Or, for grades, the lowest that does: 2 for referable retinopathy."""
+    threshold: float | None = None
+    """The operating point: a score from here up is a finding. By default 0.5."""
+
+
+@dataclass(frozen=True)
 class Estimate:
     """One metric in one group. The three numbers are None where it is not estimable."""
 

@@ -9,23 +9,12 @@ import pandas as pd
 
 from ..errors import InputError
 from ..wording import class_key, listing, spoken
+from .result import Task
 
 _NEGATIVE = re.compile(
     r"0|-1|n|no|neg|negative|false|normal|healthy|benign|absent|none|(no|non|not)_.*|non\w+"
 )
 _POSITIVE = re.compile(r"1|y|yes|pos|positive|true|abnormal|malignant|present|referable")
-
-
-@dataclass(frozen=True)
-class Task:
-    """How to judge the model. Without any choice, two classes give a yes-or-no task and more do not."""
-
-    positive: Sequence[str] = ()
-    """The classes that count as a finding."""
-    positive_from: float | None = None
-    """Or, for grades, the lowest that does: 2 for referable retinopathy."""
-    threshold: float | None = None
-    """The operating point: a score from here up is a finding. By default 0.5."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,11 @@ class Encoder:
         precision = str(self.precision).removeprefix("torch.")
         return f"timm/{PRETRAINED[ENCODER]}, five stages, {INPUT_SIZE} pixels, {precision} on {device_name()}"
 
+    @property
+    def pipeline(self) -> str:
+        """All that its features depend on."""
+        return f"{self.description}, {self.weights_hash}"
+
     @cached_property
     def _network(self) -> Any:
         network = pretrained(ENCODER).eval().requires_grad_(False)

@@ -13,7 +13,6 @@ import torch
 
 from .. import progress
 from ..cache import content_cache
-from ..images.corruptions import Corruption
 from ..images.imageset import ImageSet
 from ..images.prepare import network_input
 from ..images.properties import MEASURED, measure
@@ -35,43 +34,58 @@ class Features:
     properties: pd.DataFrame
 
 
-def encode(
-    images: ImageSet, encoder: Encoder, *, crop: bool = False, corruption: Corruption | None = None
-) -> Features:
-    def compute(rows: Sequence[int]) -> np.ndarray:
-        return encode_pixels(
-            [network_input(images, row, WORKING_SIZE, crop=crop, corruption=corruption) for row in rows],
-            encoder,
-        )
+def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Features:
+    def picture(row: int) -> np.ndarray:
+        return network_input(images, row, WORKING_SIZE, crop=crop)
 
+    features = encode_made(picture, *cache_keys(images, f"crop {crop}"), encoder, f"Looking at {images.name}")
+    features.properties["size"] = np.sqrt(images.records[["width", "height"]].to_numpy(float).prod(axis=1))
+    return features
+
+
+def encode_made(
+    picture: Callable[[int], np.ndarray],
+    digests: list[str],
+    variants: list[str],
+    encoder: Encoder,
+    stage: str = "Generating outliers",
+) -> Features:
+    """Of the pictures that `picture` makes, at the working size, for 0, 1, 2 and so on."""
     values = computed_once(
-        images,
-        compute,
-        pipeline=f"{encoder.description}, {encoder.weights_hash}, crop {crop}, {corruption}",
+        lambda rows: encode_pixels([picture(row) for row in rows], encoder),
+        digests,
+        variants,
+        pipeline=encoder.pipeline,
         width=_WIDTH + len(MEASURED),
         batch_size=encoder.batch_size,
-        stage=f"Looking at {images.name}",
+        stage=stage,
     )
-    return features_of(values, images.records)
+    return Features(values[:, :_WIDTH], pd.DataFrame(values[:, _WIDTH:], columns=list(MEASURED)))
 
 
 def encode_pixels(pictures: Sequence[np.ndarray], encoder: Encoder) -> np.ndarray:
-    """Stage features and measurements of uint8 RGB pictures at the working size."""
+    """Stage features, then measurements."""
     small = [
         cv2.resize(picture, (INPUT_SIZE, INPUT_SIZE), interpolation=cv2.INTER_AREA) for picture in pictures
     ]
     return np.hstack([encoder(np.stack(small)), [measure(picture) for picture in pictures]])
 
 
-def features_of(values: np.ndarray, records: pd.DataFrame) -> Features:
-    properties = pd.DataFrame(values[:, _WIDTH:], columns=list(MEASURED))
-    properties["size"] = np.sqrt(records["width"].to_numpy(float) * records["height"].to_numpy(float))
-    return Features(values[:, :_WIDTH], properties)
+def cache_keys(images: ImageSet, variant: str) -> tuple[list[str], list[str]]:
+    """For each image its file's digest, and all else that decides which pixels a network gets."""
+    parts = (images.records[name].tolist() for name in ("shortcut", "scale", "low", "high"))
+    variant = f"{variant} {images.corruption}"
+    variants = [
+        f"{variant} {quick} {(low, high) if scale else ''}"
+        for quick, scale, low, high in zip(*parts, strict=True)
+    ]
+    return images.records["digest"].tolist(), variants
 
 
 def computed_once(
-    images: ImageSet,
     compute: Callable[[Sequence[int]], np.ndarray],
+    digests: list[str],
+    variants: list[str],
     *,
     pipeline: str,
     width: int,
@@ -79,14 +93,13 @@ def computed_once(
     stage: str,
 ) -> np.ndarray:
     """`compute` for every row, from the cache where this pipeline has seen the image before."""
-    records = images.records
-    name = f"{_STEPS}, {pipeline}, {records['shortcut'].all()}, torch {torch.__version__}, Pillow {PIL.__version__}"
-    key = hashlib.sha256(name.encode()).hexdigest()[:16]
-    digests = records["digest"].tolist()
-    ranges = zip(records["scale"].tolist(), records["low"].tolist(), records["high"].tolist(), strict=True)
-    keys = [f"{key} {low:.0f} {high:.0f}" if scale else key for scale, low, high in ranges]
+    name = f"{_STEPS}, {pipeline}, torch {torch.__version__}, Pillow {PIL.__version__}"
+    key_of = {
+        variant: hashlib.sha256(f"{name}, {variant}".encode()).hexdigest()[:16] for variant in set(variants)
+    }
+    keys = [key_of[variant] for variant in variants]
     # One array from the start: a list of small batch results fragments the heap until memory runs out.
-    values = np.empty((len(images), width), dtype=np.float32)
+    values = np.empty((len(digests), width), dtype=np.float32)
     with content_cache() as cache:
         missing = []
         for row, entry in enumerate(zip(digests, keys, strict=True)):

@@ -16,7 +16,7 @@ from ..images.imageset import ImageSet
 from ..images.prepare import network_input
 from ..wording import class_key
 from .device import array, device, device_name, tensor
-from .features import computed_once
+from .features import cache_keys, computed_once
 from .model_settings import NO_MAPS_FOR_ONNX, STAND_IN, ModelSettings
 from .weights import file_hash, load_into, normalised, read_state
 
@@ -68,9 +68,9 @@ class Model:
                 return self.as_probabilities(forward(self.prepared(pixels)))
 
         return computed_once(
-            images,
             compute,
-            pipeline=f"{self.weights_hash} {variant}, {settings}, {device_name()}",
+            *cache_keys(images, variant),
+            pipeline=f"{self.weights_hash}, {settings}, {device_name()}",
             width=len(settings.classes),
             batch_size=max(4 * 224**2 // settings.size**2, 1) * (16 if device().type == "cuda" else 1),
             stage=f"Running {self.name} on {images.name}",

@@ -23,6 +23,15 @@ class Scaling:
         stages = [(s + 0.05 * s.mean() + 1e-12) * (len(widths) * len(s)) ** 0.5 for s in spread.split(widths)]
         return cls(centre, torch.cat(stages))
 
+    @classmethod
+    def by_stage(cls, features: torch.Tensor) -> "Scaling":
+        """One scale for each stage, and none for each channel."""
+        stages = (features - features.mean(0)).split(STAGE_WIDTHS, dim=1)
+        sizes = [
+            stage.square().sum(1).mean().sqrt().clamp(min=1e-12).expand(stage.shape[1]) for stage in stages
+        ]
+        return cls(features.mean(0), torch.cat(sizes))
+
     def __call__(self, features: torch.Tensor) -> torch.Tensor:
         return (features - self.centre).div_(self.spread)
 

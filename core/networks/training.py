@@ -30,6 +30,8 @@ class Recipe:
     epochs: int = 25
     batch_size: int = 32
     """Rows from each group in one step."""
+    most_steps: int | None = None
+    """In one epoch, for a head that needs far fewer examples than there are."""
 
 
 @contextmanager
@@ -62,12 +64,16 @@ def train(
     )
     schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, recipe.decay)
     checks = _batches(validation, recipe.batch_size, rng)
+    norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
     best_loss, best_state = math.inf, None
     for epoch in range(recipe.epochs):
         network.train()
-        steps = _batches(training, recipe.batch_size, rng)
+        steps = _batches(training, recipe.batch_size, rng)[: recipe.most_steps]
         for step, batch in enumerate(steps):
             progress.report("Training", epoch * len(steps) + step, recipe.epochs * len(steps))
+            for norm in norms:
+                # From the first step on, or in a short run validation would use ImageNet's statistics.
+                norm.momentum = max(0.1, 1 / (step + 1))
             optimiser.zero_grad()
             loss(batch).backward()
             optimiser.step()
@@ -76,7 +82,8 @@ def train(
         with torch.no_grad():
             checked = sum(float(loss(batch)) for batch in checks)
         if checked < best_loss:
-            best_loss, best_state = checked, copy.deepcopy(network.state_dict())
+            norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
+    best_loss, best_state = checked, copy.deepcopy(network.state_dict())
     if best_state is None:
         raise InputError("Training did not converge. Try another seed, network or resolution.")
     network.load_state_dict(best_state)

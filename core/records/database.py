@@ -29,7 +29,7 @@ def now() -> datetime:
 
 
 def history_lock() -> FileLock:
-    return FileLock(home() / "history.lock", timeout=120)
+    return FileLock(home() / "history.lock", timeout=120, is_singleton=True)
 
 
 @contextmanager
@@ -63,15 +63,25 @@ def _create(path: Path) -> None:
     partial.replace(path)
 
 
-def migrate(connection: Connection) -> None:
-    """Apply the numbered scripts that the file has not had, each with its version number or not at all."""
-    scripts = sorted(MIGRATIONS.glob("*.sql"))
+def check_version(connection: Connection) -> int:
     [(version,)] = connection.execute("SELECT version FROM schema_version").fetchall()
-    if version > len(scripts):
+    if version > (known := len(list(MIGRATIONS.glob("*.sql")))):
         raise InputError(
             f"This workspace was written by a newer Shiftwatch (format {version}; this one reads up to "
-            f"{len(scripts)}). It was left untouched. Upgrade Shiftwatch to open it."
+            f"{known}). It was left untouched. Upgrade Shiftwatch to open it."
         )
+    return version
+
+
+def check_workspace() -> None:
+    """Before any work, so that a newer release's workspace gets no file added either."""
+    with transaction():
+        pass
+
+
+def migrate(connection: Connection) -> None:
+    """Apply the numbered scripts that the file has not had, each with its version number or not at all."""
+    scripts, version = sorted(MIGRATIONS.glob("*.sql")), check_version(connection)
     for number, script in enumerate(scripts[version:], version + 1):
         connection.begin()
         connection.execute(script.read_text())

@@ -1,24 +1,47 @@
-"""Runs and issued PDFs. Both are written once and never changed."""
+"""Runs and issued PDFs. Both are written once, and sealed by a hash in the trail."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
 
 import msgspec
 
 from ..errors import InputError
 from ..runs import Run, SetSummary, Status
 from ..workspace import new_id
-from .database import now, transaction
+from .database import Connection, now, transaction
+from .trail import append, changing, head
 
-_LISTED = "id, kind, created, title, status, headline, sets"
+_LISTED = "id, kind, created, title, status, headline, sets, plan"
+_PICTURES = "(SELECT string_agg(picture, '' ORDER BY picture) FROM counted WHERE run = runs.id)"
+SEALED = {
+    "run": f"SELECT id, sha256(concat_ws(chr(31), {_LISTED}, result, {_PICTURES})) FROM runs WHERE id = coalesce(?, id)",
+    "report": "SELECT id, sha256(concat_ws(chr(31), id, subject, created, title, sha256(pdf))) FROM reports "
+    "WHERE id = coalesce(?, id)",
+}
+
+
+def _seal(connection: Connection, kind: str, subject: str, action: str) -> None:
+    [(_, seal)] = connection.execute(SEALED[kind], [subject]).fetchall()
+    append(connection, kind, subject, action, seal)
+
+
+def insert_run(connection: Connection, run: Run, pictures: list[str] | None = None) -> None:
+    """`pictures` are those that a plan's look counted."""
+    sets = msgspec.json.encode(run.sets).decode()
+    connection.execute(
+        f"INSERT INTO runs ({_LISTED}, result) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [run.id, run.kind, run.created, run.title, str(run.status), run.headline, sets, run.plan, run.result],
+    )
+    if pictures:
+        query = "INSERT INTO counted SELECT ?, ?, unnest(string_split(?, ' '))"
+        connection.execute(query, [run.plan, run.id, " ".join(pictures)])
+    _seal(connection, "run", run.id, f"Recorded {run.title}: {run.headline}")
 
 
 def save_run(run: Run) -> None:
-    sets = msgspec.json.encode(run.sets).decode()
-    with transaction() as connection:
-        connection.execute(
-            f"INSERT INTO runs ({_LISTED}, result) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [run.id, run.kind, run.created, run.title, str(run.status), run.headline, sets, run.result],
-        )
+    with changing() as connection:
+        insert_run(connection, run)
 
 
 def list_runs(kind: str | None = None, *, most: int | None = None) -> list[Run]:
@@ -36,23 +59,75 @@ def load_run(run_id: str) -> Run:
     return _run(row)
 
 
-def _run(row: tuple) -> Run:
-    run_id, kind, created, title, status, headline, sets, *result = row
-    summaries = msgspec.json.decode(sets, type=list[SetSummary])
-    return Run(run_id, kind, created, title, Status(status), headline, summaries, *result)
+def runs_of_plan(connection: Connection, plan: str) -> list[Run]:
+    """Oldest first."""
+    query = f"SELECT {_LISTED}, result FROM runs WHERE plan = ? ORDER BY rowid"
+    return [_run(row) for row in connection.execute(query, [plan]).fetchall()]
 
 
-def issued_pdf(subject: str, title: str, render: Callable[[], bytes]) -> bytes:
-    """The PDF first issued about `subject`, byte for byte; rendered now if there is none."""
-    query = "SELECT pdf FROM reports WHERE subject = ?"
+def counted_pictures(plan: str) -> dict[str, list[str]]:
+    """By run."""
     with transaction() as connection:
-        if found := connection.execute(query, [subject]).fetchone():
-            return bytes(found[0])
-    pdf = render()  # Outside the lock, which every other process waits for.
-    with transaction() as connection:
-        if found := connection.execute(query, [subject]).fetchone():
-            return bytes(found[0])
-        connection.execute(
-            "INSERT INTO reports VALUES (?, ?, ?, ?, ?)", [new_id(), subject, now(), title, pdf]
+        return dict(
+            connection.execute(
+                "SELECT run, list(picture) FROM counted WHERE plan = ? GROUP BY run", [plan]
+            ).fetchall()
         )
-    return pdf
+
+
+def _run(row: tuple) -> Run:
+    run_id, kind, created, title, status, headline, sets, plan, *result = row
+    summaries = msgspec.json.decode(sets, type=list[SetSummary])
+    return Run(run_id, kind, created, title, Status(status), headline, summaries, plan, *result)
+
+
+@dataclass(frozen=True)
+class Issued:
+    id: str
+    subject: str
+    created: datetime
+    title: str
+
+
+def trail_anchor() -> str:
+    """The line by which a PDF that is kept elsewhere vouches for the trail."""
+    with transaction() as connection:
+        number, latest = head(connection)
+    return f"Audit trail at record {number}: {latest}"
+
+
+def issue(subject: str, title: str, render: Callable[[], bytes]) -> Issued:
+    """Store a PDF about `subject`, unless there is one."""
+    if not (found := list_issued(subject)):
+        pdf = render()  # Outside the lock, which every other process waits for.
+        with changing() as connection:
+            if not (found := _issued(connection, subject)):
+                found = [new := Issued(new_id(), subject, now(), title)]
+                connection.execute(
+                    "INSERT INTO reports VALUES (?, ?, ?, ?, ?)", [new.id, subject, new.created, title, pdf]
+                )
+                _seal(connection, "report", new.id, f"Issued the PDF {title}")
+    return found[0]
+
+
+def list_issued(prefix: str = "") -> list[Issued]:
+    """Newest first."""
+    with transaction() as connection:
+        return _issued(connection, prefix)
+
+
+def _issued(connection: Connection, prefix: str) -> list[Issued]:
+    query = (
+        "SELECT id, subject, created, title FROM reports WHERE starts_with(subject, ?) ORDER BY created DESC"
+    )
+    return [Issued(*row) for row in connection.execute(query, [prefix]).fetchall()]
+
+
+def issued_pdf(report_id: str) -> bytes:
+    with transaction() as connection:
+        found = connection.execute("SELECT pdf FROM reports WHERE id = ?", [report_id]).fetchone()
+    if found is None:
+        raise InputError(
+            f"There is no report '{report_id}' in this workspace. The history lists those there are."
+        )
+    return bytes(found[0])

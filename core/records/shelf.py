@@ -1,6 +1,8 @@
 """Things that the user can delete, a folder each. DuckDB would keep deleted text in its file."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +13,7 @@ from filelock import FileLock
 
 from ..errors import InputError
 from ..workspace import Scratch, home, subfolder, write_whole
+from .trail import append, changing
 
 _DESCRIPTION = "description.json"
 _LONGEST_NAME = 100
@@ -37,6 +40,7 @@ class Shelf(Generic[Item]):
     place: str
     noun: str
     kind: type[Item]
+    audited: bool = True
 
     def folder(self, item: Item) -> Path:
         return subfolder(self.place) / item.id
@@ -63,13 +67,30 @@ class Shelf(Generic[Item]):
         return name if name not in taken else next(other for other in numbered if other not in taken)
 
     def update(self, item: Item) -> None:
-        write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(item))
+        with self._noted(item, "Changed", item):
+            write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(item))
 
     def publish(self, item: Item, staging: Path) -> None:
         """Move a finished folder into place in one step."""
         write_whole(staging / _DESCRIPTION, msgspec.json.encode(item))
-        staging.rename(self.folder(item))
+        with self._noted(item, "Added", item):
+            staging.rename(self.folder(item))
 
     def remove(self, item: Item) -> None:
-        with shelves_lock(), Scratch() as bin_folder:  # Moved first, so that a crash leaves no half.
+        # Moved first, so that a crash leaves no half.
+        with Scratch() as bin_folder, self._noted(item, "Deleted", None):
             shutil.move(self.folder(self.find(item.id)), bin_folder)
+
+    @contextmanager
+    def _noted(self, item: Item, verb: str, value: Item | None) -> Iterator[None]:
+        with shelves_lock(), changing() as connection:
+            if self.audited:
+                # Paths and the text of a question may name patients.
+                fields = msgspec.to_builtins(value, str_keys=True)
+                kept = fields and {
+                    name: each
+                    for name, each in fields.items()
+                    if name not in ("folder", "question", "table_name")
+                }
+                append(connection, self.noun, item.id, f"{verb} the {self.noun} {item.name}", kept)
+            yield

@@ -15,9 +15,12 @@ def banner(result: AttentionResult) -> Banner:
 
 
 def sections(result: AttentionResult) -> list[Section]:
-    galleries = side_by_side([Gallery(title, views) for title, views in result.rows.items()])
+    galleries = [Gallery(title, views) for title, views in result.rows.items()]
     method = (
         f"{CAM_METHODS[result.method]}, at the network's last layer that still has places in the image. The maps "
         "lie on patients' images, so a PDF shows them only if images are included."
     )
-    return [Section("", galleries), Section("Method", [Text(method)], technical=True)]
+    return [
+        Section("", galleries if result.stacked else side_by_side(galleries)),
+        Section("Method", [Text(method)], technical=True),
+    ]

@@ -16,8 +16,8 @@ SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
 @dataclass(frozen=True)
 class Series:
     name: str
-    kind: Literal["points", "rings", "dots", "line", "bars"]
-    """Points are few and may carry intervals; rings single some of them out; dots are a cloud."""
+    kind: Literal["points", "rings", "dots", "line", "bars", "label"]
+    """Points are few and may carry intervals; rings single some of them out; dots are a cloud; a label is its name."""
     x: Sequence[float]
     y: Sequence[float]
     colour: str = GREY
@@ -45,6 +45,8 @@ class Axis:
     """Tick names for the positions 0, 1, 2 and so on. On y they run downwards."""
     limits: tuple[float, float] | None = None
     ticks: bool = True
+    values: Sequence[float] = ()
+    """Where to put ticks, on a logarithmic axis."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Heatmap:
 
     @property
     def height(self) -> int:
-        return 130 + (40 if any("\n" in label for row in self.labels for label in row) else 30) * len(
+        return 110 + (38 if any("\n" in label for row in self.labels for label in row) else 27) * len(
             self.rows
         )
 

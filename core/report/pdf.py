@@ -17,7 +17,7 @@ from .print_charts import svg
 _TEXT_WIDTH_INCHES = 6.7
 
 
-def render_pdf(document: Document, created: datetime, pictures: Pictures | None = None) -> bytes:
+def render_pdf(document: Document, created: datetime, anchor: str, pictures: Pictures | None = None) -> bytes:
     """Without `pictures`, galleries are left out, and so is a section that holds nothing else."""
     sections = []
     for section in document.sections:
@@ -27,7 +27,7 @@ def render_pdf(document: Document, created: datetime, pictures: Pictures | None 
     content = {
         "title": document.title,
         "subtitle": document.subtitle,
-        "footer": document.footer,
+        "footer": f"{document.footer}\n{anchor}",
         "contents": document.contents,
         "fonts": FAMILIES,
         "sections": sections,

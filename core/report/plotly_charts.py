@@ -36,6 +36,9 @@ def _chart(chart: Chart) -> go.Figure:
 
 def _trace(series: Series, chart: Chart) -> Any:
     shared: dict[str, Any] = {"name": _text(series.name), "x": list(series.x), "y": list(series.y)}
+    shared["showlegend"] = bool(series.name) and series.kind != "label"
+    if series.kind == "label":
+        return go.Scatter(**shared, mode="text", text=shared["name"], hoverinfo="skip")
     if series.kind == "bars":
         return go.Bar(**shared, marker_color=series.colour, opacity=0.65, width=bar_width(series))
     if series.kind == "dots":
@@ -74,6 +77,8 @@ def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
         "type": "log" if axis.log else "linear",
         "tickformat": ".1~%" if axis.percent else "",
     }
+    if axis.values:
+        layout["tickvals"] = list(axis.values)
     if axis.limits:
         layout["range"] = list(np.log10(axis.limits) if axis.log else axis.limits)
     if axis.names:

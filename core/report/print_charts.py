@@ -61,13 +61,15 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         names = [
             printable(name) for name in (*(s.name for s in chart.series), *(m.name for m in chart.marks))
         ]
-        columns = 2 if axes.figure.bbox.width < 400 else 4
+        columns = max(int(axes.figure.bbox.width // (45 + 6 * max(map(len, names)))), 1)
         axes.figure.legend(
             handles, names, loc="outside upper left", ncols=columns, frameon=False, borderaxespad=0
         )
 
 
 def _draw_series(axes: Axes, series: Series, *, across: bool) -> Any:
+    if series.kind == "label":
+        return axes.text(series.x[0], series.y[0], printable(series.name), ha="center")
     if series.kind == "bars":
         return axes.bar(series.x, series.y, bar_width(series), color=series.colour, alpha=0.65)
     if series.kind == "dots":
@@ -89,6 +91,7 @@ def _set_axis(axes: Axes, which: str, described: Axis) -> None:
     limits = described.limits
     if described.log:
         axes.set(**{f"{which}scale": "log"})
+        axis.set_ticks(described.values)
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     if described.percent:

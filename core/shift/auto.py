@@ -3,6 +3,7 @@
 The weights and constants were chosen on the tuning half of benchmarks/shifts.py.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..networks.device import array, tensor
 from ..wording import spoken
 from .kernels import gaussian_kernel, principal_components, whitened_kernel
 from .pairing import Pair
-from .permutation import Outcome, Permutations, permutation_count, pvalue, pvalues
+from .permutation import Outcome, Permutations, Shuffles, permutation_count, pvalue, pvalues
 from .probes import fit_probes
 from .result import Evidence, Settings
 
@@ -26,31 +27,61 @@ _EXPONENT = 2 / 3
 class View(NamedTuple):
     name: str
     weight: float
-    statistics: np.ndarray
+    statistic: Callable[[Permutations], np.ndarray]
 
 
 def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
-    rows = np.flatnonzero(pair.tested)
-    count = permutation_count(settings)
-    permutations = Permutations(pair.patient[rows], pair.deployed[rows], count, rng, settings.alpha)
-    features = pair.features[tensor(rows)]
+    permutations = Permutations(pair.shuffles(permutation_count(settings), rng), settings.alpha)
+    views = views_of(pair, permutations.shuffles, rng)
+    statistics = [view.statistic(permutations) for view in views]
+    combined = combine(statistics, [view.weight for view in views])
+    evidence = [Evidence(view.name, pvalue(each)) for view, each in zip(views, statistics, strict=True)]
+    return Outcome("Combined evidence", combined, pvalue(combined), np.flatnonzero(pair.tested), evidence)
+
+
+def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[View]:
+    features = pair.features[tensor(pair.tested)]
+
+    def kernel_view(name: str, weight: float, kernel: torch.Tensor) -> View:
+        between = shuffles.between(kernel)
+        return View(name, weight, lambda permutations: permutations.mmd(between))
+
+    def largest_move(name: str, weight: float, columns: torch.Tensor) -> View:
+        return View(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
+
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
-    views = [
-        View("Overall appearance", 0.5, permutations.mmd(gaussian_kernel(features))),
-        View("Subtle appearance", 1, permutations.mmd(whitened_kernel(features))),
-        View(
-            "Unusual images", 0.5, permutations.mean_difference(tails(normal_scores(components))).max(axis=1)
+    tables = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
+    return [
+        kernel_view("Overall appearance", 0.5, gaussian_kernel(features)),
+        kernel_view("Subtle appearance", 1, whitened_kernel(features)),
+        largest_move("Unusual images", 0.5, tails(normal_scores(components))),
+        *_attribute_view(pair),
+        *(
+            largest_move(name, 1, moves(normal_scores(table[pair.tested])))
+            for name, table in tables.items()
+            if len(table.columns)
         ),
-        *_attribute_view(pair, rows, permutations),
     ]
-    for name, table in (("Image properties", pair.pooled.properties), ("Model outputs", pair.pooled.outputs)):
-        if len(table.columns):
-            statistics = permutations.mean_difference(moves(normal_scores(table.iloc[rows])))
-            views.append(View(name, 1, statistics.max(axis=1)))
-    strengths = [pvalues(view.statistics) ** -_EXPONENT for view in views]
-    combined = np.log10(np.average(strengths, axis=0, weights=[view.weight for view in views])) / _EXPONENT
-    evidence = [Evidence(view.name, pvalue(view.statistics)) for view in views]
-    return Outcome("Combined evidence", combined, pvalue(combined), rows, evidence)
+
+
+def combine(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """One statistic from many: a weighted power mean of their p-values, as its negative logarithm.
+
+    It treats all assignments alike, so its own permutation p-value needs no further correction.
+    """
+    strengths = [_rarity(each) ** -_EXPONENT for each in statistics]
+    return np.log10(np.average(strengths, axis=0, weights=weights)) / _EXPONENT
+
+
+def _rarity(statistics: np.ndarray) -> np.ndarray:
+    """The p-values, continued past the last rank: else an overwhelming view would only tie for first."""
+    ranked = pvalues(statistics)
+    high, higher = np.quantile(statistics, (0.9, 0.98))
+    if higher - high <= 1e-4 * np.abs(statistics).mean():
+        return ranked
+    # Between those quantiles the tail falls to a fifth. Beyond, it falls on as a generalised Pareto one.
+    excess = np.clip((statistics - higher) / (higher - high) * np.log(5), 0, 40)
+    return np.where(excess > 0, 0.02 * (1 + excess / 4) ** -4, ranked)
 
 
 def normal_scores(table: pd.DataFrame) -> torch.Tensor:
@@ -68,12 +99,15 @@ def moves(scores: torch.Tensor) -> torch.Tensor:
     return torch.cat([scores, -scores, tails(scores)], dim=1)
 
 
-def _attribute_view(pair: Pair, rows: np.ndarray, permutations: Permutations) -> list[View]:
+def _attribute_view(pair: Pair) -> list[View]:
     probes = fit_probes(pair, pair.fold).only_revealed()
     if not probes.targets:
         return []
-    differences = permutations.mean_difference(probes.beliefs()[tensor(rows)])
-    # A log likelihood ratio plus a log prior: a better probe is likelier to show a shift.
-    statistics = (differences**2 / 2 + 2 * np.log(probes.skill)).max(axis=1)
+    beliefs = probes.beliefs()[tensor(pair.tested)]
+
+    def statistic(permutations: Permutations) -> np.ndarray:
+        # A log likelihood ratio plus a log prior: a better probe is likelier to show a shift.
+        return (permutations.mean_difference(beliefs) ** 2 / 2 + 2 * np.log(probes.skill)).max(axis=1)
+
     columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
-    return [View(f"Visible attributes ({columns})", 3, statistics)]
+    return [View(f"Visible attributes ({columns})", 3, statistic)]

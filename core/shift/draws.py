@@ -27,6 +27,11 @@ class Population:
     def _codes(self) -> np.ndarray:
         return pd.factorize(self.patients)[0]
 
+    @property
+    def usual_share(self) -> float:
+        """Of the reference's patients, the share that is affected anyway."""
+        return float(np.average(self.affected, weights=self.usual / np.bincount(self._codes)[self._codes]))
+
     def draw(
         self,
         reference_patients: int,

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from ..networks.device import tensor
+from ..errors import InputError
+from ..networks.device import array, device, tensor
 
+_BLOCK = 2048
 _MEDIAN_FROM = 512
 _WHITENING_FLOOR = 0.01
 
@@ -14,6 +16,51 @@ _WHITENING_FLOOR = 0.01
 def squared_distances(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
     lengths = first.square().sum(1, keepdim=True) + second.square().sum(1)
     return torch.addmm(lengths, first, second.T, alpha=-2).clamp(min=0)
+
+
+def nearest(
+    queries: np.ndarray | torch.Tensor,
+    points: np.ndarray | torch.Tensor,
+    count: int,
+    *,
+    groups: tuple[np.ndarray, np.ndarray] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Squared distances to each query's nearest points, and their rows. It never picks one of its own group.
+
+    Works in blocks, so that points may stay uint8 and memory stays bounded.
+    """
+
+    def block(values: np.ndarray | torch.Tensor, start: int) -> torch.Tensor:
+        part = values[start : start + _BLOCK]
+        return (part.to(device()) if isinstance(part, torch.Tensor) else tensor(part)).float()
+
+    # Distances from a nearby origin lose fewer digits.
+    origin = block(queries, 0).mean(0)
+    distances, rows = np.empty((len(queries), count), np.float32), np.empty((len(queries), count), np.intp)
+    for first in range(0, len(queries), _BLOCK):
+        asking, kept, places = block(queries, first) - origin, [], []
+        for start in range(0, len(points), _BLOCK):
+            offered = block(points, start) - origin
+            lengths = torch.linalg.vector_norm(offered, dim=1).square()
+            partial = torch.addmm(lengths, asking, offered.T, alpha=-2)
+            if not lengths.isfinite().all():
+                raise InputError(
+                    "The features hold a value that is not a finite number. Remove or replace it."
+                )
+            if groups:
+                own = tensor(groups[0][first : first + _BLOCK])[:, None] == tensor(
+                    groups[1][start : start + _BLOCK]
+                )
+                partial.masked_fill_(own, torch.inf)
+            best = partial.topk(min(count, len(offered)), largest=False)
+            kept.append(best.values)
+            places.append(best.indices + start)
+        best = torch.cat(kept, dim=1).topk(count, largest=False)
+        distances[first : first + _BLOCK] = array(
+            (best.values + asking.square().sum(1, keepdim=True)).clamp(min=0)
+        )
+        rows[first : first + _BLOCK] = array(torch.cat(places, dim=1).gather(1, best.indices))
+    return distances, rows
 
 
 def median_distance(squared: torch.Tensor) -> torch.Tensor:
@@ -28,12 +75,17 @@ def gaussian_kernel(features: torch.Tensor) -> torch.Tensor:
     return squared.div_(-median_distance(squared)).exp_()
 
 
-def whitening(features: torch.Tensor, floor: float) -> Callable[[torch.Tensor], torch.Tensor]:
-    """A map of rows under which directions with a variance above `floor` all have about the same."""
+def cholesky_factor(features: torch.Tensor, floor: float) -> torch.Tensor:
+    """Of the covariance, with `floor` added to every variance."""
     centred = features - features.mean(0)
     covariance = centred.T @ centred / len(centred)
     covariance.diagonal().add_(floor)
-    factor = torch.linalg.cholesky(covariance)
+    return torch.linalg.cholesky(covariance)
+
+
+def whitening(features: torch.Tensor, floor: float) -> Callable[[torch.Tensor], torch.Tensor]:
+    """A map of rows under which directions with a variance above `floor` all have about the same."""
+    factor = cholesky_factor(features, floor)
     return lambda rows: torch.linalg.solve_triangular(factor, rows.T, upper=False).T
 
 

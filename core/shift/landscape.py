@@ -1,17 +1,16 @@
 """How far apart two sets are, and which images show it."""
 
 import numpy as np
-import torch
 
 from ..networks.device import array, tensor
-from .kernels import principal_components, squared_distances
+from .kernels import nearest, principal_components
 from .pairing import Pair
 from .probes import centred_within_folds, cross_fitted
 from .result import Landscape
 
 _POINTS_A_SIDE = 600
 _EXAMPLES = 6
-_NEIGHBOURS = 5
+_NEIGHBOURS = 4
 _NEIGHBOURS_FROM = 4000
 
 
@@ -54,11 +53,7 @@ def landscape(pair: Pair, rng: np.random.Generator) -> Landscape:
 
 def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The mean squared distance from each of `rows` to its nearest `others` of other patients."""
-    distances, candidates = np.empty(len(rows)), pair.features[tensor(others)]
-    for start in range(0, len(rows), 1024):
-        block = rows[start : start + 1024]
-        squared = squared_distances(pair.features[tensor(block)], candidates)
-        squared[tensor(pair.patient[block, None] == pair.patient[others])] = torch.inf
-        nearest = squared.topk(min(_NEIGHBOURS, len(others) - 1), largest=False).values
-        distances[start : start + 1024] = array(nearest.mean(1))
-    return distances
+    groups = pair.patient[rows], pair.patient[others]
+    return nearest(pair.features[tensor(rows)], pair.features[tensor(others)], _NEIGHBOURS, groups=groups)[
+        0
+    ].mean(1)

@@ -11,6 +11,10 @@ class Method:
     """For a test that trains a network on half of the patients: the paper's image size."""
     needs_outputs: bool = False
 
+    @property
+    def short_title(self) -> str:
+        return self.title.rpartition("(")[2].rstrip(")")
+
 
 METHODS = {
     "auto": Method(

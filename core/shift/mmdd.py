@@ -65,7 +65,9 @@ def mmdd(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     )
     train(kernel, negative_mmd, split.training, split.validation, recipe, rng)
     with torch.no_grad():
-        statistics = split.permutations.mmd(kernel(predict(kernel.embed, split.test, learner.batch_size)))
+        statistics = split.permutations.mmd(
+            split.permutations.shuffles.between(kernel(predict(kernel.embed, split.test, learner.batch_size)))
+        )
     return Outcome("Squared MMD", statistics, pvalue(statistics), split.test, [], [SPLIT_NOTE])
 
 

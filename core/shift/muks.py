@@ -20,7 +20,7 @@ def muks(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     if len(outputs.columns) == 2 and np.allclose(outputs.sum(axis=1), 1, atol=0.011):
         outputs = outputs.iloc[:, 1:]  # The first class's column says the same again.
     count = permutation_count(settings, len(outputs.columns))
-    permutations = Permutations(pair.patient[rows], pair.deployed[rows], count, rng, settings.alpha)
+    permutations = Permutations(pair.shuffles(count, rng), settings.alpha)
     distances = {column: permutations.ks_distance(outputs[column].to_numpy(float)) for column in outputs}
     found = {column: pvalue(statistics) for column, statistics in distances.items()}
     clearest = min(found, key=lambda column: found[column])

@@ -1,5 +1,6 @@
-"""Pool two samples so that, with no shift, their patients are interchangeable."""
+"""Pool samples so that, with no shift, their patients are interchangeable."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,26 +11,28 @@ import torch
 from ..networks.device import tensor
 from ..networks.scaling import Scaling
 from ..wording import count
+from .permutation import Shuffles
 from .sample import PixelLoader, Sample, joined
 
 MOST_TESTED_A_SIDE = 4000
 MOST_POOLED_A_SIDE = 20_000
 MOST_A_PATIENT = 32
 FOLDS = 5
-# Patient averages vary as 1 / images. Below this gap between the sides, matching would only waste images.
+# Patient averages vary as 1 / images. Below this gap between samples, matching would only waste images.
 _SPREAD_GAP = 0.05
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Both sides as one sample, reference first, in an order fixed by content."""
+    """The reference and the deployment side as one sample, in an order fixed by content."""
 
     pooled: Sample
-    deployed: np.ndarray
+    period: np.ndarray
+    """0 for the reference, then a number for each deployment batch."""
     patient: np.ndarray
-    """Patients numbered from 0; one who is in both sets has one number."""
+    """Patients numbered from 0; one who is in several sets has one number."""
     membership: np.ndarray
-    """For each patient: 1 in the reference only, 2 in the deployment set only, 3 in both."""
+    """For each patient: 1 in the reference only, 2 on the deployment side only, 3 in both."""
     tested: np.ndarray
     """Rows that enter the statistic. The others may still teach a probe or a classifier."""
     fold: np.ndarray
@@ -42,6 +45,10 @@ class Pair:
     load: PixelLoader | None = None
 
     @cached_property
+    def deployed(self) -> np.ndarray:
+        return self.period > 0
+
+    @cached_property
     def scaling(self) -> Scaling:
         """Fitted without regard to side."""
         return Scaling.of(tensor(self.pooled.features))
@@ -50,58 +57,58 @@ class Pair:
     def features(self) -> torch.Tensor:
         return self.scaling(tensor(self.pooled.features))
 
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """A number for each patient in each set."""
+        return self.patient * (self.period.max() + 1) + self.period
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """Row weights under which every patient counts once in each set."""
+        return 1 / np.bincount(self.unit)[self.unit]
+
+    def shuffles(self, count: int, rng: np.random.Generator, rows: np.ndarray | None = None) -> Shuffles:
+        """Of these rows; by default of all that are tested."""
+        rows = self.tested if rows is None else rows
+        return Shuffles(self.patient[rows], self.period[rows], count, rng)
+
     def pictures_of(self, ranked: np.ndarray, most: int) -> list[str]:
         """The first of these rows, one a patient."""
         first = np.sort(np.unique(self.patient[ranked], return_index=True)[1])
         return [str(picture) for picture in self.pooled.pictures[ranked[first[:most]]]]
 
-    @cached_property
-    def unit(self) -> np.ndarray:
-        """A number for each patient on each side."""
-        return 2 * self.patient + self.deployed
-
-    @cached_property
-    def weight(self) -> np.ndarray:
-        """Row weights under which every patient counts once on each side."""
-        return 1 / np.bincount(self.unit)[self.unit]
-
 
 def pair_up(
-    reference: Sample, deployment: Sample, rng: np.random.Generator, load: PixelLoader | None = None
+    reference: Sample,
+    deployment: Sample | Sequence[Sample],
+    rng: np.random.Generator,
+    load: PixelLoader | None = None,
+    most_tested: int = MOST_TESTED_A_SIDE,
 ) -> Pair:
+    samples = [reference, *([deployment] if isinstance(deployment, Sample) else deployment)]
     notes: list[str] = []
-    rows = _distinct_rows(reference, deployment, notes)
-    distinct = len(rows)
-    rows = _at_most(rows, MOST_POOLED_A_SIDE, rng).copy()
-    rows["patient"] = pd.factorize(rows["patient"])[0]
-    matched = _matched(rows, rng, notes)
-    tested = _at_most(matched, MOST_TESTED_A_SIDE, rng)
-    if len(rows) < distinct or len(tested) < len(matched):
+    distinct = _distinct_rows(samples, notes)
+    rows = _at_most(distinct, MOST_POOLED_A_SIDE, rng)
+    rows = rows.assign(patient=pd.factorize(rows["patient"])[0])
+    matched = _matched(rows, len(samples), rng, notes)
+    tested = _at_most(matched, most_tested, rng)
+    if len(rows) < len(distinct) or len(tested) < len(matched):
         notes.append(
-            f"To bound time and memory, the test used a random subsample of patients with about "
-            f"{MOST_TESTED_A_SIDE:,} images a set."
+            "To bound time and memory, the test used a random subsample of patients with about "
+            f"{most_tested:,} images a set."
         )
-    patient, deployed = rows["patient"].to_numpy(), rows["deployed"].to_numpy()
-    membership = (np.bincount(patient, ~deployed) > 0) + 2 * (np.bincount(patient, deployed) > 0)
+    patient, period = rows["patient"].to_numpy(), rows["period"].to_numpy()
+    membership = (np.bincount(patient, period == 0) > 0) + 2 * (np.bincount(patient, period > 0) > 0)
     if shared := int((membership == 3).sum()):
         notes.append(
             f"Both sets include {count(shared, 'patient')} with the same identifier. Each was kept together "
             "and compared with their own images in the other set."
         )
-    first = reference.take(rows["row"].to_numpy()[~deployed])
-    pooled = joined(first, deployment.take(rows["row"].to_numpy()[deployed]))
-    folds = (deal(kinds, FOLDS, rng)[patient] for kinds in (0 * membership, membership))
+    parts = [sample.take(rows["row"].to_numpy()[period == i]) for i, sample in enumerate(samples)]
+    fold, even_fold = (deal(kinds, FOLDS, rng)[patient] for kinds in (0 * membership, membership))
+    is_tested = rows.index.isin(tested.index)
     return Pair(
-        pooled,
-        deployed,
-        patient,
-        membership,
-        rows.index.isin(tested.index),
-        next(folds),
-        next(folds),
-        notes,
-        first.outputs,
-        load,
+        joined(*parts), period, patient, membership, is_tested, fold, even_fold, notes, parts[0].outputs, load
     )
 
 
@@ -112,17 +119,17 @@ def deal(kinds: np.ndarray, hands: int, rng: np.random.Generator) -> np.ndarray:
     return dealt
 
 
-def _distinct_rows(reference: Sample, deployment: Sample, notes: list[str]) -> pd.DataFrame:
-    """Each picture once. A copy shows that two patient IDs are one person."""
+def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
+    """Each picture once, where it first appears. A copy shows that two patient IDs are one person."""
     rows = pd.DataFrame(
         {
-            "deployed": np.repeat([False, True], [len(reference), len(deployment)]),
-            "row": np.concatenate([np.arange(len(reference)), np.arange(len(deployment))]),
-            "patient": np.concatenate([reference.patients, deployment.patients]),
-            "picture": np.concatenate([reference.pictures, deployment.pictures]),
+            "period": np.repeat(np.arange(len(samples)), [len(sample) for sample in samples]),
+            "row": np.concatenate([np.arange(len(sample)) for sample in samples]),
+            "patient": np.concatenate([sample.patients for sample in samples]),
+            "picture": np.concatenate([sample.pictures for sample in samples]),
         }
-    ).sort_values(["deployed", "picture"], kind="stable", ignore_index=True)
-    repeated = rows.duplicated(["deployed", "picture"])
+    ).sort_values(["period", "picture"], kind="stable", ignore_index=True)
+    repeated = rows.duplicated(["period", "picture"])
     copied = rows.duplicated("picture") & ~repeated
     if repeated.any():
         notes.append(
@@ -130,50 +137,52 @@ def _distinct_rows(reference: Sample, deployment: Sample, notes: list[str]) -> p
         )
     if copied.any():
         notes.append(
-            f"The sets overlap: the reference holds identical copies of {count(int(copied.sum()), 'image')} "
-            f"of the {len(deployment):,} in the deployment set. Copies were left out of the deployment set."
+            f"The sets overlap: {count(int(copied.sum()), 'image')} of the {len(rows) - len(samples[0]):,} from "
+            "deployment had been seen before, pixel for pixel. These copies were left out."
         )
         owner = rows.groupby("picture")["patient"].transform("first")
         same_person = dict(zip(rows["patient"][copied], owner[copied], strict=True))
         renamed = rows["patient"].map(lambda patient: same_person.get(patient, patient))
-        rows["patient"] = rows["patient"].mask(rows["deployed"], renamed)
+        rows["patient"] = rows["patient"].mask(rows["period"] > 0, renamed)
     return rows[~(repeated | copied)]
 
 
 def _at_most(rows: pd.DataFrame, images: int, rng: np.random.Generator) -> pd.DataFrame:
     """Whole patients at random, up to about this many images a side. Both sides take patients in one order."""
-    if rows["deployed"].sum() <= images and (~rows["deployed"]).sum() <= images:
+    deployed = rows["period"] > 0
+    if max(deployed.sum(), (~deployed).sum()) <= images:
         return rows
     codes, patients = pd.factorize(rows["patient"])
     turn = pd.Series(rng.permutation(len(patients))[codes], index=rows.index)
     # "min" lets the last patient finish, and so keeps one whose own images pass the limit.
-    return rows[turn.groupby(rows["deployed"]).rank(method="min") <= images]
+    return rows[turn.groupby(deployed).rank(method="min") <= images]
 
 
-def _matched(rows: pd.DataFrame, rng: np.random.Generator, notes: list[str]) -> pd.DataFrame:
-    """Drop images at random until both sides have the same spread of images a patient.
+def _matched(rows: pd.DataFrame, periods: int, rng: np.random.Generator, notes: list[str]) -> pd.DataFrame:
+    """Drop images at random until all sets have the same spread of images a patient.
 
     The average of four images varies less than one image does, which a permutation would read as a shift.
     """
-    unit = 2 * rows["patient"].to_numpy() + rows["deployed"].to_numpy()
-    sizes = np.bincount(unit, minlength=2 * (rows["patient"].max() + 1)).reshape(-1, 2)
-    allowed = np.minimum(sizes, MOST_A_PATIENT)
-    shared = (sizes > 0).all(axis=1)
-    allowed[shared] = allowed[shared].min(axis=1, keepdims=True)
-    own = [np.flatnonzero((sizes[:, side] > 0) & ~shared) for side in (0, 1)]
-    counts = [allowed[own[side], side] for side in (0, 1)]
-    if all(map(len, own)) and abs(np.mean(1 / counts[0]) - np.mean(1 / counts[1])) > _SPREAD_GAP:
-        for side in (0, 1):
-            order = np.lexsort((rng.random(len(own[side])), counts[side]))
-            quantiles = (np.arange(len(order)) + 0.5) / len(order)
-            other = np.sort(counts[1 - side])[(quantiles * len(own[1 - side])).astype(int)]
-            allowed[own[side][order], side] = np.minimum(counts[side][order], other)
+    unit = rows["patient"].to_numpy() * periods + rows["period"].to_numpy()
+    sizes = np.bincount(unit, minlength=periods * (rows["patient"].max() + 1)).reshape(-1, periods)
+    returning = (sizes > 0).sum(axis=1) > 1
+    # A returning patient's visits trade places with each other, so they must be of one size.
+    smallest = np.where(sizes > 0, sizes, MOST_A_PATIENT).min(axis=1, keepdims=True)
+    allowed = np.minimum(sizes, np.minimum(smallest, MOST_A_PATIENT))
+    for kind in (returning, ~returning):
+        members = {p: own for p in range(periods) if len(own := np.flatnonzero((sizes[:, p] > 0) & kind))}
+        counts = {p: allowed[own, p] for p, own in members.items()}
+        if len(counts) > 1 and np.ptp([np.mean(1 / each) for each in counts.values()]) > _SPREAD_GAP:
+            for p, own in members.items():
+                quantiles = (np.arange(len(own)) + 0.5) / len(own)
+                least = [np.sort(each)[(quantiles * len(each)).astype(int)] for each in counts.values()]
+                allowed[own[np.lexsort((rng.random(len(own)), counts[p]))], p] = np.min(least, axis=0)
     if (allowed == sizes).all():
         return rows
     turn = pd.Series(rng.random(len(rows))).groupby(unit).rank().to_numpy()
     kept = turn <= allowed.ravel()[unit]
     notes.append(
-        f"So that both sets have like numbers of images a patient, {count(int((~kept).sum()), 'image')} "
+        f"So that the sets have like numbers of images a patient, {count(int((~kept).sum()), 'image')} "
         "chosen at random did not enter the test statistic. Every patient did."
     )
     return rows[kept]

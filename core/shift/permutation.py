@@ -28,69 +28,105 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
-class Permutations:
-    """The observed assignment of patients to sides, followed by random ones.
+class Shuffles:
+    """The observed assignment of patients to sets, followed by random ones.
 
-    A patient who is in both sets trades places only with themselves. Every statistic returns a row for
-    each assignment, the observed one first, from one product with a matrix of signed weights.
+    A unit is one patient's images in one set. Patients trade all their places with others who are in as
+    many sets, and a returning patient's units also trade places among themselves.
     """
 
-    def __init__(
-        self, patient: np.ndarray, deployed: np.ndarray, count: int, rng: np.random.Generator, alpha: float
-    ) -> None:
-        units, self._unit, sizes = np.unique(2 * patient + deployed, return_inverse=True, return_counts=True)
-        observed = units % 2 == 1
-        twins = np.flatnonzero(np.diff(units // 2) == 0)
-        single = np.setdiff1d(np.arange(len(units)), np.concatenate([twins, twins + 1]))
+    def __init__(self, patient: np.ndarray, period: np.ndarray, count: int, rng: np.random.Generator) -> None:
+        periods = int(period.max(initial=0)) + 1
+        units, self.unit, sizes = np.unique(
+            patient * periods + period, return_inverse=True, return_counts=True
+        )
+        self.patient, self.share = units // periods, tensor(1 / sizes[self.unit])
+        self.visits = np.bincount(self.patient)[self.patient]
+        self.periods = np.tile((units % periods).astype(np.int16), (count + 1, 1))
+        for visits in np.unique(self.visits):
+            alike = np.flatnonzero(self.visits == visits)
+            places = self.periods[0, alike].reshape(-1, visits)
+            traded = places[rng.permuted(np.tile(np.arange(len(places), dtype=np.int32), (count, 1)), axis=1)]
+            self.periods[1:, alike] = (rng.permuted(traded, axis=2) if visits > 1 else traded).reshape(
+                count, -1
+            )
+
+    def means(self, values: torch.Tensor) -> torch.Tensor:
+        """From a row an image to a row a unit."""
+        if len(self.unit) == len(self.patient):
+            return values[tensor(np.argsort(self.unit))]
+        weighted = values * self.share.reshape(-1, *[1] * (values.ndim - 1))
+        means = values.new_zeros((len(self.patient), *values.shape[1:]))
+        if values.is_cuda:  # There, index_add_ sums in no fixed order.
+            return means.index_put_((tensor(self.unit),), weighted, accumulate=True)
+        return means.index_add_(0, tensor(self.unit), weighted)
+
+    def between(self, kernel: torch.Tensor) -> torch.Tensor:
+        """A kernel on images as one on units, centred, and 0 wherever both are of one patient."""
+        between = self.means(self.means(kernel).T.contiguous())
+        between -= between.mean()  # MMD ignores a constant, and float32 sums are better without it.
+        return between.masked_fill_(tensor(self.patient)[:, None] == tensor(self.patient), 0)
+
+
+class Permutations:
+    """Two sides: the sets from `start` on, against those before.
+
+    Every statistic returns a row for each assignment, the observed one first, from one matrix product.
+    """
+
+    def __init__(self, shuffles: Shuffles, alpha: float, start: int = 1) -> None:
+        self.shuffles = shuffles
+        observed, single = shuffles.periods[0] >= start, shuffles.visits == 1
         self.deployment_patients = int(observed.sum())
-        self.reference_patients = len(units) - self.deployment_patients
-        arrangements = math.comb(len(single), int(observed[single].sum())) * 2 ** len(twins)
+        self.reference_patients = len(observed) - self.deployment_patients
+        returning = len(np.unique(shuffles.patient[observed & ~single]))
+        arrangements = math.comb(int(single.sum()), int(observed[single].sum())) * 2**returning
         if (
             min(self.reference_patients, self.deployment_patients) < FEWEST_PATIENTS
             or arrangements < 2 / alpha
         ):
             raise TooFewPatientsError
-        members = np.tile(observed, (count + 1, 1))
-        members[1:, single] = rng.permuted(members[1:, single], axis=1)
-        swapped = rng.random((count, len(twins))) < 0.5
-        members[1:, twins], members[1:, twins + 1] = swapped, ~swapped
-        self._members = tensor(members).float()
-        self._share = tensor(1 / sizes[self._unit])
-
-    def patient_means(self, values: torch.Tensor) -> torch.Tensor:
-        """From a row an image to a row a patient and side."""
-        weighted = values * self._share.reshape(-1, *[1] * (values.ndim - 1))
-        means = values.new_zeros((self._members.shape[1], *values.shape[1:]))
-        # Unlike index_add_, this sums in a fixed order on a GPU as well.
-        index = tensor(self._unit)
-        if values.is_cuda:
-            return means.index_put_((index,), weighted, accumulate=True)
-        return means.index_add_(0, index, weighted)
-
-    def _signed(self) -> torch.Tensor:
-        return self._members / self.deployment_patients - (1 - self._members) / self.reference_patients
+        self._members = tensor(shuffles.periods >= start).float()
 
     def mean_difference(self, values: torch.Tensor) -> np.ndarray:
         """Deployment minus reference for each column, in units of its spread under permutation."""
-        means = self.patient_means(values.double())
+        means = self.shuffles.means(values.double())
         means -= means.mean(0)
-        spread = means.std(0) * math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
-        varies = spread > 1e-9 * values.abs().amax(0)
-        return array(torch.where(varies, self._signed().double() @ means / spread, 0))
+        spread = means.std(0)
+        standard = torch.where(spread > 1e-9 * values.abs().amax(0), means / spread, 0).float()
+        # With centred values the reference's sum is minus the deployment's.
+        scale = math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
+        return array(self._members @ standard).astype(float) * scale
 
-    def mmd(self, kernel: torch.Tensor) -> np.ndarray:
-        """Unbiased squared MMD. Pairs of images of one patient are left out, as the diagonal is for images."""
-        between = self.patient_means(self.patient_means(kernel).T.contiguous())
-        between -= between.mean()  # MMD ignores a constant, and float32 sums are better without it.
-        between.fill_diagonal_(0)
+    def mmd(self, between: torch.Tensor) -> np.ndarray:
+        """Unbiased squared MMD, from `Shuffles.between`."""
         n, m = self.deployment_patients, self.reference_patients
-        from_deployment = self._members @ between
-        within_deployment = (from_deployment * self._members).sum(1, dtype=torch.float64)
-        across = from_deployment.sum(1, dtype=torch.float64) - within_deployment
+        within_deployment, from_deployment = self._sums(between)
+        across = from_deployment - within_deployment
         within_reference = between.sum(dtype=torch.float64) - within_deployment - 2 * across
         return array(
             within_deployment / (n * (n - 1)) + within_reference / (m * (m - 1)) - 2 * across / (n * m)
         )
+
+    def neighbour_shares(self, graph: torch.Tensor) -> np.ndarray:
+        """The share of neighbours that are deployment images: for the reference, then for deployment.
+
+        Row i of `graph` spreads a weight of 1 over image i's neighbours.
+        """
+        sizes = tensor(np.bincount(self.shuffles.unit))
+        toward = self.shuffles.means(self.shuffles.means(graph).T.contiguous()) * sizes[:, None]
+        from_deployment, from_all = self._sums(toward)
+        shares = (
+            (from_all - from_deployment) / self.reference_patients,
+            from_deployment / self.deployment_patients,
+        )
+        return array(torch.stack(shares, dim=1))
+
+    def _sums(self, matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Over the deployment's rows: the sum in the deployment's columns, and in all."""
+        rows = self._members @ matrix
+        whole = self._members.double() @ matrix.sum(1, dtype=torch.float64)
+        return rows.mul_(self._members).sum(1, dtype=torch.float64), whole
 
     def ks_distance(self, values: np.ndarray) -> np.ndarray:
         """The largest gap between the sides' distribution functions, each patient weighted equally."""
@@ -98,7 +134,8 @@ class Permutations:
         steps = tensor(np.flatnonzero(np.diff(values[order]) > 0))
         if not len(steps):
             return np.zeros(len(self._members))
-        weights = self._signed()[:, tensor(self._unit[order])] * self._share[tensor(order)]
+        signed = self._members / self.deployment_patients - (1 - self._members) / self.reference_patients
+        weights = signed[:, tensor(self.shuffles.unit[order])] * self.shuffles.share[tensor(order)]
         return array(weights.cumsum(1, dtype=torch.float64)[:, steps].abs().amax(1))
 
 

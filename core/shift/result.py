@@ -1,6 +1,6 @@
 """What a shift test returns. Plain values only: a result is stored as JSON and redrawn without its images."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ..errors import InputError
@@ -9,6 +9,7 @@ from ..wording import listing
 from .methods import METHODS
 
 MOST_PERMUTATIONS = 20_000
+SMALLEST_ALPHA = 0.0005
 
 
 class Verdict(StrEnum):
@@ -29,13 +30,15 @@ class Settings:
     """Train C2ST or MMDD end to end with this network, in place of a head on cached features."""
     resolution: int | None = None
     epochs: int = 25
+    training_share: float = 0.5
+    """Of the patients, for the tests that train."""
 
     def __post_init__(self) -> None:
-        fewest = round(1 / self.alpha) - 1 if 0.001 <= self.alpha < 1 else 0
+        fewest = round(1 / self.alpha) - 1 if SMALLEST_ALPHA <= self.alpha < 1 else 0
         rules = {
             f"The method must be one of {listing(METHODS)}, not '{self.method}'": (self.method in METHODS),
-            f"The false-alarm rate alpha must be from 0.001 to below 1, not {self.alpha}": (
-                0.001 <= self.alpha < 1
+            f"The false-alarm rate alpha must be from {SMALLEST_ALPHA} to below 1, not {self.alpha}": (
+                SMALLEST_ALPHA <= self.alpha < 1
             ),
             f"The seed must be from 0 to {2**32 - 1}, not {self.seed}": 0 <= self.seed < 2**32,
             f"Permutations must be from {fewest} to {MOST_PERMUTATIONS} at this alpha, not {self.permutations}": (
@@ -50,11 +53,24 @@ class Settings:
             f"The resolution must be from 32 to 1024 and needs a network, but is {self.resolution}": (
                 self.resolution is None or (32 <= self.resolution <= 1024 and self.network is not None)
             ),
+            f"The training share must be between 0 and 1, not {self.training_share}": 0
+            < self.training_share
+            < 1,
             f"Epochs must be from 1 to 1000, not {self.epochs}": 1 <= self.epochs <= 1000,
         }
         for rule, holds in rules.items():
             if not holds:
                 raise InputError(rule + ".")
+
+
+def look_settings(settings: Settings, horizon: int) -> Settings:
+    """With one look's share of the budget as alpha."""
+    if not 1 <= horizon <= settings.alpha / SMALLEST_ALPHA:
+        raise InputError(
+            f"At a budget of {settings.alpha:g}, the horizon must be from 1 to {settings.alpha / SMALLEST_ALPHA:.0f} "
+            f"batches, not {horizon}. Shorten it, or raise the budget."
+        )
+    return replace(settings, alpha=settings.alpha / horizon)
 
 
 @dataclass(frozen=True)
@@ -111,6 +127,8 @@ class Cause:
     bins: list[float] = field(default_factory=list, repr=False)
     interval: tuple[float, float] | None = None
     measure: str = ""
+    along_with: list[str] = field(default_factory=list)
+    """Attributes that go with this one in the reference, and moved too."""
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,13 @@ def _test(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     return getattr(module, settings.method)(pair, settings, rng)
 
 
-def pvalue_of(reference: Sample, deployment: Sample, settings: Settings) -> float:
+def pvalue_of(
+    reference: Sample, deployment: Sample, settings: Settings, load: PixelLoader | None = None
+) -> float:
     """The p-value of `compare` and nothing else, for simulations."""
     rng = np.random.default_rng(settings.seed)
     try:
-        return _test(pair_up(reference, deployment, rng), settings, rng).pvalue
+        return _test(pair_up(reference, deployment, rng, load), settings, rng).pvalue
     except TooFewPatientsError:
         return 1.0
 

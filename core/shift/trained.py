@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..networks.device import tensor
 from ..networks.learners import FeatureLearner, Learner, PixelLearner
 from .methods import METHODS
-from .pairing import Pair, deal
+from .pairing import Pair
 from .permutation import Permutations, TooFewPatientsError, permutation_count
 from .result import Settings
 
-SPLIT_NOTE = "Half of the patients trained the test's network. The p-value comes from the other half."
+SPLIT_NOTE = "Some of the patients trained the test's network. The p-value comes from the others alone."
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,17 @@ class Split:
 
 
 def split_patients(pair: Pair, settings: Settings, rng: np.random.Generator) -> Split:
-    # Of ten hands, the odd ones are tested and the first validates.
-    hand = deal(pair.membership, 10, rng)[pair.patient]
-    test = np.flatnonzero(pair.tested & (hand % 2 == 1))
-    permutations = Permutations(
-        pair.patient[test], pair.deployed[test], permutation_count(settings), rng, settings.alpha
-    )
+    # Each patient's place, from 0 to 1, among those in the same set or sets. The first ones validate.
+    kinds = pd.Series(rng.random(len(pair.membership))).groupby(pair.membership)
+    place = ((kinds.rank() - 0.5) / kinds.transform("size")).to_numpy()[pair.patient]
+    test = np.flatnonzero(pair.tested & (place >= settings.training_share))
+    permutations = Permutations(pair.shuffles(permutation_count(settings), rng, test), settings.alpha)
     training, validation = (
         [np.flatnonzero(chosen & (pair.deployed == side)) for side in (False, True)]
-        for chosen in ((hand % 2 == 0) & (hand > 0), hand == 0)
+        for chosen in (
+            (place >= settings.training_share / 5) & (place < settings.training_share),
+            place < settings.training_share / 5,
+        )
     )
     if not all(map(len, (*training, *validation))):
         raise TooFewPatientsError

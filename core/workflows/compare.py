@@ -1,10 +1,9 @@
 """The shift test on two image sets. Stores nothing but the feature cache."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
-
-import pandas as pd
 
 from ..errors import InputError
 from ..images.imageset import ImageSet, decoded_alike
@@ -12,10 +11,10 @@ from ..impact.explanation import explain
 from ..networks.encoder import Encoder, default_encoder
 from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
+from ..shift.sample import Sample, joined
 from ..shift.testing import compare
-from ..wording import listing
 from .imitation import imitator
-from .outputs import table_outputs
+from .outputs import shared_outputs
 from .samples import pixel_loader, sample_of, versions
 
 
@@ -40,39 +39,34 @@ def shift_test(
 def compare_sets(
     reference: ImageSet, deployment: ImageSet, settings: Settings, encoder: Encoder | None = None
 ) -> ShiftResult:
-    sets = decoded_alike(reference, deployment)
+    return compare_pooled(reference, [deployment], settings, encoder or default_encoder())
+
+
+def compare_pooled(
+    reference: ImageSet, deployment: Sequence[ImageSet], settings: Settings, encoder: Encoder
+) -> ShiftResult:
+    """The deployment side may be several sets, taken as one."""
+    sets, (first, *others), notes = samples_for([reference, *deployment], settings, encoder)
+    explainer = partial(explain, imitate=imitator(sets[0], encoder, crop=settings.crop))
+    result = compare(first, joined(*others), settings, pixel_loader(*sets, crop=settings.crop), explainer)
+    return replace(result, notes=[*result.notes, *notes], versions=versions(encoder) | reference.model)
+
+
+def samples_for(
+    sets: Sequence[ImageSet], settings: Settings, encoder: Encoder
+) -> tuple[list[ImageSet], list[Sample], list[str]]:
+    """The sets as they are decoded for this comparison, their arrays, and notes for the result."""
     for images in sets:  # Refuse before the slow part.
         if not len(images):
             raise InputError(f"'{images.name}' has no images. Choose another set or selection.")
         images.patient_keys()
-    outputs, notes = _shared_outputs(sets, required=METHODS[settings.method].needs_outputs)
-    encoder = encoder or default_encoder()
-    first, second = (
-        sample_of(images, encoder, crop=settings.crop, outputs=values)
-        for images, values in zip(sets, outputs, strict=True)
-    )
-    explainer = partial(explain, imitate=imitator(sets[0], encoder, crop=settings.crop))
-    result = compare(first, second, settings, pixel_loader(*sets, crop=settings.crop), explainer)
-    notes = [*result.notes, *(notes if settings.method == "auto" else []), *_unequal_losses(*sets)]
-    return replace(result, notes=notes, versions=versions(encoder) | reference.model)
-
-
-def _shared_outputs(sets: list[ImageSet], *, required: bool) -> tuple[list[pd.DataFrame], list[str]]:
-    """Both sets' model outputs if they are complete and comparable; otherwise none, and why."""
-    found = [table_outputs(images) for images in sets]
-    if required and (faulty := [outputs for outputs in found if outputs.problem]):
-        raise InputError(" ".join(o.problem + o.files for o in faulty) + " Correct the table, or use 'auto'.")
-    problems = [outputs.problem for outputs in found if outputs.files]
-    first, second = (list(outputs.values.columns) for outputs in found)
-    if first and second and first != second:
-        problems.append(
-            f"The reference has the outputs {listing(first)}, the deployment set {listing(second)}."
-        )
-        if required:
-            raise InputError(f"{problems[0]} Give both the same columns.")
-    if problems:
-        return [pd.DataFrame()] * 2, [f"The model's outputs were not used. {' '.join(problems)}"]
-    return [outputs.values for outputs in found], []
+    sets = decoded_alike(*sets)
+    outputs, notes = shared_outputs(sets, required=METHODS[settings.method].needs_outputs)
+    samples = [
+        sample_of(images, encoder, crop=settings.crop, outputs=each)
+        for images, each in zip(sets, outputs, strict=True)
+    ]
+    return sets, samples, [*(notes if settings.method == "auto" else []), *_unequal_losses(sets[0], sets[-1])]
 
 
 def _unequal_losses(reference: ImageSet, deployment: ImageSet) -> list[str]:

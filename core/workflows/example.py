@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..images.assembly import Reading
+from ..impact.result import Task
+from ..plans import Device, Plan, Terms
 from ..records.sets import COPIES, SETS, StoredSet
 from ..workspace import Scratch
 from .adding import keep, read_copies
+from .plans import list_plans, save_plan
 from .sets import make_subset
 
 
@@ -17,6 +20,7 @@ class ExampleStudy:
     field_year: StoredSet
     before_change: StoredSet
     after_change: StoredSet
+    plan: Plan
 
 
 def load_example() -> ExampleStudy:
@@ -38,6 +42,26 @@ def load_example() -> ExampleStudy:
 
     reference = painted("Synthetic validation set", write_reference)
     field_year = painted("Synthetic field year", write_field_year)
-    return ExampleStudy(
-        reference, field_year, quarter("Synthetic first quarter", 1), quarter("Synthetic fourth quarter", 10)
+    quarters = quarter("Synthetic first quarter", 1), quarter("Synthetic fourth quarter", 10)
+    return ExampleStudy(reference, field_year, *quarters, _plan(reference))
+
+
+def _plan(reference: StoredSet) -> Plan:
+    name = "Synthetic retinopathy screening"
+    plan = next((plan for plan in list_plans() if plan.name == name), None)
+    if plan and plan.terms.reference == reference.id:
+        return plan
+    terms = Terms(
+        Device(
+            "No real manufacturer",
+            "Synthetic retinopathy grader",
+            "1.0",
+            "EXAMPLE-1",
+            "Finds referable diabetic retinopathy",
+        ),
+        reference.id,
+        task=Task(positive_from=2),
+        claimed={"sensitivity": 0.8, "specificity": 0.85},
+        subgroups=["sex", "age", "site", "quality"],
     )
+    return save_plan(name, terms, reason="The example study was loaded again." if plan else "", after=plan)

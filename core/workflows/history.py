@@ -1,6 +1,8 @@
 """Record runs, open them again, and issue their PDFs."""
 
+from collections import Counter
 from collections.abc import Collection
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -13,23 +15,43 @@ from ..images.display import DEFAULT_OPACITY, thumbnail
 from ..images.export import to_csv
 from ..images.imageset import ImageSet
 from ..records.database import now
-from ..records.runs import issued_pdf, list_runs, load_run, save_run
+from ..records.runs import issue, issued_pdf, list_runs, load_run, save_run, trail_anchor
 from ..report.blocks import Picture, Pictures
 from ..report.kinds import KINDS, document_of, result_of
-from ..runs import Run, SetSummary
+from ..runs import Run, SetSummary, Status
 from ..views import View
+from ..wording import listing
 from ..workspace import new_id
+from .findings import decisions_of
 from .sets import SETS, open_set
 
-__all__ = ["list_runs", "load_run"]
+__all__ = ["issued_pdf", "list_runs", "load_run"]
+
+
+def new_run(kind: str, title: str, sets: list[SetSummary], result: Any) -> Run:
+    banner = KINDS[kind].banner(result)
+    encoded = msgspec.json.encode(result).decode()
+    return Run(new_id(), kind, now(), title, banner.status, banner.headline, sets, result=encoded)
 
 
 def record(kind: str, title: str, sets: list[SetSummary], result: Any) -> Run:
-    banner = KINDS[kind].banner(result)
-    encoded = msgspec.json.encode(result).decode()
-    run = Run(new_id(), kind, now(), title, banner.status, banner.headline, sets, encoded)
-    save_run(run)
+    save_run(run := new_run(kind, title, sets, result))
     return run
+
+
+def find_runs(
+    *, kinds: Collection[str] = (), text: str = "", since: date | None = None, alerts_only: bool = False
+) -> list[Run]:
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise InputError(f"There is no kind of run '{unknown[0]}'. Choose from {listing(KINDS, most=9)}.")
+    return [
+        run
+        for run in list_runs()
+        if run.kind in (kinds or KINDS)
+        and text.casefold() in f"{run.id} {run.title} {run.headline}".casefold()
+        and run.created.date() >= (since or date.min)
+        and (run.status is Status.ALERT or not alerts_only)
+    ]
 
 
 def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY) -> Pictures:
@@ -55,18 +77,44 @@ def pictures_of(run: Run, opacity: float = DEFAULT_OPACITY) -> Pictures:
     return pictures_in([summary.id for summary in run.sets], opacity)
 
 
-def run_csv(run: Run) -> bytes:
+def run_table(run: Run) -> pd.DataFrame:
+    """The result as a table. Images get their file names back, as far as their set is still there."""
     if (rows := KINDS[run.kind].rows) is None:
-        raise InputError(f"{KINDS[run.kind].title} have no table to export. Write the PDF instead.")
-    return to_csv(pd.DataFrame(rows(result_of(run))))
+        raise InputError(
+            f"A run of the kind '{KINDS[run.kind].title}' has no table to export. Write its PDF instead."
+        )
+    table = pd.DataFrame(rows(result_of(run)))
+    if "picture" in table:
+        decisions, pictures = decisions_of(run.id), table.pop("picture")
+        sets = [
+            open_set(stored) for stored in SETS.all() if stored.id == run.sets[1].id and stored.accounting
+        ]
+        if sets and sets[0].records["picture"].tolist() == pictures.tolist():
+            table.insert(0, "file", sets[0].table["file"])
+        else:
+            table.insert(0, "picture_hash", pictures)
+        table["decision"] = [decisions[each].decision if each in decisions else "" for each in pictures]
+        table["decided_by"] = [decisions[each].who if each in decisions else "" for each in pictures]
+    return table
+
+
+def run_csv(run: Run) -> bytes:
+    return to_csv(run_table(run))
 
 
 def run_pdf(run: Run, *, with_images: bool = False) -> bytes:
-    """The run's PDF. One with images and file names is made afresh, and never enters the history."""
+    """Issued once, and again only after new decisions. One with images and names never enters the history."""
+    decisions = Counter(each.decision for each in decisions_of(run.id).values())
 
     def render() -> bytes:
         from ..report.pdf import render_pdf
 
-        return render_pdf(document_of(run), run.created, pictures_of(run) if with_images else None)
+        return render_pdf(
+            document_of(run, decisions), now(), trail_anchor(), pictures_of(run) if with_images else None
+        )
 
-    return render() if with_images else issued_pdf(run.id, run.title, render)
+    return (
+        render()
+        if with_images
+        else issued_pdf(issue(f"run {run.id} {sorted(decisions.items())}", run.title, render).id)
+    )

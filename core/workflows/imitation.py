@@ -14,7 +14,7 @@ from ..networks.features import encode
 def imitator(reference: ImageSet, encoder: Encoder, *, crop: bool) -> Imitate:
     def imitate(pictures: np.ndarray, change: PropertyChange) -> tuple[np.ndarray, pd.DataFrame]:
         corruption = Corruption(*change.corruption) if change.corruption else None
-        features = encode(reference.showing(pictures), encoder, crop=crop, corruption=corruption)
+        features = encode(reference.showing(pictures).with_corruption(corruption), encoder, crop=crop)
         return features.stages, features.properties
 
     return imitate

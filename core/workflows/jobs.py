@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from filelock import FileLock
 
 from .. import progress
 from ..errors import InputError, explain
-from ..records.database import now
+from ..records.database import check_workspace, now
 from ..workspace import is_held, new_id, subfolder, write_whole
 
 _KEPT_JOBS = 50
@@ -69,7 +70,9 @@ def start(title: str, screen: str, work: Callable[[], Any], *, request: object =
                 return job
         job = Job(title, screen, request)
         _jobs[:] = [*(old for old in _jobs[:-_KEPT_JOBS] if not old.finished), *_jobs[-_KEPT_JOBS:], job]
-    threading.Thread(target=_perform, args=(job, work), name=f"job {job.id}", daemon=True).start()
+    threading.Thread(
+        target=copy_context().run, args=(_perform, job, work), name=f"job {job.id}", daemon=True
+    ).start()
     return job
 
 
@@ -101,6 +104,7 @@ def _perform(job: Job, work: Callable[[], Any]) -> None:
 
 @contextmanager
 def noted(title: str) -> Iterator[None]:
+    check_workspace()
     note = JobNote(new_id(), title, now())
     path = _note_path(note.id)
     with FileLock(path.with_suffix(".lock")):

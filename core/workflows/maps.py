@@ -11,7 +11,7 @@ from .. import progress
 from ..errors import InputError
 from ..images.corruptions import Corruption
 from ..images.imageset import ImageSet, decoded_alike
-from ..images.prepare import corrupted, fundus_square, reduced, square
+from ..images.prepare import fundus_square, reduced, square
 from ..networks.attention import activation_map
 from ..networks.device import array
 from ..networks.encoder import INPUT_SIZE, Encoder
@@ -49,7 +49,7 @@ def map_of(
         raise InputError(
             f"{model.name} has no class '{target}'. It has {listing(settings.classes, most=12)}."
         )
-    picture = corrupted(images, row, corruption) if corruption else reduced(images, row, settings.size)
+    picture = reduced(images.select([row]).with_corruption(corruption), 0, settings.size)
     batch = model.prepared(square(picture, settings.size, crop=settings.crop)[None])
     wanted = None if target is None else keys.index(class_key(target))
     heat, outputs, chosen = activation_map(model.network_for(images, row), batch, method, wanted)

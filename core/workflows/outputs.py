@@ -1,5 +1,6 @@
 """A set's model outputs, checked before use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,3 +41,18 @@ def table_outputs(images: ImageSet) -> Outputs:
         f"'{images.name}' has a blank, infinite or non-numeric score for {count(int(broken.sum()), 'image')}{where}.",
         f" See {listing(images.table.loc[broken, 'file'], most=10)}.",
     )
+
+
+def shared_outputs(sets: Sequence[ImageSet], *, required: bool) -> tuple[list[pd.DataFrame], list[str]]:
+    """The sets' model outputs if they are complete and comparable; otherwise none, and why."""
+    found = [table_outputs(images) for images in sets]
+    if required and (faulty := [outputs for outputs in found if outputs.problem]):
+        raise InputError(" ".join(o.problem + o.files for o in faulty) + " Correct the table, or use 'auto'.")
+    problems = [outputs.problem for outputs in found if outputs.files]
+    if len(kinds := {listing(outputs.values.columns) for outputs in found} - {""}) > 1:
+        problems.append(f"The sets have different outputs: {'; '.join(sorted(kinds))}.")
+        if required:
+            raise InputError(f"{problems[0]} Give them the same columns.")
+    if problems:
+        return [pd.DataFrame()] * len(sets), [f"The model's outputs were not used. {' '.join(problems)}"]
+    return [outputs.values for outputs in found], []

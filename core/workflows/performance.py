@@ -9,9 +9,9 @@ from ..errors import InputError
 from ..images.columns import find_column, is_score
 from ..images.groups import groups_of
 from ..images.imageset import ImageSet
-from ..impact.result import LOWER_IS_BETTER, METRIC_TITLES, GroupSize, Performance, SubgroupResult
+from ..impact.result import LOWER_IS_BETTER, METRIC_TITLES, GroupSize, Performance, SubgroupResult, Task
 from ..impact.subgroups import estimates, with_details
-from ..impact.task import Task, answers_of, classes_of
+from ..impact.task import answers_of, classes_of
 from ..wording import count, listing, spoken
 from .outputs import table_outputs
 
@@ -41,7 +41,7 @@ def subgroup_performance(
         claimed: metric to claimed value, such as {"sensitivity": 0.85}.
     """
     groupings = [[by] if isinstance(by, str) else list(by)] if by else []
-    task = Task([positive] if isinstance(positive, str) else positive, positive_from, threshold)
+    task = Task([positive] if isinstance(positive, str) else list(positive), positive_from, threshold)
     [found] = analyse({"reference": images}, groupings, task, claimed or {}).sets
     frame = pd.DataFrame([asdict(estimate) for estimate in found.estimates])
     frame = frame.astype(dict.fromkeys(("estimate", "low", "high"), float))
@@ -81,7 +81,7 @@ def analyse(
         performance = replace(performance, labelled=len(part), estimates=found)
         performances.append(with_details(performance, answers, patient, classes))
         description = description or answers.description
-        task = replace(task, positive=answers.finding) if task.positive_from is None else task
+        task = replace(task, positive=list(answers.finding)) if task.positive_from is None else task
     return SubgroupResult(description, performances, dict(claimed), notes)
 
 

@@ -12,6 +12,7 @@ from ..images.assembly import Reading, Source, assemble
 from ..images.imageset import ImageSet
 from ..images.scan import digest_of
 from ..records.database import now
+from ..records.detectors import DETECTORS
 from ..records.sets import SETS, StoredSet, digests_of, load_source, publish_set
 from ..records.shelf import shelves_lock
 from ..runs import SetSummary
@@ -89,6 +90,9 @@ def delete_set(stored: StoredSet) -> None:
         with content_cache() as cache:
             cache.forget(digests)
         for member in (*reversed(subsets_of(stored)), stored):
+            for detector in DETECTORS.all():
+                if member.id in detector.sets:
+                    DETECTORS.remove(detector)
             SETS.remove(member)
     _assembled.cache_clear()
 
@@ -99,7 +103,7 @@ def summarise(role: str, stored: StoredSet, images: ImageSet) -> SetSummary:
     return SetSummary(
         role,
         stored.id,
-        stored.name,
+        images.name,
         images.accounting(),
         images.patient_rule,
         period,
@@ -111,3 +115,9 @@ def summarise(role: str, stored: StoredSet, images: ImageSet) -> SetSummary:
 def fingerprint(images: ImageSet) -> str:
     """The same for the same pictures, whatever their names and order."""
     return digest_of("".join(sorted(images.records["picture"])).encode())
+
+
+def table_fingerprint(images: ImageSet) -> str:
+    """The same for the same pictures with the same rows."""
+    rows = images.table.assign(file=images.records["picture"]).astype(str).to_csv(index=False).splitlines()
+    return digest_of("\n".join(sorted(rows)).encode())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..impact.task import Task
+from ..impact.result import Task
 from ..runs import Run
 from ..version import VERSION
 from .history import record

@@ -42,8 +42,8 @@ def badge(status: Status, words: str) -> str:
 class Painter:
     """`name` keeps its charts apart from those of another painter on the same screen."""
 
-    def __init__(self, name: str, pictures: Pictures | None = None) -> None:
-        self._pictures = pictures
+    def __init__(self, name: str, pictures: Pictures | None = None, *, stacked: bool = False) -> None:
+        self._pictures, self._stacked = pictures, stacked
         self._keys = (f"{name} chart {number}" for number in count())
 
     def sections(self, sections: Iterable[Section]) -> None:
@@ -71,7 +71,7 @@ class Painter:
             case Table(header, rows):
                 _table(header, rows)
             case Gallery():
-                self._gallery(block, 3 if narrow else 6)
+                self._gallery(block, 3 if narrow or self._stacked else 6)
             case Chart() | Heatmap():
                 if block.title:
                     st.markdown(f"**{plain(block.title)}**")
@@ -79,7 +79,8 @@ class Painter:
                 if block.caption:
                     st.caption(plain(block.caption))
             case Beside(left, right):
-                for column, half in zip(st.columns(2, gap="medium"), (left, right), strict=True):
+                places = [st.container()] * 2 if self._stacked else st.columns(2, gap="medium")
+                for column, half in zip(places, (left, right), strict=True):
                     with column:
                         self.block(half, narrow=True)
 

@@ -32,6 +32,12 @@ def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     return sets
 
 
+def pick(label: str, titles: dict[str, str], start: str, key: str) -> str:
+    """One of the keys of `titles`, beginning with `start` if it is among them."""
+    index = list(titles).index(start) if start in titles else 0
+    return st.selectbox(label, titles, index, titles.__getitem__, key=key, persist_state="session")
+
+
 def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
     """The first set is the reference until another is chosen, and the newest is any other role."""
     by_id = {stored.id: stored for stored in sets}
@@ -54,10 +60,7 @@ def choose_optional_set(
     """Starts from the set that has this role on other screens, if there is one."""
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
     carried = st.session_state.get(role, "")
-    start = list(names).index(carried) if carried in names else 0
-    chosen = st.selectbox(
-        label, names, start, names.__getitem__, key=f"optional {role} {carried}", persist_state="session"
-    )
+    chosen = pick(label, names, carried, f"optional {role} {carried}")
     return next((stored for stored in sets if stored.id == chosen), None)
 
 

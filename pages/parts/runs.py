@@ -11,6 +11,8 @@ from core.workflows.history import list_runs, load_run, pictures_of, run_csv, ru
 from . import jobs
 from .blocks import Painter, badge
 from .downloads import csv_button, pdf_button
+from .paging import page_of
+from .queue import review_queue
 from .screens import link
 from .text import plain
 
@@ -25,9 +27,9 @@ def current_run(screen: str, kind: str) -> Run | None:
     return load_run(run_id) if run_id else None
 
 
-def show_run(run: Run) -> None:
-    verdict, *rest = document_of(run).sections
-    st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}."))
+def show_run(run: Run, *, brief: bool = False) -> None:
+    verdict, first, *rest = document_of(run).sections
+    st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}. {run.standing}"))
     Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
@@ -45,13 +47,17 @@ def show_run(run: Run) -> None:
         opacity = (
             st.slider("Opacity", 0.0, 1.0, DEFAULT_OPACITY, 0.1, width=240) if run.kind == "attention" else 0
         )
-    Painter(run.id, pictures_of(run, opacity)).sections(rest)
+    painter = Painter(run.id, pictures_of(run, opacity))
+    painter.sections([first])
+    if run.kind == "triage":
+        review_queue(run)
+    painter.sections([] if brief else rest)
 
 
-def run_rows(runs: list[Run]) -> None:
-    for run in runs:
-        when, what, outcome = st.columns([2, 5, 3], vertical_alignment="center")
-        when.caption(plain(moment(run.created)))
+def run_rows(runs: list[Run], key: str) -> None:
+    for run in (runs[position] for position in page_of(len(runs), 15, key)):
+        when, what, outcome = st.columns([3, 6, 5], vertical_alignment="center", gap="xsmall")
+        when.caption(plain(f"{moment(run.created)}{'' if run.plan else ', exploratory'}"))
         with what:
             link("history", run.title, run=run.id)
         outcome.markdown(badge(run.status, run.headline))

@@ -33,8 +33,12 @@ SCREENS = {
         Screen("image_sets", "Image sets", "photo_library"),
         Screen("shift_test", "Shift test", "compare_arrows"),
         Screen("subgroups", "Subgroups", "groups"),
+        Screen("triage", "Triage", "alt_route"),
+        Screen("robustness", "Robustness", "grid_on"),
         Screen("attention", "Attention", "visibility"),
+        Screen("planner", "Planner", "calculate"),
         Screen("model", "Model", "neurology"),
+        Screen("plans", "Surveillance", "event_repeat"),
         Screen("history", "History", "history"),
     )
 }

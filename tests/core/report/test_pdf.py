@@ -33,8 +33,8 @@ def test_users_text_stays_text():
         heatmap,
     ]
     document = Document("Title", HOSTILE, "footer", [Section("Section", blocks)])
-    pdf = render_pdf(document, datetime(2025, 1, 1))
-    assert pdf == render_pdf(document, datetime(2025, 1, 1))
+    pdf = render_pdf(document, datetime(2025, 1, 1), "")
+    assert pdf == render_pdf(document, datetime(2025, 1, 1), "")
     text = pdf_text(pdf)
     assert text.replace(" ", "").count(HOSTILE.replace(" ", "")) >= 6
     assert "bell [U+1F642]" in text and b"pdfaid" in pdf

@@ -4,11 +4,13 @@ import torch
 from scipy import stats
 
 from shiftwatch.core.networks.device import tensor
-from shiftwatch.core.shift.permutation import Permutations, TooFewPatientsError, pvalue
+from shiftwatch.core.shift.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue
 
 
 def engine(patient, deployed, count=4999, alpha=0.05):
-    return Permutations(np.asarray(patient), np.asarray(deployed), count, np.random.default_rng(0), alpha)
+    return Permutations(
+        Shuffles(np.asarray(patient), np.asarray(deployed), count, np.random.default_rng(0)), alpha
+    )
 
 
 def test_ties_count_and_p_is_never_zero():
@@ -60,7 +62,10 @@ def test_mmd_is_the_mean_over_pairs_of_different_patients():
 
     left, right = range(7), range(7, 12)
     expected = average(left, left) + average(right, right) - 2 * average(left, right)
-    assert engine(patient, patient >= 7, 9).mmd(tensor(kernel))[0] == pytest.approx(expected, abs=1e-6)
+    permutations = engine(patient, patient >= 7, 9)
+    assert permutations.mmd(permutations.shuffles.between(tensor(kernel)))[0] == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 def test_copies_of_an_image_add_no_evidence():

@@ -1,0 +1,182 @@
+"""What a robustness study says."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import pandas as pd
+
+from ..runs import Status
+from ..shift.study_results import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
+from ..wording import count, listing
+from .blocks import Banner, Beside, Block, Bullets, Gallery, Section, Table, Text, side_by_side
+from .charts import SERIES, Axis, Chart, Heatmap, Series
+
+_LEVEL = 0.05
+_LOOKS_ALIKE = 0.9
+_READING = (
+    "CSG runs from 1, where the two groups of images mix, to 0, where they are fully apart; after it stands its "
+    "spread over five draws. A star marks a shift by a permutation test on patients, which also sees what CSG "
+    "misses, such as noise. With no shift, about one cell in twenty gets a star."
+)
+
+
+def _shifted(cell: Cell) -> bool:
+    return cell.pvalue is not None and cell.pvalue <= _LEVEL
+
+
+def banner(result: RobustnessResult) -> Banner:
+    if result.overlaps:
+        scores = listing(f"{each.score:.2f} for {each.title}" for each in result.overlaps)
+        return Banner(
+            Status.NEUTRAL,
+            "How much the classes overlap",
+            f"CSG is {scores}. At 0 the classes are fully apart; the higher, the harder the task.",
+        )
+    cells = [
+        cell
+        for panel in result.panels
+        for cell in panel.cells
+        if cell.csg is not None and cell.column != CLEAN
+    ]
+    if not cells:
+        return Banner(
+            Status.CAUTION, "Too few patients to tell", "Every class needs five patients on each side."
+        )
+    starred = [cell for cell in cells if _shifted(cell)]
+    strongest = (
+        pd.DataFrame(cells)
+        .groupby("column" if result.study == "corruptions" else "row")["csg"]
+        .mean()
+        .idxmin()
+    )
+    text = f"The images move furthest for {strongest}."
+    if hidden := sum((cell.csg or 0) >= _LOOKS_ALIKE for cell in starred):
+        text += f" In {count(hidden, 'cell')} the test finds a shift although CSG stays at {_LOOKS_ALIKE} or more."
+    return Banner(Status.NEUTRAL, f"A shift shows in {len(starred)} of {count(len(cells), 'cell')}", text)
+
+
+def sections(result: RobustnessResult) -> list[Section]:
+    found = [Section(each.title, [_overlap(each)]) for each in result.overlaps]
+    if result.panels:
+        maps = [_heatmap(panel.title, panel, lambda cell: cell.csg, _csg_label) for panel in result.panels]
+        narrow = all(len(each.columns) <= 6 for each in maps)
+        found.append(
+            Section(
+                "How far the images move",
+                [*(side_by_side(maps) if narrow else maps), Text(_READING, quiet=True)],
+            )
+        )
+    for panel in result.panels:
+        found += [*_accuracy(panel), *_cleanlab(panel)]
+    if previews := [Gallery(panel.title, panel.previews) for panel in result.panels if panel.previews]:
+        found.append(Section("The corruptions", previews))
+    rows = [
+        [
+            "Features",
+            "Pixels, at up to 64 a side" if result.features == "pixels" else "The encoder's five stages",
+        ],
+        ["Sizes", "Balanced" if result.balanced else "As they are, which hides shifts where they differ"],
+        ["Seed", str(result.seed)],
+    ]
+    method = (
+        "The cumulative spectral gradient (CSG; Branchaud-Charron et al., CVPR 2019) counts how often the ten nearest "
+        "neighbours of up to 250 images a group belong to another group. One patient's images are never neighbours."
+    )
+    notes = [Section("Points to note", [Bullets(result.notes)])] if result.notes else []
+    return [*found, *notes, Section("Method", [Text(method), Table([], rows)], technical=True)]
+
+
+def _csg_label(cell: Cell) -> str:
+    return f"{cell.csg:.2f}{'*' * _shifted(cell)} ±{cell.spread:.2f}".replace("±0.", "±.")
+
+
+def _heatmap(
+    title: str, panel: Panel, value: Callable[[Cell], float | None], label: Callable[[Cell], str]
+) -> Heatmap:
+    """Classes run across and corruptions down, where their long names fit. Dark means far from the reference."""
+    classes, changes = (
+        list(dict.fromkeys(getattr(cell, part) for cell in panel.cells)) for part in ("row", "column")
+    )
+    cells = {(cell.row, cell.column): cell for cell in panel.cells}
+    grid = [[cells[name, change] for name in classes] for change in changes]
+    labels = [
+        [
+            label(cell) if value(cell) is not None else "missing" if 0 in cell.images else "too few"
+            for cell in row
+        ]
+        for row in grid
+    ]
+    if len(classes) > 8:
+        labels = [[text.replace(" ", "\n") for text in row] for row in labels]
+    return Heatmap(
+        title,
+        classes,
+        changes,
+        [[value(cell) for cell in row] for row in grid],
+        labels,
+        "Class",
+        dark_is_high=False,
+    )
+
+
+def _accuracy(panel: Panel) -> list[Section]:
+    if all(cell.accuracy is None for cell in panel.cells):
+        return []
+    judged = Panel(panel.title, [cell for cell in panel.cells if cell.row != WHOLE])
+    heatmap = _heatmap(panel.title, judged, lambda cell: cell.accuracy, lambda cell: f"{cell.accuracy:.0%}")
+    return [
+        Section("The model's accuracy", [heatmap, Text("On up to 250 held-out images a class.", quiet=True)])
+    ]
+
+
+def _cleanlab(panel: Panel) -> list[Section]:
+    cells = pd.DataFrame([cell for cell in panel.cells if cell.non_iid is not None])
+    if cells.empty:
+        return []
+    rows = []
+    for name, part in cells.groupby("column", sort=False):
+        varies = len(part) > 2 and min(part["csg"].std(), part["non_iid"].std()) > 1e-9
+        rows.append([str(name), f"{part['csg'].corr(part['non_iid']):+.2f}" if varies else "not estimable"])
+    heatmap = _heatmap(panel.title, panel, lambda cell: cell.non_iid, lambda cell: f"{cell.non_iid:.2f}")
+    caveat = "Cleanlab's score is a p-value, low for a shift. It takes no account of patients."
+    return [
+        Section(
+            "Cleanlab's non-IID score",
+            [
+                heatmap,
+                Text(caveat, quiet=True),
+                Table(["Change", "Correlation with CSG across classes"], rows),
+            ],
+        )
+    ]
+
+
+def _overlap(each: Overlap) -> Block:
+    labels = [[f"{value:.2f}" for value in row] for row in each.similarity]
+    heatmap = Heatmap(
+        f"Similarity of classes: CSG {each.score:.2f} ±{each.spread:.2f}",
+        each.classes,
+        each.classes,
+        each.similarity,
+        labels,
+    )
+    spectrum = Series("Eigenvalue", "line", range(1, len(each.spectrum) + 1), each.spectrum, SERIES[0])
+    caption = (
+        "The eigenvalues that CSG sums up. An early, steep rise means classes that are hard to separate."
+    )
+    return Beside(heatmap, Chart("Spectrum", Axis("Number"), Axis("Eigenvalue"), [spectrum], caption=caption))
+
+
+def rows(result: RobustnessResult) -> list[dict[str, object]]:
+    renamed = {"row": "class", "column": "change"}
+    cells = [
+        {"set": panel.title} | {renamed.get(k, k): v for k, v in asdict(cell).items()}
+        for panel in result.panels
+        for cell in panel.cells
+    ]
+    return cells + [
+        {"set": each.title, "class": first, "other_class": second, "similarity": value, "csg": each.score}
+        for each in result.overlaps
+        for first, row in zip(each.classes, each.similarity, strict=True)
+        for second, value in zip(each.classes, row, strict=True)
+    ]

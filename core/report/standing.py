@@ -1,0 +1,144 @@
+"""Where a plan stands: for the status board and the periodic report alike."""
+
+from collections.abc import Sequence
+
+from ..impact.result import METRIC_TITLES
+from ..plans import FINDING_FIELDS, Finding, LookResult, Plan, Standing
+from ..shift.methods import METHODS
+from ..wording import capitalised, count, listing, spoken
+from .blocks import Banner, Block, Table
+from .charts import AMBER, DEPLOYMENT, RED, SERIES, Axis, Chart, Mark, Series
+from .common import moment, share_text
+from .look import HEADLINE_METRICS
+
+
+def banner(standing: Standing) -> Banner:
+    looks, raised = [look for _, look in standing.current_looks], {f.run for f in standing.open_findings}
+    alarms = [look for run, look in standing.looks if run.id in raised]
+    sentences = [
+        f"The alarm came with {look.batch}, and the shift most likely started in {look.likely_start}."
+        for look in alarms
+    ]
+    sentences += [
+        look.shift.explanation.causes[0].sentence
+        for look in alarms
+        if look.shift and look.shift.explanation.causes
+    ]
+    if looks:
+        sentences.append(f"Batches so far: {len(looks)}, the latest being {looks[-1].batch}.")
+    if standing.days_overdue:
+        sentences.append(f"The next batch is {count(standing.days_overdue, 'day')} overdue.")
+    return Banner(*standing.state, " ".join(sentences))
+
+
+def _batches(looks: Sequence[LookResult]) -> Axis:
+    return Axis(names=[look.batch if len(look.batch) <= 16 else f"{look.batch[:15]}…" for look in looks])
+
+
+def timeline(looks: Sequence[LookResult]) -> Chart:
+    """The evidence is the alarm line's p-value over the batch's, so that the line stays at 1 across versions."""
+    evidence = [look.alarm_line / look.pvalue for look in looks]
+    series = [Series("Evidence", "line", range(len(looks)), evidence, DEPLOYMENT)]
+    marks = [Mark("Alarm line", "y", 1, RED)]
+    if alarms := [index for index, look in enumerate(looks) if look.alarm]:
+        series.append(Series("Alarm", "rings", alarms, [evidence[index] for index in alarms], RED))
+        names = [look.batch for look in looks]
+        if (start := looks[alarms[0]].likely_start) in names:
+            marks.append(Mark("Likely start", "x", names.index(start) - 0.3))
+    y = Axis(
+        "Evidence of a shift",
+        log=True,
+        limits=(min(look.alarm_line for look in looks) * 0.7, 9),
+        values=(0.01, 0.1, 1),
+    )
+    return Chart("Evidence against the alarm line", _batches(looks), y, series, marks)
+
+
+def triage_rates(looks: Sequence[LookResult]) -> list[Block]:
+    shown = [(index, look.triage) for index, look in enumerate(looks) if look.triage]
+    series = [
+        Series(
+            route.capitalize(),
+            "line",
+            [i for i, _ in shown],
+            [n[route] / sum(n.values()) for _, n in shown],
+            colour,
+        )
+        for route, colour in (("review", AMBER), ("discard", RED))
+    ]
+    marks = [Mark("Expected", "y", 0.05)]
+    return (
+        [
+            Chart(
+                "Images that triage flags",
+                _batches(looks),
+                Axis("Share of the batch", percent=True),
+                series,
+                marks,
+            )
+        ]
+        if shown
+        else []
+    )
+
+
+def performance(looks: Sequence[LookResult], claimed: dict[str, float]) -> list[Block]:
+    """The first measure that any batch allows; a claimed one if there is."""
+    for metric in sorted(HEADLINE_METRICS, key=lambda name: (name not in claimed, name != "accuracy")):
+        points = [
+            (index, e.estimate, e.low, e.high)
+            for index, look in enumerate(looks)
+            for e in (look.performance.sets[0].estimates if look.performance else [])
+            if e.metric == metric and e.estimate is not None
+        ]
+        if points:
+            x, y, low, high = zip(*points, strict=True)
+            marks = [Mark("Claimed", "y", claimed[metric], SERIES[4])] if metric in claimed else []
+            series = [Series("Batch, with its 95% interval", "points", x, y, DEPLOYMENT, low, high)]
+            return [
+                Chart(
+                    f"{METRIC_TITLES[metric]} where labels exist",
+                    _batches(looks),
+                    Axis(percent=True, limits=(0, 1.03)),
+                    series,
+                    marks,
+                )
+            ]
+    return []
+
+
+def terms_table(plan: Plan) -> Table:
+    terms, device = plan.terms, plan.terms.device
+    claims = listing(
+        f"{METRIC_TITLES[metric].lower()} {share_text(value)}" for metric, value in terms.claimed.items()
+    )
+    finding = (
+        f"Grade {terms.task.positive_from:g} and above"
+        if terms.task.positive_from is not None
+        else listing(terms.task.positive)
+    )
+    rows = [
+        ["Manufacturer", device.manufacturer],
+        ["Device", device.name],
+        ["Model version", device.model_version],
+        ["Identifier", device.identifier],
+        ["Intended purpose", device.purpose],
+        ["Plan", f"{plan.name}, version {plan.version}, fixed by {plan.author} on {moment(plan.created)}"],
+        *([["Reason for this version", plan.reason]] if plan.reason else []),
+        ["Reference", plan.reference_name],
+        ["Test", METHODS[terms.method].title + ", with the fundus crop" * terms.crop],
+        ["False-alarm budget", f"{share_text(terms.alpha)} for every {terms.horizon} batches"],
+        ["A batch is due", f"Every {count(terms.days_between_batches, 'day')}"],
+        ["Claimed performance", capitalised(claims or "none")],
+        *([["A finding is", finding]] if finding else []),
+        ["Subgroups watched", capitalised(listing(map(spoken, terms.subgroups), most=20) or "none")],
+    ]
+    return Table([], rows)
+
+
+def finding_table(finding: Finding) -> Table:
+    state = f"Closed by {finding.closed_by} on {moment(finding.closed)}" if finding.closed else "Open"
+    fields = [
+        [title, str(getattr(finding, name) or "Not yet recorded")] for name, title in FINDING_FIELDS.items()
+    ]
+    return Table([], [["Opened", moment(finding.opened)], ["State", state], *fields])

@@ -1,0 +1,68 @@
+"""One look of a surveillance plan: has anything shifted, in this batch or since an earlier one?
+
+Each look spends an equal part of the false-alarm budget. By the union bound that holds under any
+dependence between looks, so the reference may be reused. Evidence accumulates because a look tests every
+recent run of batches against all that came before it, on one set of permutations.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .auto import combine, views_of
+from .pairing import pair_up
+from .permutation import Permutations, TooFewPatientsError, pvalue
+from .result import MOST_PERMUTATIONS, Settings
+from .sample import Sample, joined
+from .testing import pvalue_of
+
+_SPANS = (1, 2, 3, 4, 6, 9, 12, 18, 24, 36)
+
+
+class Look(NamedTuple):
+    pvalue: float
+    span: int
+    """How many of the latest batches show the shift most clearly; 0 if there are too few patients to tell."""
+
+
+def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: np.random.Generator) -> Look:
+    """`settings.alpha` is this look's share of the budget."""
+    spans = sorted({min(span, len(batches)) for span in _SPANS})
+    if settings.method != "auto":
+        return _look_by_bonferroni(reference, batches, settings, sorted({1, min(3, spans[-1]), spans[-1]}))
+    pair = pair_up(reference, batches, rng)
+    shuffles = pair.shuffles(_permutations(settings, 1), rng)
+    sides = {}
+    for span in spans:
+        with suppress(TooFewPatientsError):
+            sides[span] = Permutations(shuffles, settings.alpha, start=len(batches) - span + 1)
+    if not sides:
+        return Look(1.0, 0)
+    views = views_of(pair, shuffles, rng)
+    weights = [view.weight for view in views]
+    statistics = {span: [view.statistic(each) for view in views] for span, each in sides.items()}
+    combined = combine([each for of_span in statistics.values() for each in of_span], weights * len(sides))
+
+    def clarity(span: int) -> float:
+        return max((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in statistics[span])
+
+    return Look(pvalue(combined), max(sides, key=clarity))
+
+
+def _permutations(settings: Settings, comparisons: int) -> int:
+    return settings.permutations or min(round(5 * comparisons / settings.alpha) - 1, MOST_PERMUTATIONS)
+
+
+def _look_by_bonferroni(
+    reference: Sample, batches: Sequence[Sample], settings: Settings, spans: list[int]
+) -> Look:
+    """The paper's tests compare two sets only, so each span is a test of its own against the reference."""
+    each = replace(
+        settings, permutations=_permutations(settings, len(spans) * max(reference.outputs.shape[1], 1))
+    )
+    found = {span: pvalue_of(reference, joined(*batches[-span:]), each) for span in spans}
+    span = min(found, key=lambda span: found[span])
+    return Look(min(1.0, len(spans) * found[span]), span)

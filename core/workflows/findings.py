@@ -1,0 +1,101 @@
+"""What people conclude about an alarm, and decide about an image. The product writes none of it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+
+from ..errors import InputError
+from ..identity import current_user
+from ..plans import DECISIONS, FINDING_FIELDS, Finding
+from ..records.database import now, transaction
+from ..records.trail import append, changing, latest_values, read_trail
+from ..wording import listing
+from .plans import read_standing
+
+
+class ConflictError(InputError):
+    """Someone else changed the same field first."""
+
+
+def list_findings() -> list[Finding]:
+    """Newest first."""
+    with transaction() as connection:
+        return list(latest_values(connection, "finding", Finding).values())[::-1]
+
+
+def find_finding(finding_id: str) -> Finding:
+    for finding in list_findings():
+        if finding.id == finding_id:
+            return finding
+    raise InputError(f"There is no finding '{finding_id}'. The history lists those there are.")
+
+
+def edit_finding(seen: Finding, values: dict[str, Any], *, close: bool | None = None) -> Finding:
+    """Apply the fields that differ from `seen`, the finding as its editor last saw it.
+
+    Edits by others to other fields are kept. An edit by another to the same field is never overwritten.
+    """
+    values = {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
+    edits = {name: value for name, value in values.items() if value != getattr(seen, name)}
+    with changing() as connection:
+        current = latest_values(connection, "finding", Finding)[seen.id]
+        theirs = [
+            name
+            for name in FINDING_FIELDS
+            if getattr(current, name) not in (getattr(seen, name), values.get(name))
+        ]
+        # Closing vouches for every field, so it must have seen them all.
+        if clashes := [name for name in theirs if name in edits or close]:
+            said = listing(
+                f"{FINDING_FIELDS[name].lower()} to '{getattr(current, name)}'" for name in clashes
+            )
+            raise ConflictError(
+                f"Meanwhile someone else set the {said}. Nothing of yours is saved yet: check it, and save again."
+            )
+        if current.closed and close is not False:
+            raise InputError("This finding is closed. Reopen it to change it.")
+        changed, action = replace(current, **edits), "Edited"
+        if close:
+            if lacking := [
+                title.lower()
+                for name, title in FINDING_FIELDS.items()
+                if name != "due" and not getattr(changed, name)
+            ]:
+                raise InputError(f"To close the finding, fill in: {'; '.join(lacking)}.")
+            looks = sum(
+                look.plan_version == current.plan_version
+                for _, look in read_standing(connection, current.plan).looks
+            )
+            changed, action = (
+                replace(changed, closed=now(), closed_by=current_user(), closed_after_look=looks),
+                "Closed",
+            )
+        elif close is False:
+            changed, action = replace(changed, closed=None, closed_by="", closed_after_look=0), "Reopened"
+        if changed != current:
+            append(connection, "finding", changed.id, f"{action} the finding {changed.title}", changed)
+    return changed
+
+
+@dataclass(frozen=True)
+class Decision:
+    decision: str
+    who: str
+
+
+def decide(run_id: str, picture: str, decision: str) -> None:
+    if decision not in DECISIONS:
+        raise InputError(f"The decision must be one of {listing(DECISIONS)}, not '{decision}'.")
+    with changing() as connection:
+        append(
+            connection, "decision", f"{run_id}/{picture}", f"Decided on an image of run {run_id}", decision
+        )
+
+
+def decisions_of(run_id: str) -> dict[str, Decision]:
+    """The latest for each picture."""
+    return {
+        entry.subject.partition("/")[2]: Decision(msgspec.json.decode(entry.value), entry.who)
+        for entry in read_trail("decision", f"{run_id}/")
+    }

@@ -1,0 +1,105 @@
+"""Make plans and new versions of them, and say where each stands."""
+
+from dataclasses import astuple
+
+import msgspec
+
+from ..errors import InputError
+from ..identity import current_user
+from ..images.columns import find_column
+from ..images.imageset import ImageSet
+from ..plans import Finding, LookResult, Plan, Standing, Terms
+from ..records.database import Connection, now, transaction
+from ..records.runs import runs_of_plan
+from ..records.trail import append, changing, digest, entries, latest_values
+from ..shift.methods import METHODS
+from ..shift.result import Settings, look_settings
+from ..workspace import new_id
+from .models import MODELS
+from .outputs import table_outputs
+from .performance import check_claims
+from .sets import SETS, open_set, table_fingerprint
+
+
+def settings_of(terms: Terms) -> Settings:
+    """With one look's share of the budget as alpha."""
+    return look_settings(Settings(terms.method, terms.alpha, terms.seed, crop=terms.crop), terms.horizon)
+
+
+def basis_of(terms: Terms, reference: ImageSet) -> str:
+    model = MODELS.find(terms.model) if terms.model else None
+    return digest(table_fingerprint(reference), model and (model.weights_hash, model.settings))
+
+
+def save_plan(name: str, terms: Terms, *, reason: str = "", after: Plan | None = None) -> Plan:
+    """A new plan; or, with `after`, its next version, which needs a reason and starts the evidence afresh."""
+    stored = SETS.find(terms.reference)
+    reference = open_set(stored)
+    _check(name, terms, reference)
+    basis = basis_of(terms, reference)
+    if after and not reason.strip():
+        raise InputError("A new version of a plan needs a reason. Say what changed and why.")
+    with changing() as connection:
+        plans = latest_values(connection, "plan", Plan)
+        if after and plans[after.id].version != after.version:
+            raise InputError(
+                f"Someone has made a newer version of '{after.name}' meanwhile. Open it, and start from that."
+            )
+        if any(other.name == name.strip() and other.id != (after and after.id) for other in plans.values()):
+            raise InputError(
+                f"There is a plan called '{name}' already. Choose another name, or make a new version of it."
+            )
+        plan_id, version = (after.id, after.version + 1) if after else (new_id(), 1)
+        plan = Plan(
+            plan_id, name.strip(), version, terms, stored.name, basis, reason.strip(), now(), current_user()
+        )
+        append(connection, "plan", plan.id, f"Fixed version {version} of the plan {plan.name}", plan)
+    return plan
+
+
+def _check(name: str, terms: Terms, reference: ImageSet) -> None:
+    if not all(text.strip() for text in (name, *astuple(terms.device))):
+        raise InputError(
+            "A plan needs a name, and the device's manufacturer, name, model version, identifier and intended "
+            "purpose. Fill in all six."
+        )
+    if terms.days_between_batches < 1:
+        raise InputError("The days between batches must be 1 or more.")
+    settings_of(terms)
+    check_claims(terms.claimed)
+    reference.patient_keys()
+    for column in terms.subgroups:
+        find_column(reference.table, column)
+    if METHODS[terms.method].needs_outputs and not terms.model:
+        table_outputs(reference).required()
+
+
+def list_plans() -> list[Plan]:
+    """The current version of each."""
+    with transaction() as connection:
+        return list(latest_values(connection, "plan", Plan).values())
+
+
+def find_plan(name_or_id: str) -> Plan:
+    for plan in list_plans():
+        if name_or_id in (plan.id, plan.name):
+            return plan
+    raise InputError(f"There is no plan '{name_or_id}'. 'shiftwatch plans' lists those there are.")
+
+
+def standing_of(plan_id: str) -> Standing:
+    with transaction() as connection:
+        return read_standing(connection, plan_id)
+
+
+def read_standing(connection: Connection, plan_id: str) -> Standing:
+    versions = [msgspec.json.decode(entry.value, type=Plan) for entry in entries(connection, "plan", plan_id)]
+    looks = [
+        (run, msgspec.json.decode(run.result, type=LookResult)) for run in runs_of_plan(connection, plan_id)
+    ]
+    findings = [
+        finding
+        for finding in latest_values(connection, "finding", Finding).values()
+        if finding.plan == plan_id
+    ]
+    return Standing(versions, looks, findings, now().date())

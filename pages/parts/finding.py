@@ -1,0 +1,68 @@
+"""One finding: what people conclude, above the alarm's explanation."""
+
+from typing import Any
+
+import streamlit as st
+
+from core.errors import InputError
+from core.plans import FINDING_FIELDS, Finding
+from core.report.standing import finding_table
+from core.workflows.findings import ConflictError, edit_finding, find_finding
+from core.workflows.history import load_run
+
+from .blocks import Painter
+from .runs import show_run
+from .text import plain
+
+
+def show_finding(finding_id: str) -> None:
+    current = find_finding(finding_id)
+    st.subheader(plain(current.title), anchor=False)
+    if current.closed:
+        st.success("This finding is closed.", icon=":material/check_circle:")
+        Painter("finding").block(finding_table(current))
+        if st.button("Reopen"):
+            edit_finding(current, {}, close=False)
+            st.rerun()
+    else:
+        _form(current)
+    show_run(load_run(current.run))
+
+
+def _form(current: Finding) -> None:
+    # The form keeps the finding as it was first drawn, so that a save knows which fields were changed here.
+    slot = f"editing {current.id}"
+    turn = st.session_state.setdefault("finding turn", 0)
+    if f"{slot} {turn} owner" not in st.session_state:
+        st.session_state[slot] = st.session_state[f"{slot} drawn"] = current
+    drawn: Finding = st.session_state[f"{slot} drawn"]
+    values: dict[str, Any] = {}
+    with st.form(f"{slot} {turn}", enter_to_submit=False):
+        left, right = st.columns(2)
+        values["owner"] = left.text_input("Owner", drawn.owner, key=f"{slot} {turn} owner")
+        values["due"] = right.date_input("Due date", drawn.due, format="YYYY-MM-DD", key=f"{slot} {turn} due")
+        for place, name in zip(st.columns(3), ("root_cause", "benefit_risk", "action"), strict=True):
+            values[name] = place.text_area(
+                FINDING_FIELDS[name], getattr(drawn, name), key=f"{slot} {turn} {name}"
+            )
+        with st.container(horizontal=True):
+            save, close = (
+                st.form_submit_button("Save", type="primary"),
+                st.form_submit_button("Save and close the finding"),
+            )
+    if st.session_state.pop("finding saved", False):
+        st.success("Saved.", icon=":material/check_circle:")
+    if save or close:
+        edits = {name: value for name, value in values.items() if value != getattr(drawn, name)}
+        try:
+            edit_finding(st.session_state[slot], edits, close=True if close else None)
+        except InputError as error:
+            if isinstance(
+                error, ConflictError
+            ):  # Now that the other's text was shown, a second save may replace it.
+                st.session_state[slot] = current
+            st.error(plain(error), icon=":material/error:")
+            return
+        st.session_state["finding turn"] += 1
+        st.session_state["finding saved"] = not close
+        st.rerun()

@@ -1,0 +1,112 @@
+"""The form that fixes a plan, or a new version of one."""
+
+import streamlit as st
+
+from core.images.groups import groupable_columns
+from core.impact.result import Task
+from core.plans import Device, Plan, Terms
+from core.shift.methods import METHODS
+from core.wording import capitalised, spoken
+from core.workflows.models import MODELS
+from core.workflows.plans import save_plan
+from core.workflows.sets import StoredSet, open_set
+
+from . import choices
+from .judging import claims_choice, task_choice
+
+_DEVICE = {
+    "manufacturer": "Manufacturer",
+    "name": "Device name",
+    "model_version": "Model version",
+    "identifier": "Identifier, such as the UDI",
+}
+
+
+def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
+    """Starts from the current version. Returns the plan once it is fixed."""
+    known = (
+        current.terms if current else Terms(Device("", "", "", "", ""), st.session_state.get("reference", ""))
+    )
+    key = f"plan {current.id} {current.version}" if current else "new plan"
+    left, right = st.columns([1, 3])
+    name = left.text_input("Name of the plan", current.name if current else "", key=f"{key} title")
+    purpose = right.text_input("Intended purpose", known.device.purpose, key=f"{key} purpose")
+    device = {
+        field: place.text_input(title, getattr(known.device, field), key=f"{key} {field}")
+        for place, (field, title) in zip(st.columns(4), _DEVICE.items(), strict=True)
+    }
+    first, second, third = st.columns([2, 1, 1])
+    by_id, models = {stored.id: stored for stored in sets}, {stored.id: stored for stored in MODELS.all()}
+    with first:
+        reference = by_id[
+            choices.pick(
+                "Reference set", {i: s.name for i, s in by_id.items()}, known.reference, f"{key} set"
+            )
+        ]
+    with second:
+        method = choices.pick(
+            "Test", {name: each.short_title for name, each in METHODS.items()}, known.method, f"{key} test"
+        )
+    with third:
+        model = choices.pick(
+            "Model outputs",
+            {"": "Scores in the table"} | {i: m.name for i, m in models.items()},
+            known.model,
+            f"{key} model",
+        )
+    if not choices.are_ready(reference):
+        return None
+    table = open_set(reference).table
+    first, second, third, fourth = st.columns(4)
+    budget = first.number_input(
+        "False-alarm budget (%)",
+        0.5,
+        25.0,
+        100 * known.alpha,
+        0.5,
+        "%g",
+        key=f"{key} budget",
+        help="The chance of any false alarm over the horizon.",
+    )
+    horizon = second.number_input("Horizon, in batches", 1, 100, known.horizon, key=f"{key} horizon")
+    days = third.number_input("Days between batches", 1, 366, known.days_between_batches, key=f"{key} days")
+    task, claimed = Task(), dict[str, float]()
+    if "label" in table and table["label"].notna().any():
+        with fourth:
+            task = task_choice(
+                table, models.get(model), f"{key} {reference.id}", known.task if current else None
+            )
+        task, claimed = claims_choice(task, key, known.task.threshold, known.claimed)
+    columns = list(
+        dict.fromkeys([*groupable_columns(table), *(name for name in known.subgroups if name in table)])
+    )
+    watched = [name for name in known.subgroups if name in columns] if current else columns[:4]
+    subgroups = st.multiselect(
+        "Subgroups to watch",
+        columns,
+        watched,
+        lambda name: capitalised(spoken(name)),
+        key=f"{key} {reference.id} groups",
+    )
+    crop = st.toggle("Crop fundus photographs to their circle", known.crop, key=f"{key} crop")
+    reason = st.text_input("Reason for the new version", key=f"{key} reason") if current else ""
+    st.caption(
+        "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
+    )
+    if not st.button("Fix the new version" if current else "Fix the plan", type="primary", key=f"{key} fix"):
+        return None
+    terms = Terms(
+        Device(purpose=purpose, **device),
+        reference.id,
+        method,
+        budget / 100,
+        horizon,
+        days,
+        crop,
+        known.seed,
+        model,
+        task,
+        claimed,
+        subgroups,
+    )
+    return save_plan(name, terms, reason=reason, after=current)

@@ -1,0 +1,71 @@
+"""The review queue of a triage run, where a person records a decision for each image."""
+
+import streamlit as st
+
+from core.plans import DECISIONS
+from core.report.kinds import result_of
+from core.report.triage import density
+from core.runs import Run
+from core.triage.result import DISCARD, REASONS, REVIEW, TriageResult
+from core.views import View
+from core.workflows.findings import decide, decisions_of
+from core.workflows.history import pictures_of
+
+from .blocks import Painter
+from .paging import page_of
+from .text import plain
+
+_A_PAGE = 4
+
+
+def review_queue(run: Run) -> None:
+    result: TriageResult = result_of(run)
+    if not result.queue:
+        return
+    decisions, pictures = decisions_of(run.id), pictures_of(run)
+    st.subheader("The queue", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        titles = {REVIEW: "For review", DISCARD: "To discard"}
+        route = st.segmented_control(
+            "Route",
+            titles,
+            format_func=titles.__getitem__,
+            default=result.queue[0].route,
+            required=True,
+            label_visibility="collapsed",
+        )
+        items = [item for item in result.queue if item.route == route]
+        shown = page_of(len(items), _A_PAGE, f"queue {run.id} {route}")
+        st.caption(
+            f"{sum(item.picture in decisions for item in items):,} of {len(items):,} decided", width="content"
+        )
+    for item in (items[position] for position in shown):
+        *places, verdict = st.container(border=True).columns([1, 1, 1, 1, 2], gap="small")
+        for number, (place, key) in enumerate(zip(places, [item.picture, *item.nearest], strict=False)):
+            if picture := pictures(View(key)):
+                place.image(
+                    picture.jpeg,
+                    "Nearest in the reference" if number else plain(picture.file),
+                    width="stretch",
+                )
+            else:
+                place.caption("Its set was deleted, or has moved.")
+        with verdict:
+            st.markdown(f"**{plain(REASONS[item.reason])}**")
+            made = decisions.get(item.picture)
+            # The key changes with the record, so that this tab never undoes what another has decided.
+            key = f"{run.id} {item.picture} {made}"
+            chosen = st.radio(
+                "Decision",
+                DECISIONS,
+                made and DECISIONS.index(made.decision),
+                key=key,
+                label_visibility="collapsed",
+            )
+            if chosen and chosen != (made and made.decision):
+                decide(run.id, item.picture, chosen)
+                st.rerun()
+            if made:
+                st.caption(plain(f"Decided by {made.who}"))
+            with st.popover("The classifier's view", width="content").container(width=420):
+                Painter(key).block(density(item.logits, result.classes))

@@ -1,0 +1,68 @@
+"""Lists of findings, reports and audit records."""
+
+from functools import partial
+
+import streamlit as st
+
+from core.plans import Finding
+from core.report.blocks import Table
+from core.report.common import moment
+from core.report.trail import what_changed
+from core.runs import Status
+from core.workflows.custody import read_trail, verify
+from core.workflows.history import issued_pdf
+from core.workflows.periodic import Issued
+
+from .blocks import Painter, badge
+from .downloads import pdf_button
+from .paging import page_of
+from .screens import link
+from .text import plain
+
+
+def finding_rows(findings: list[Finding]) -> None:
+    for finding in findings:
+        what, who, state = st.columns([6, 3, 1], vertical_alignment="center")
+        with what:
+            link("history", finding.title, finding=finding.id)
+        who.caption(
+            plain((finding.owner or "No owner yet") + (f", due {finding.due}" if finding.due else ""))
+        )
+        state.markdown(badge(Status.CLEAR, "Closed") if finding.closed else badge(Status.ALERT, "Open"))
+
+
+def report_rows(reports: list[Issued]) -> None:
+    for report in reports:
+        when, what, button = st.columns([2, 5, 2], vertical_alignment="center")
+        when.caption(plain(moment(report.created)))
+        what.markdown(plain(report.title))
+        with button:
+            pdf_button(
+                "Download report", partial(issued_pdf, report.id), f"shiftwatch-report-{report.id}.pdf"
+            )
+
+
+def audit_trail() -> None:
+    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    anchor = left.text_input("A hash from the foot of an issued PDF (optional)")
+    if right.button("Verify the trail", width="stretch"):
+        found = verify(anchor or None)
+        if found.problems:
+            st.error(
+                plain("\n".join(["The trail is not intact.", *found.problems[:10]])),
+                icon=":material/warning:",
+            )
+        else:
+            st.success(f"All {found.records:,} records are intact.", icon=":material/check_circle:")
+    entries = read_trail()[::-1]
+    rows = [
+        [
+            str(entry.number),
+            moment(entry.happened),
+            entry.who,
+            entry.action,
+            what_changed(entry.earlier, entry.value),
+        ]
+        for entry in (entries[position] for position in page_of(len(entries), 20, "trail"))
+    ]
+    Painter("trail").block(Table(["Record", "When", "Who", "What", "Changes"], rows))

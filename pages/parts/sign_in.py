@@ -1,0 +1,124 @@
+"""The ways in: none needed, an access token, a trusted proxy, or OpenID Connect."""
+
+import hmac
+import html
+import logging
+from urllib.parse import parse_qs
+
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from core.access import Access, Provider, Proxy
+from core.workspace import secret
+
+CALLBACK = "/signed-in"
+_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Shiftwatch</title>
+<meta name="color-scheme" content="light dark">
+<body style="font-family: sans-serif; max-width: 26rem; margin: 20vh auto"><h1>Shiftwatch</h1><p>{}</p>{}</body></html>"""
+_TOKEN_FORM = """<form method="post"><label>Access token <input name="token" type="password" autofocus></label>
+<button>Sign in</button></form>"""
+
+
+def _page(message: str, status: int, form: str = "") -> Response:
+    return HTMLResponse(_PAGE.format(html.escape(message), form), status)
+
+
+class Door:
+    """Open: for a server that only this machine can reach."""
+
+    session_key = ""
+
+    def user(self, connection: HTTPConnection) -> str | None:
+        """Who is there; None if they must sign in first."""
+        return ""
+
+    async def sign_in(self, request: Request) -> Response:
+        return _page("Open the dashboard through your organisation's sign-in.", 403)
+
+
+class ProxyDoor(Door):
+    def __init__(self, proxy: Proxy) -> None:
+        self.proxy = proxy
+
+    def user(self, connection: HTTPConnection) -> str | None:
+        names = connection.headers.getlist(self.proxy.header)
+        trusted = connection.client is not None and connection.client.host in self.proxy.addresses
+        return names[0] if trusted and len(names) == 1 and names[0] else None
+
+
+class TokenDoor(Door):
+    HOLDER = "holder of the access token"
+
+    def __init__(self, token: str) -> None:
+        self.token = token
+        self.session_key = secret("session.key") + token  # A new token ends all sessions.
+
+    def _is_token(self, offered: str) -> bool:
+        return hmac.compare_digest(offered.encode(), self.token.encode())
+
+    def user(self, connection: HTTPConnection) -> str | None:
+        bearer = connection.headers.get("authorization", "").removeprefix("Bearer ")
+        return self.HOLDER if self._is_token(bearer) else connection.session.get("user")
+
+    async def sign_in(self, request: Request) -> Response:
+        if request.method != "POST":
+            return _page("Ask whoever runs this server for its access token.", 401, _TOKEN_FORM)
+        body = b""
+        async for part in request.stream():
+            if len(body := body + part) > 4096:
+                break
+        if not self._is_token(parse_qs(body[:4096].decode(errors="replace")).get("token", [""])[0].strip()):
+            return _page("That is not this server's access token.", 401, _TOKEN_FORM)
+        request.session["user"] = self.HOLDER
+        # An address of only a query keeps the browser on this page, so that a deep link survives.
+        return RedirectResponse(f"?{request.url.query}", 303)
+
+
+class ProviderDoor(Door):
+    def __init__(self, provider: Provider) -> None:
+        from authlib.integrations.starlette_client import OAuth
+
+        self.provider = provider
+        self.session_key = secret("session.key") + provider.issuer
+        self.client = OAuth().register(
+            "provider",
+            client_id=provider.client_id,
+            client_secret=provider.client_secret,
+            server_metadata_url=f"{provider.issuer}/.well-known/openid-configuration",
+            client_kwargs={"scope": "openid email", "code_challenge_method": "S256"},
+        )
+
+    def user(self, connection: HTTPConnection) -> str | None:
+        user = connection.session.get("user")
+        return user if user and self.provider.admits(user) else None
+
+    async def sign_in(self, request: Request) -> Response:
+        if request.url.path != CALLBACK and "text/html" not in request.headers.get("accept", ""):
+            return _page("Sign in first.", 401)
+        try:
+            if request.url.path != CALLBACK:
+                request.session["next"] = f"{request.url.path}?{request.url.query}"
+                return await self.client.authorize_redirect(request, self.provider.url + CALLBACK)
+            claims = (await self.client.authorize_access_token(request))["userinfo"]
+        except Exception as error:  # Authlib raises its own types, its HTTP client's and its JWT library's.
+            logging.getLogger(__name__).warning("Sign-in failed: %r", error)
+            return _page(
+                "Signing in did not work. Open the dashboard again, or ask whoever runs this server.", 401
+            )
+        user = (
+            claims["email"]
+            if claims.get("email") and claims.get("email_verified") is not False
+            else claims["sub"]
+        )
+        if not self.provider.admits(user):
+            return _page(f"{user} is not among this server's users. Ask whoever runs it.", 403)
+        request.session["user"] = user
+        return RedirectResponse(self.provider.url + request.session.pop("next", "/"), 303)
+
+
+def door_for(access: Access) -> Door:
+    if access.provider:
+        return ProviderDoor(access.provider)
+    if access.proxy:
+        return ProxyDoor(access.proxy)
+    return TokenDoor(access.token) if access.token else Door()

@@ -1,0 +1,107 @@
+from typing import Any
+
+import streamlit as st
+
+from core.images.corruptions import KINDS, corruptions_of
+from core.images.groups import groupable_columns, groups_of
+from core.runs import Run
+from core.shift.methods import METHODS
+from core.shift.result import Settings
+from core.wording import capitalised, spoken
+from core.workflows.sets import StoredSet, open_set
+from pages.parts import choices, jobs, resources
+from pages.parts.corruptions import kind_title, levels_choice, previews
+from pages.parts.runs import current_run, show_run
+
+SCREEN = "planner"
+SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "A fault in some images", "Another set mixed in"
+
+
+def share_choice(start: int) -> dict[str, Any]:
+    return {"shares": [st.slider("Share of the batch", 5, 100, start, 5, "%d%%") / 100]}
+
+
+def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
+    table = open_set(stored).table
+    if not (columns := groupable_columns(table) + ["label"] * ("label" in table)):
+        st.info("This reference has no attributes. Choose another kind of shift.", icon=":material/info:")
+        return None
+    first, second, third, fourth = st.columns(4)
+    column = first.selectbox(
+        "Attribute",
+        columns,
+        columns.index("quality") if "quality" in columns else 0,
+        lambda name: capitalised(spoken(name)),
+    )
+    groups = list(groups_of(table[column]).cat.categories)
+    wanted = second.multiselect("Groups", groups, groups[-1:])
+    if third.selectbox("How much more", ("To a share", "By a factor")) == "By a factor":
+        strength = {"factors": fourth.multiselect("Factors", (1, 5, 10, 100), (5, 10, 100))}
+    else:
+        with fourth:
+            strength = share_choice(60)
+    return {"subgroup": {column: wanted}, **strength} if wanted else None
+
+
+def corruption_choice(stored: StoredSet) -> dict[str, Any]:
+    first, second, third, fourth = st.columns(4)
+    kind = first.selectbox("Fault", KINDS, format_func=kind_title)
+    with second:
+        corruption = levels_choice(kind, corruptions_of([kind])[:1])[0]
+    with fourth:
+        previews(stored, [corruption], 2)
+    with third:
+        return {"corruption": corruption, **share_choice(30)}
+
+
+def simulate() -> Run:
+    from core.workflows.studies import run_planner
+
+    tests = [Settings(method, alpha, seed, crop=crop) for method in methods]
+    return run_planner(
+        reference,
+        shift or {},
+        other,
+        tests,
+        repeats=repeats,
+        model=resources.model(model),
+        encoder=resources.encoder(),
+    )
+
+
+sets = choices.needs_sets(1, "The planner simulates shifts from your reference, so it needs one.")
+left, right = st.columns(2)
+with left:
+    reference = choices.choose_set("reference", sets)
+kind = right.segmented_control(
+    "The shift to detect", (SUBGROUP, CORRUPTION, OTHER), default=SUBGROUP, required=True
+)
+if not choices.are_ready(reference):
+    st.stop()
+other, shift = None, None
+if kind == OTHER:
+    left, right = st.columns(2)
+    with left:
+        other = choices.choose_set("deployment", sets, "The other set")
+    with right:
+        shift = share_choice(20) if choices.are_ready(other) else None
+else:
+    shift = subgroup_choice(reference) if kind == SUBGROUP else corruption_choice(reference)
+button, options = st.columns([1, 7])
+with options, st.expander("Settings"):
+    left, right = st.columns(2)
+    with left:
+        methods = st.multiselect("Tests", METHODS, ["auto"], lambda name: METHODS[name].short_title)
+        alpha, seed = choices.alpha_choice(), choices.seed_choice()
+    with right:
+        repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
+        model, crop = choices.choose_model(), choices.crop_choice()
+if choices.run_button(button, disabled=not (shift and methods)):
+    jobs.start(
+        f"Planning for {reference.name}",
+        SCREEN,
+        simulate,
+        (shift, other, methods, alpha, seed, repeats, model, crop),
+    )
+if run := current_run(SCREEN, "power"):
+    show_run(run)
