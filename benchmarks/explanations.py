@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import publish, rate, with_model_scores
+from benchmarks.common import finding, publish, rate, with_model_scores
 from benchmarks.shifts import REFERENCE_PATIENTS, Shift
 from shiftwatch.core.images.corruptions import Corruption
 from shiftwatch.core.impact.explanation import explain
@@ -18,22 +18,34 @@ from shiftwatch.core.shift.result import Settings
 from shiftwatch.core.shift.testing import compare
 from shiftwatch.core.workflows.imitation import imitator
 
+
+def corrupted(title, source, share, kind, *level):
+    return Shift(title, source, share, corruption=Corruption(kind, level))
+
+
 # The shift, the deployment's patients, and the subject and direction that the first sentence must have.
 CAUSES = [
-    (Shift("Fundus: 40% darker (0.6)", "deepdrid", 0.4, corruption=Corruption("exposure", (0.6, 1))), 80, "brightness", False),
-    (Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))), 80, "brightness", False),
-    (Shift("Fundus: 30% blurred", "deepdrid", 0.3, corruption=Corruption("blur", (1.5,))), 80, "sharpness", False),
-    (Shift("Chest: 20% noisy", "nih-chest", 0.2, corruption=Corruption("noise", (3,))), 80, "noise", True),
-    (Shift("Fundus: 30% colour cast", "deepdrid", 0.3, corruption=Corruption("colour", (1.15, 0.87))), 80, "colour", None),
+    (corrupted("Fundus: 40% darker (0.6)", "deepdrid", 0.4, "exposure", 0.6, 1), 80, "brightness", False),
+    (corrupted("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, "gamma", 1.5), 80, "brightness", False),
+    (corrupted("Fundus: 30% blurred", "deepdrid", 0.3, "blur", 1.5), 80, "sharpness", False),
+    (corrupted("Chest: 20% noisy", "nih-chest", 0.2, "noise", 3), 80, "noise", True),
+    (corrupted("Fundus: 50% with a colour cast", "deepdrid", 0.5, "colour", 1.15, 0.87), 80, "colour", None),
     (Shift("Fundus: 90% poor quality", "deepdrid", 0.9, lambda t: t.quality == "poor"), 100, "quality", True),
     (Shift("Fundus: 80% referable", "deepdrid", 0.8, lambda t: t.label >= 2), 80, "label", True),
     (Shift("Chest: 80% women", "nih-chest", 0.8, lambda t: t.sex == "F"), 120, "sex", True),
     (Shift("Chest: 60% AP views", "nih-chest", 0.6, lambda t: t.view == "AP"), 120, "view", True),
     (Shift("Chest: 70% aged 60 or more", "nih-chest", 0.7, lambda t: t.age >= 60), 140, "age", True),
-    (Shift("Fundus: 20% from another camera", "deepdrid", 0.2, other_source="idrid"), 80, "look-alike images", True),
+    (
+        Shift("Fundus: 20% from another camera", "deepdrid", 0.2, other_source="idrid"),
+        80,
+        "look-alike images",
+        True,
+    ),
     (Shift("Fundus: no shift", "deepdrid", 0, lambda t: t.label < 0), 80, None, None),
     (Shift("Chest: no shift", "nih-chest", 0, lambda t: t.age < 0), 80, None, None),
-]  # fmt: skip
+]
+# Seeds below this were used while the ranking was developed.
+FIRST_SEED = 1000
 
 
 def trials(shift, patients, repeats):
@@ -41,8 +53,12 @@ def trials(shift, patients, repeats):
     population, pool = shift.population(), shift.sample(default_encoder())
     if shift.subgroup:
         pool = with_model_scores(pool)
+        if shift.source == "deepdrid":  # One score for each class would be needed to judge five grades.
+            pool = replace(
+                pool, attributes=pool.attributes.assign(label=finding(pool.attributes["label"]) * 1)
+            )
     explainer = partial(explain, imitate=imitator(shift.sets()[0], default_encoder(), crop=shift.crop))
-    for seed in range(repeats):
+    for seed in range(FIRST_SEED, FIRST_SEED + repeats):
         try:
             first, second = population.draw(
                 REFERENCE_PATIENTS[shift.source], patients, np.random.default_rng(seed)
@@ -60,7 +76,7 @@ def true_mean(attributes, mix):
 
 
 def true_accuracy(pool, population):
-    correct = (pool.outputs["score"] >= 0.5) == (pool.attributes["finding"] == 1)
+    correct = (pool.outputs["score"] >= 0.5) == pool.attributes["label"].isin([1, "finding"])
     weight = 1 / pd.Series(pool.patients).groupby(pool.patients).transform("size")
     inside, outside = (
         np.average(correct, weights=weight * rows) for rows in (population.affected, ~population.affected)
@@ -68,15 +84,24 @@ def true_accuracy(pool, population):
     return population.share * inside + (1 - population.share) * outside
 
 
-def main(repeats=60):
+def main(repeats=40):
     rows, total = [], Counter()
     for shift, patients, subject, rose in CAUSES:
         seen, firsts = Counter(), Counter()
-        for result, deployment, _, _ in trials(shift, patients, repeats if subject else 4 * repeats):
+        for result, deployment, pool, population in trials(
+            shift, patients, repeats if subject else 6 * repeats
+        ):
             causes = result.explanation.causes
             firsts[(causes[0].kind, causes[0].subject) if causes else None] += result.shifted
             seen.update(trials=1, detected=result.shifted, named=bool(causes))
-            seen["right"] += bool(causes) and causes[0].subject == subject and rose in (None, causes[0].rose)
+            leads = bool(causes) and causes[0].subject == subject and rose in (None, causes[0].rose)
+            seen.update(
+                leads=int(leads), right=int(leads or (bool(causes) and subject in causes[0].along_with))
+            )
+            if (expected := result.explanation.expectation) and subject:
+                seen.update(
+                    expectations=1, met=int(expected.low <= true_accuracy(pool, population) <= expected.high)
+                )
             for mix in result.explanation.mix:
                 if mix.basis == "estimated" and subject in (mix.column, None):
                     seen.update(
@@ -89,14 +114,17 @@ def main(repeats=60):
 
 
 def row_of(title, seen, planted):
+    def share(part, whole):
+        return f"{seen[part] / seen[whole]:.0%}" if seen[whole] else ""
+
     return {
         "Planted cause": title,
         "Detected": f"{seen['detected']} of {seen['trials']}",
-        "First sentence right": f"{seen['right'] / seen['detected']:.0%}" if planted else "",
+        "First sentence names it": share("right", "detected") if planted else "",
+        "And starts with it": share("leads", "detected") if planted else "",
         "Any cause named": "" if planted else rate(seen["named"], seen["trials"]),
-        "Interval covers the truth": f"{seen['covered'] / seen['intervals']:.0%}"
-        if seen["intervals"]
-        else "",
+        "Interval covers the true mix": share("covered", "intervals"),
+        "Interval covers the true accuracy": share("met", "expectations"),
     }
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from core.images.corruptions import KINDS, PAPER_KINDS, Corruption
@@ -110,6 +112,5 @@ if choices.run_button(button, disabled=not ready):
         (kind, chosen, features, balanced, seed, crop, cleanlab, corruptions, model),
     )
 if run := current_run(SCREEN, "robustness"):
-    show_run(run)
-    if model and result_of(run).study == "corruptions" and len(result_of(run).panels[0].previews) > 1:
-        cell_maps(run, model)
+    corrupted = result_of(run).study == "corruptions" and len(result_of(run).panels[0].previews) > 1
+    show_run(run, inset=partial(cell_maps, run, model) if model and corrupted else None)

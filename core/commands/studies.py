@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from itertools import product
 from typing import Annotated
 
@@ -74,14 +75,13 @@ def power(
     from ..workflows.studies import run_planner
     from .common import conditions, model_named, resolve, show_run, working
 
+    networks: Sequence[str | None] = network or (None,)
+    resolutions: Sequence[int | None] = resolution or (None,)
+    trainings = list(product(networks, resolutions))
     tests = [
         Settings(name, alpha, seed, None, crop, trained, pixels, epochs)
         for name in method or ["auto"]
-        for trained, pixels in (
-            product(network or [None], resolution or [None])
-            if name in METHODS and METHODS[name].resolution
-            else [(None, None)]
-        )
+        for trained, pixels in (trainings if name in METHODS and METHODS[name].resolution else [(None, None)])
     ]
     shift = {
         "subgroup": conditions(subgroup, "--subgroup"),

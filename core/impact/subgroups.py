@@ -42,11 +42,16 @@ def metrics_of(answers: Answers, patient: np.ndarray, *, probabilities: bool) ->
 
 
 def estimates(
-    answers: Answers, patient: np.ndarray, groupings: Mapping[str, pd.Series], claimed: Mapping[str, float]
+    answers: Answers,
+    patient: np.ndarray,
+    groupings: Mapping[str, pd.Series],
+    claimed: Mapping[str, float],
+    standard: Mapping[str, float],
 ) -> list[Estimate]:
     """The whole set first, then each group.
 
     A group falls short if even its upper bound does, at a level corrected for the number of groups.
+    `standard` replaces the set's own overall values as the line to reach.
     """
     probabilities = answers.scores is not None and bool(
         ((answers.scores > -1e-6) & (answers.scores < 1.02)).all()
@@ -59,7 +64,7 @@ def estimates(
         }
     strict = 1 - 2 * 0.05 / max(len(members) - 1, 2)
     whole = metrics_of(answers, patient, probabilities=probabilities)
-    overall = {name: metric().estimate for name, metric in whole.items()}
+    overall = {name: metric().estimate for name, metric in whole.items()} | dict(standard)
     found = []
     for (attribute, group), rows in members.items():
         own = metrics_of(answers.take(rows), patient[rows], probabilities=probabilities)

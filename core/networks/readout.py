@@ -1,20 +1,46 @@
 """A linear head on the encoder's features, as a network on pixels, so that it has attention maps."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional
 
+from ..images.imageset import ImageSet
+from ..images.prepare import network_inputs
+from .device import device, tensor
 from .encoder import INPUT_SIZE
 from .scaling import Scaling
-from .weights import ENCODER, pretrained
+from .weights import ENCODER, normalised, pretrained
 
 _GRID = INPUT_SIZE // 16
+_USUAL_FROM = 24
 
 
-def in_feature_units(head: nn.Module, scaling: Scaling) -> dict[str, torch.Tensor]:
+def _stage_grid(encoder: Any, batch: torch.Tensor) -> torch.Tensor:
+    stages = encoder.forward_intermediates(batch, intermediates_only=True)
+    return torch.cat([functional.adaptive_avg_pool2d(stage, _GRID) for stage in stages], dim=1)
+
+
+def usual_pattern(reference: ImageSet, *, crop: bool) -> torch.Tensor:
+    """What each place usually holds, around the image's mean. Without it, black corners would light up."""
+    pixels = network_inputs(
+        reference, reference.records["picture"].argsort()[:_USUAL_FROM], INPUT_SIZE, crop=crop
+    )
+    with torch.no_grad():
+        grid = _stage_grid(pretrained(ENCODER).to(device()).eval(), normalised(tensor(pixels))).mean(0)
+    return grid - grid.mean((1, 2), keepdim=True)
+
+
+def in_feature_units(head: nn.Module, scaling: Scaling, pattern: torch.Tensor) -> dict[str, torch.Tensor]:
     """A head that was trained on scaled features, restated for features minus their centre."""
     weight, bias = (parameter.detach() for parameter in head.parameters())
-    return {"centre": scaling.centre.clone(), "weight": weight / scaling.unit_spread, "bias": bias.clone()}
+    return {
+        "centre": scaling.centre.clone(),
+        "weight": weight / scaling.unit_spread,
+        "bias": bias.clone(),
+        "pattern": pattern,
+    }
 
 
 def read_out(head: dict[str, torch.Tensor], features: torch.Tensor) -> torch.Tensor:
@@ -31,9 +57,7 @@ class Readout(nn.Module):
         self.evidence = nn.ReLU()
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
-        stages = self.encoder.forward_intermediates(batch, intermediates_only=True)
-        grid = torch.cat([functional.adaptive_avg_pool2d(stage, _GRID) for stage in stages], dim=1)
-        grid = grid - self.head["centre"][:, None, None]
+        grid = _stage_grid(self.encoder, batch) - self.head["centre"][:, None, None] - self.head["pattern"]
         # Above and below the average as separate channels, since CAM methods assume none is negative.
         above, below = self.evidence(torch.cat([grid, -grid], dim=1)).mean((2, 3)).chunk(2, dim=1)
         return functional.linear(above - below, self.head["weight"], self.head["bias"])

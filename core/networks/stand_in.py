@@ -24,7 +24,7 @@ from .features import encode
 from .learners import FeatureLearner, Learner, PixelLearner, image_network
 from .model_settings import STAND_IN, ModelSettings
 from .models import Model
-from .readout import Readout, in_feature_units, read_out
+from .readout import Readout, in_feature_units, read_out, usual_pattern
 from .scaling import Scaling
 from .training import Recipe, train
 from .weights import with_prefix, without_prefix
@@ -68,13 +68,17 @@ class StandIn(Model):
 
     def probabilities(self, images: ImageSet) -> np.ndarray:
         folds, found = self.folds_of(images), np.empty((len(images), len(self.settings.classes)), np.float32)
+        features = (
+            None if self.settings.architecture else encode(images, default_encoder(), crop=self.settings.crop)
+        )
         for fold in np.unique(folds):
-            part = images.select(folds == fold)
-            if self.settings.architecture:
-                found[folds == fold] = self._through(self._networks[fold], part, f"fold {fold}")
+            rows = folds == fold
+            if features is None:
+                found[rows] = self._through(self._networks[fold], images.select(rows), f"fold {fold}")
             else:
-                features = tensor(encode(part, default_encoder(), crop=self.settings.crop).stages)
-                found[folds == fold] = self.as_probabilities(read_out(self._heads[fold], features))
+                found[rows] = self.as_probabilities(
+                    read_out(self._heads[fold], tensor(features.stages[rows]))
+                )
         return found
 
     def network_for(self, images: ImageSet, row: int) -> torch.nn.Module:
@@ -123,7 +127,7 @@ def train_stand_in(
     fold, validating = place % _fold_count(settings), place // _fold_count(settings) % 8 == 0
     if not network:
         features = tensor(encode(images, default_encoder(), crop=crop).stages)
-        scaling = Scaling.of(features)
+        scaling, pattern = Scaling.of(features), usual_pattern(images, crop=crop)
     state: dict[str, torch.Tensor] = {}
     for held_out in range(_fold_count(settings)):
         learner: Learner = (
@@ -140,7 +144,9 @@ def train_stand_in(
         )
         rows = [np.flatnonzero((fold != held_out) & (validating == side)) for side in (False, True)]
         _fit(learner, label, rows, epochs, rng)
-        trained = learner.network.state_dict() if network else in_feature_units(learner.network, scaling)
+        trained = (
+            learner.network.state_dict() if network else in_feature_units(learner.network, scaling, pattern)
+        )
         state |= with_prefix(trained, str(held_out))
     keys = [*patients[patient], *images.records["picture"]]
     return StandIn(name, settings, state, dict(zip(keys, np.tile(fold, 2).tolist(), strict=True)))

@@ -32,7 +32,7 @@ def _shortfalls(result: SubgroupResult) -> list[tuple[str, Estimate]]:
 
 
 def banner(result: SubgroupResult) -> Banner:
-    against = "the overall value" + " or the claim" * bool(result.claimed)
+    against = "the reference's overall value" + " or the claim" * bool(result.claimed)
     if groups := {(estimate.attribute, estimate.group) for _, estimate in _shortfalls(result)}:
         verb = "falls" if len(groups) == 1 else "fall"
         text = (
@@ -59,7 +59,7 @@ def sections(result: SubgroupResult) -> list[Section]:
     metrics = {estimate.metric for estimate in judged[0].estimates}
     shortfalls = [
         f"{_name(e.attribute, e.group)}, in the {role} set. {METRIC_TITLES[e.metric]} is {value_text(e)}, below "
-        f"{'the claim' if e.below_claim else 'the overall value'}."
+        f"{'the claim' if e.below_claim else 'the overall value of the reference'}."
         for role, e in _shortfalls(result)
     ]
     if len(shortfalls) > _MOST_SHORTFALLS:

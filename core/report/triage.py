@@ -42,7 +42,7 @@ def sections(result: TriageResult) -> list[Section]:
         if (
             views := [
                 View(item.picture, REASONS[item.reason]) for item in result.queue if item.route == route
-            ][:6]
+            ][:3]
         )
     ]
     paper = result.policy.rule == "paper"

@@ -10,12 +10,12 @@ TRUST, REVIEW, DISCARD = ROUTES = ("trust", "review", "discard")
 RULES = {"combined": "Combined scores", "paper": "The paper's rule"}
 REASONS = {
     "": "Like the reference",
-    "appearance": "Its appearance is unusual",
-    "texture": "Its colour or fine texture is unusual",
-    "properties": "Its exposure, colour, sharpness or noise is unusual",
-    "neighbours": "No reference image resembles it",
-    "detector": "It resembles the images from another source",
-    "kind": "It is not this kind of image",
+    "appearance": "Unusual appearance",
+    "texture": "Unusual colour or texture",
+    "properties": "Unusual exposure, focus or noise",
+    "neighbours": "Nothing like it in the reference",
+    "detector": "Like the other source",
+    "kind": "Not this kind of image",
 }
 
 

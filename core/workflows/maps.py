@@ -17,7 +17,7 @@ from ..networks.device import array
 from ..networks.encoder import INPUT_SIZE, Encoder
 from ..networks.model_settings import STAND_IN, ModelSettings
 from ..networks.models import Model
-from ..networks.readout import Readout, in_feature_units
+from ..networks.readout import Readout, in_feature_units, usual_pattern
 from ..networks.training import predict
 from ..shift.c2st import domain_classifier
 from ..shift.pairing import pair_up
@@ -106,5 +106,7 @@ def difference_between(
     learner = domain_classifier(pair, split, settings, rng)
     ranked = split.test[np.argsort(array(predict(learner, split.test, 1024))[:, 0], kind="stable")]
     clearest = ranked[~pair.deployed[ranked]], ranked[pair.deployed[ranked]][::-1]
-    classifier = _DomainClassifier(Readout(in_feature_units(learner.network, pair.scaling)), crop)
+    classifier = _DomainClassifier(
+        Readout(in_feature_units(learner.network, pair.scaling, usual_pattern(reference, crop=crop))), crop
+    )
     return Difference(classifier, [pair.pictures_of(rows, SHOWN) for rows in clearest])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -56,6 +57,7 @@ def analyse(
     check_claims(claimed)
     first = next(iter(sets.values()))
     performances, notes, description = [], [], ""
+    standard: dict[str, float] = {}
     for role, images in sets.items():
         groups = dict(filter(None, (_grouped(images, first, columns) for columns in groupings)))
         performance = Performance(role, [size for item in groups.items() for size in _sizes(*item)])
@@ -76,7 +78,15 @@ def analyse(
             )
         answers = answers_of(part.table["label"], outputs.required(), task)
         patient = pd.factorize(part.patient_keys())[0]
-        found = estimates(answers, patient, {name: each[labelled] for name, each in groups.items()}, claimed)
+        found = estimates(
+            answers,
+            patient,
+            {name: each[labelled].cat.remove_unused_categories() for name, each in groups.items()},
+            claimed,
+            standard,
+        )
+        # A second set is held to the first one's overall values, less their own uncertainty.
+        standard = standard or {e.metric: e.low for e in found if not e.attribute and e.low is not None}
         classes = classes_of(part.table["label"], list(outputs.values.columns))
         performance = replace(performance, labelled=len(part), estimates=found)
         performances.append(with_details(performance, answers, patient, classes))
@@ -106,7 +116,9 @@ def _grouped(images: ImageSet, first: ImageSet, columns: Sequence[str]) -> tuple
         p.cat.add_categories([_NOT_RECORDED] * (_NOT_RECORDED not in p.cat.categories)).fillna(_NOT_RECORDED)
         for p in parts
     ]
-    codes, present = pd.MultiIndex.from_arrays(parts).factorize(sort=True)
+    present, codes = np.unique(
+        np.column_stack([part.cat.codes for part in parts]), axis=0, return_inverse=True
+    )
     title = " and ".join(map(spoken, names))
     if len(present) > _MOST_GROUPS or (
         len(present) > 12 and images.table["patient"].groupby(codes).nunique().median() < 2
@@ -115,7 +127,15 @@ def _grouped(images: ImageSet, first: ImageSet, columns: Sequence[str]) -> tuple
             f"Grouping '{images.name}' by {title} gives {len(present):,} groups, which are too many or too small "
             "to judge, and could identify patients. Choose a column with fewer values."
         )
-    return title, pd.Series(pd.Categorical.from_codes(codes, [", ".join(group) for group in present]))
+    return title, pd.Series(
+        pd.Categorical.from_codes(
+            codes,
+            [
+                ", ".join(part.cat.categories[code] for part, code in zip(parts, group, strict=True))
+                for group in present
+            ],
+        )
+    )
 
 
 def _sizes(attribute: str, groups: pd.Series) -> list[GroupSize]:

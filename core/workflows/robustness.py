@@ -72,7 +72,7 @@ class Study:
     def overlap(self, images: ImageSet) -> Overlap:
         images = _in_content_order(images.select(_classes(images).notna()))
         classes, rng = _classes(images), np.random.default_rng(self.seed)
-        sample, codes = self._sample(images, _side(images)), classes.cat.codes.to_numpy()
+        sample, codes = self.sample(images, _side(images)), classes.cat.codes.to_numpy()
         features, smallest = self._scaled(sample, sample).features, classes.value_counts().min()
         found = []
         for repeat in range(_REPEATS):
@@ -122,12 +122,12 @@ class Study:
             if min(len(set(side.patient_keys())) for side in sides) < FEWEST_PATIENTS:
                 cells += [Cell(row, column, counts) for column in columns]
                 continue
-            raw = self._sample(sides[0], size)
+            raw = self.sample(sides[0], size)
             clean = self._scaled(raw, raw)
             for column, corruption in columns.items():
                 progress.report(f"Comparing {name}", len(cells), len(columns) * len(second.cat.categories))
                 with progress.muted():
-                    changed = self._scaled(self._sample(sides[1].with_corruption(corruption), size), raw)
+                    changed = self._scaled(self.sample(sides[1].with_corruption(corruption), size), raw)
                     scores = csg_between(clean, changed, rng, balanced=self.balanced, repeats=_REPEATS)
                     cell = Cell(
                         row,
@@ -141,7 +141,7 @@ class Study:
                     cells.append(replace(cell, accuracy=accuracy, non_iid=self._non_iid(clean, changed)))
         return cells
 
-    def _sample(self, images: ImageSet, size: int) -> Sample:
+    def sample(self, images: ImageSet, size: int) -> Sample:
         if self.features == "encoder":
             features = encode(images, self.encoder or default_encoder(), crop=self.crop).stages
         else:

@@ -27,7 +27,10 @@ def run_robustness(kind: str, stored: Sequence[StoredSet], study: Study) -> Run:
         raise InputError(
             f"The study is one of {listing(STUDIES)}; 'deployment' takes two sets, the others one or more."
         )
-    sets, roles = [open_set(each) for each in stored], [f"set {number + 1}" for number in range(len(stored))]
+    sets, roles = (
+        [open_set(each) for each in stored],
+        ["reference", *(f"set {n}" for n in range(2, len(stored) + 1))],
+    )
     provenance = versions(study.encoder if study.features == "encoder" else None)
     result = RobustnessResult(kind, study.features, study.balanced, study.seed, notes=study.notes)
     if kind == "deployment":

@@ -117,7 +117,10 @@ def run_triage(
 
 def _distribution(reference: pd.Series, deployment: pd.Series, threshold: float) -> Distribution:
     pooled = np.concatenate([reference, deployment])
-    low, high = min(np.percentile(pooled, 0.5), threshold), max(np.percentile(pooled, 99.9), threshold)
+    low, high = (
+        min(np.percentile(pooled, 0.5), threshold),
+        max(np.percentile(pooled, 99), 1.2 * threshold - 0.2 * pooled.min()),
+    )
     edges = np.histogram_bin_edges(pooled, 40, (low, high))
     first, second = (
         np.histogram(side.clip(edges[0], edges[-1]), edges)[0] / len(side) for side in (reference, deployment)

@@ -58,7 +58,7 @@ def review_queue(run: Run) -> None:
             chosen = st.radio(
                 "Decision",
                 DECISIONS,
-                made and DECISIONS.index(made.decision),
+                DECISIONS.index(made.decision) if made else None,
                 key=key,
                 label_visibility="collapsed",
             )

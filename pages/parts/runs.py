@@ -1,5 +1,7 @@
 """A recorded run on the screen, with its downloads."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from core.images.display import DEFAULT_OPACITY
@@ -27,7 +29,8 @@ def current_run(screen: str, kind: str) -> Run | None:
     return load_run(run_id) if run_id else None
 
 
-def show_run(run: Run, *, brief: bool = False) -> None:
+def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None = None) -> None:
+    """`inset` draws the screen's own controls after the first section."""
     verdict, first, *rest = document_of(run).sections
     st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}. {run.standing}"))
     Painter(f"verdict {run.id}").sections([verdict])
@@ -51,6 +54,8 @@ def show_run(run: Run, *, brief: bool = False) -> None:
     painter.sections([first])
     if run.kind == "triage":
         review_queue(run)
+    if inset:
+        inset()
     painter.sections([] if brief else rest)
 
 
