@@ -17,7 +17,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Checks": [shift.test, impact.subgroups, triage.triage, impact.attention, studies.csg, studies.power],
     "Surveillance": [plans.plan, plans.plans, plans.monitor, plans.findings, plans.finding],
     "Image sets": [sets.inspect, sets.example, sets.add, sets.sets, sets.subset, sets.rename, sets.delete],
-    "Models": [models.add_model, models.stand_in, models.models],
+    "Models": [models.add_model, models.stand_in, models.models, models.weights],
     "Records": [history.history, history.report, history.verify, history.backup, history.restore],
 }
 

@@ -85,3 +85,11 @@ def stand_in(
             stored, name, network=network, resolution=resolution, epochs=epochs, crop=crop, seed=seed
         )
     models(json)
+
+
+def weights(folder: Annotated[Path, typer.Argument(help="For SHIFTWATCH_WEIGHTS.")], json: options.Json = False) -> None:
+    """Download the pretrained weights into a folder, for a machine without a network."""
+    from ..networks.weights import copy_pretrained
+    from .terminal import print_rows
+
+    print_rows([{"file": str(path)} for path in copy_pretrained(folder)], json)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,11 @@ def _from_hub(name: str) -> Path:
             f"Connect to the internet once, or copy model.safetensors from huggingface.co/timm/{name} to "
             "this machine and set SHIFTWATCH_WEIGHTS to its path."
         ) from error
+
+
+def copy_pretrained(folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    return [shutil.copyfile(_from_hub(name), folder / f"{name}.safetensors") for name in PRETRAINED.values()]
 
 
 def file_hash(path: Path) -> str:

@@ -1,0 +1,24 @@
+# PyPI's torch carries its own CUDA libraries, so this image uses a GPU when started with --gpus all.
+FROM python:3.12-slim
+
+ENV SHIFTWATCH_HOME=/workspace \
+    SHIFTWATCH_WEIGHTS=/opt/weights \
+    SHIFTWATCH_ROOTS=/images
+
+COPY requirements.txt /opt/source/
+RUN pip install --no-cache-dir -r /opt/source/requirements.txt
+COPY . /opt/source
+RUN pip install --no-cache-dir --no-deps /opt/source \
+    && shiftwatch weights /opt/weights \
+    && rm -rf /root/.cache \
+    && useradd --create-home --uid 10001 shiftwatch \
+    && install -d -o shiftwatch -g shiftwatch -m 0700 /workspace \
+    && install -d /images
+
+USER shiftwatch
+WORKDIR /home/shiftwatch
+VOLUME /workspace
+EXPOSE 8501
+HEALTHCHECK --start-period=30s CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8501/_stcore/health', timeout=5)"]
+ENTRYPOINT ["shiftwatch"]
+CMD ["--address", "0.0.0.0"]

@@ -1,0 +1,141 @@
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.builders import COMMAND
+from tests.conftest import require
+
+PATIENCE = 120_000
+expect.set_options(timeout=PATIENCE)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, folder):
+        self.folder, self.port, self.process = folder, free_port(), None
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self, *arguments, command=COMMAND, **settings):
+        environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | settings
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(
+                [command, "--port", str(self.port), *arguments], env=environment, cwd=self.folder, stdout=log, stderr=log
+            )
+        while self.process.poll() is None:
+            with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
+                return self
+            time.sleep(0.1)
+        pytest.fail(self.log())
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+
+@pytest.fixture
+def server(tmp_path):
+    yield (running := Server(tmp_path))
+    running.kill()
+    assert "Traceback" not in running.log()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(program, "Chromium is not on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+class Reviewer:
+    """A browser tab, and the few things that a person does in it."""
+
+    def __init__(self, page):
+        self.page = page
+        page.set_default_timeout(PATIENCE)
+
+    def settle(self):
+        self.page.wait_for_timeout(400)
+        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+
+    def open(self, screen):
+        self.page.get_by_test_id("stSidebarNav").get_by_text(screen, exact=True).click()
+        expect(self.page.get_by_role("heading", name=screen, exact=True)).to_be_visible()
+        self.settle()
+
+    def press(self, name):
+        self.settle()
+        self.page.get_by_role("button", name=name).filter(visible=True).last.click()
+
+    def click(self, text):
+        self.settle()
+        self.page.get_by_text(text, exact=True).filter(visible=True).first.click()
+
+    def type(self, label, text):
+        self.settle()
+        field = self.page.get_by_role("textbox", name=label).filter(visible=True).first
+        field.fill(str(text))
+        field.blur()
+
+    def choose(self, label, option):
+        self.settle()
+        self.page.get_by_role("combobox", name=label).filter(visible=True).first.click()
+        self.page.get_by_role("option", name=option).first.click()
+
+    def upload(self, files, number=0):
+        self.settle()
+        self.page.locator("input[type=file]").nth(number).set_input_files(files)
+        self.page.wait_for_timeout(1000)
+
+    def sees(self, text):
+        """Fails at once if the screen shows an error instead."""
+        failure = self.page.get_by_text("error of its own").or_(self.page.get_by_text("did not finish"))
+        wanted = self.page.get_by_text(text).filter(visible=True)
+        expect(wanted.or_(failure).first).to_be_visible()
+        assert wanted.count(), failure.first.locator("..").inner_text()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.press(name)
+        return started.value.path().read_bytes()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens tabs, and afterwards checks that none of them asked anything of another machine."""
+    contexts, outside = [], []
+
+    def watch(request):
+        if urlsplit(request.url).hostname not in (None, "127.0.0.1"):
+            outside.append(request.url)
+
+    def opening(url):
+        contexts.append(context := browser.new_context(viewport={"width": 1366, "height": 768}))
+        context.on("request", watch)
+        # A request that only the content security policy stopped is a fault too.
+        context.on("console", lambda message: "Content Security Policy" in message.text and outside.append(message.text))
+        reviewer = Reviewer(context.new_page())
+        reviewer.page.goto(url)
+        return reviewer
+
+    yield opening
+    for context in contexts:
+        context.close()
+    assert outside == []
