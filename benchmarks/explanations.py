@@ -45,7 +45,7 @@ CAUSES = [
     (Shift("Chest: no shift", "nih-chest", 0, lambda t: t.age < 0), 80, None, None),
 ]
 # Seeds below this were used while the ranking was developed.
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def trials(shift, patients, repeats):

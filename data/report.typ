@@ -26,7 +26,7 @@
       if item.text != "" { parbreak(); item.text }
     })
   } else if item.type == "Text" {
-    par(if item.quiet { small(item.text) } else { item.text })
+    block(above: 1em, below: 1em, sticky: item.text.ends-with(":"), if item.quiet { small(item.text) } else { item.text })
   } else if item.type == "Lead" {
     block(sticky: true, above: 1.1em, below: 0.7em, strong(item.text))
   } else if item.type == "Bullets" {

@@ -23,7 +23,11 @@ def keep(reviewer, name):
 def walk(reviewer):
     reviewer.press("Load the example study")
     reviewer.sees("Reference set")
-    for screen, result in (("Shift test", "What changed"), ("Subgroups", "Performance by"), ("Triage", "The queue")):
+    for screen, result in (
+        ("Shift test", "What changed"),
+        ("Subgroups", "Performance by"),
+        ("Triage", "The queue"),
+    ):
         reviewer.open(screen)
         reviewer.press("Run")
         reviewer.sees(result)
@@ -42,7 +46,9 @@ if __name__ == "__main__":
         os.environ["SHIFTWATCH_HOME"] = f"{folder}/workspace"
         server = Server(Path(folder)).start()
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-background-networking"])
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            )
             page = browser.new_page(viewport={"width": 1366, "height": 1000})
             page.goto(server.url)
             walk(Reviewer(page))

@@ -62,7 +62,7 @@ if run_id := st.query_params.get("run"):
     link("history", "All runs")
     show_run(load_run(run_id))
 elif finding_id := st.query_params.get("finding"):
-    link("overview", "Back to the overview")
+    link("history", "All of the history")
     show_finding(finding_id)
 else:
     jobs.show_interrupted()

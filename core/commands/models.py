@@ -87,7 +87,9 @@ def stand_in(
     models(json)
 
 
-def weights(folder: Annotated[Path, typer.Argument(help="For SHIFTWATCH_WEIGHTS.")], json: options.Json = False) -> None:
+def weights(
+    folder: Annotated[Path, typer.Argument(help="For SHIFTWATCH_WEIGHTS.")], json: options.Json = False
+) -> None:
     """Download the pretrained weights into a folder, for a machine without a network."""
     from ..networks.weights import copy_pretrained
     from .terminal import print_rows

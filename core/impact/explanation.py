@@ -33,7 +33,7 @@ _LEVEL = 0.05
 _IMITATED_IMAGES = 12
 _MOST_CAUSES = 4
 _EXAMPLES = 3
-_EXPLAINS_FROM = 0.6
+_EXPLAINS_FROM = 0.65
 # In standard errors: beyond chance among a dozen directions, and beyond doubt.
 _CLEAR_MATCH, _DECISIVE = 2.7, 6
 _RELATED_FROM = 0.25
@@ -92,9 +92,6 @@ class _Investigation:
         """The shift along this direction, in standard errors, after whitening: a matched filter."""
         return float(self.permutations.mean_difference(self._whitened @ self.whiten(direction[None]).T)[0, 0])
 
-    def cosine(self, first: torch.Tensor, second: torch.Tensor) -> float:
-        return float(torch.cosine_similarity(self.whiten(first[None]), self.whiten(second[None])))
-
 
 def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitate) -> Explanation:
     """Without a shift no cause is named, but the mix of attributes is still reported."""
@@ -106,7 +103,7 @@ def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitat
     case = _Investigation(pair, rng)
     attributes = _attribute_candidates(case, mixes)
     properties = _property_candidates(case, imitate, max((each.strength for each in attributes), default=0))
-    candidates = [*properties, *attributes, *_group_candidates(case, properties)]
+    candidates = [*_with_groups(case, properties), *attributes]
     ranked = sorted(candidates, key=lambda candidate: -candidate.strength)[:_MOST_CAUSES]
     leading = next((candidate.change for candidate in ranked if candidate.change), None)
     return replace(
@@ -227,7 +224,8 @@ def _attribute_cause(case: _Investigation, change: Change, rose: bool, others: l
     )
 
 
-def _group_candidates(case: _Investigation, properties: list[_Candidate]) -> list[_Candidate]:
+def _with_groups(case: _Investigation, properties: list[_Candidate]) -> list[_Candidate]:
+    """The properties, and the look-alike groups that grew and that none of them explains."""
     group = look_alike_groups(case.pair.features, case.rng)
     members = group[:, None] == np.arange(group.max() + 1)
     differences = case.differences(members)
@@ -235,14 +233,20 @@ def _group_candidates(case: _Investigation, properties: list[_Candidate]) -> lis
     shares = {number: case.share(members[:, number]) for number in grown}
     new = [number for number in grown if shares[number][0] <= min(0.02, shares[number][1] / 8)]
     others = sorted(set(grown) - set(new), key=lambda number: -differences[0, number])[:1]
-    candidates = []
+    candidates = list(properties)
     for numbers in filter(None, (new, others)):
         inside = members[:, numbers].any(axis=1)
         centre = case.joint[tensor(inside)].mean(0)
         direction = centre - case.joint[tensor(~case.pair.deployed)].mean(0)
-        cosines = [case.cosine(direction, p.direction) for p in properties if p.direction is not None]
-        explained = max(cosines, default=0) > _EXPLAINS_FROM
-        if explained:
+        # A kind of image that the reference lacks outranks all that is estimated from the reference.
+        strength = np.inf if numbers is new else 1.0
+        cosines = [
+            0 if p.direction is None else float(torch.cosine_similarity(direction, p.direction, 0))
+            for p in properties
+        ]
+        if max(cosines, default=0) > _EXPLAINS_FROM:
+            best = int(np.argmax(cosines))
+            candidates[best] = replace(candidates[best], strength=max(strength, candidates[best].strength))
             continue
         before, after = case.share(inside)
         nearness = np.where(inside, -array((case.joint - centre).norm(dim=1)), np.nan)
@@ -256,8 +260,7 @@ def _group_candidates(case: _Investigation, properties: list[_Candidate]) -> lis
             [after],
             measure="share",
         )
-        # A kind of image that the reference lacks outranks all that is estimated from the reference.
-        candidates.append(_Candidate(cause, np.inf if numbers is new else 1.0))
+        candidates.append(_Candidate(cause, strength))
     return candidates
 
 

@@ -16,6 +16,8 @@ class PropertyChange:
 PROPERTY_CHANGES = (
     PropertyChange("brightness", "are darker", (("brightness", False),), ("exposure", (0.7, 1))),
     PropertyChange("brightness", "are brighter", (("brightness", True),), ("exposure", (1.25, 1))),
+    PropertyChange("brightness", "are darker", (("brightness", False),), ("gamma", (1.3,))),
+    PropertyChange("brightness", "are brighter", (("brightness", True),), ("gamma", (0.75,))),
     PropertyChange("contrast", "have less contrast", (("contrast", False),), ("exposure", (1, 0.7))),
     PropertyChange("contrast", "have more contrast", (("contrast", True),), ("exposure", (1, 1.3))),
     PropertyChange(

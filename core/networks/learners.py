@@ -45,8 +45,12 @@ class FeatureLearner(Learner):
 def feature_head(inputs: int, outputs: int, hidden: int) -> nn.Module:
     if hidden:
         return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-    head = nn.Linear(inputs, outputs)
-    for parameter in head.parameters():  # A random start would outweigh a faint signal.
+    return _start_undecided(nn.Linear(inputs, outputs))
+
+
+def _start_undecided(head: nn.Module) -> nn.Module:
+    """A random last layer would outweigh a faint signal, or all that a small set can teach."""
+    for parameter in head.parameters():
         nn.init.zeros_(parameter)
     return head
 
@@ -63,6 +67,7 @@ class PixelLearner(Learner):
         rng: np.random.Generator,
         *,
         vary_colour: bool = False,
+        embedding: bool = False,
     ) -> None:
         super().__init__()
         self._load, self._rng, self._vary_colour = load, rng, vary_colour
@@ -70,6 +75,8 @@ class PixelLearner(Learner):
         self.batch_size = int(np.clip(8 * (224 / resolution) ** 2, 4, 32))
         with seeded(rng):
             self.network = image_network(architecture, outputs).to(device())
+        if not embedding:
+            _start_undecided(list(self.network.modules())[-1])
 
     def inputs(self, rows: np.ndarray) -> torch.Tensor:
         pixels = tensor(self._load(rows)).float()

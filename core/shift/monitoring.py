@@ -5,7 +5,7 @@ dependence between looks, so the reference may be reused. Evidence accumulates b
 recent run of batches against all that came before it, on one set of permutations.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _SPANS = (1, 2, 3, 4, 6, 9, 12, 18, 24, 36)
 class Look(NamedTuple):
     pvalue: float
     span: int
-    """How many of the latest batches show the shift most clearly; 0 if there are too few patients to tell."""
+    """For an alarm, how many of the latest batches show it most clearly. 0 with too few patients to tell."""
 
 
 def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: np.random.Generator) -> Look:
@@ -35,21 +35,28 @@ def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: 
         return _look_by_bonferroni(reference, batches, settings, sorted({1, min(3, spans[-1]), spans[-1]}))
     pair = pair_up(reference, batches, rng)
     shuffles = pair.shuffles(_permutations(settings, 1), rng)
-    sides = {}
-    for span in spans:
-        with suppress(TooFewPatientsError):
-            sides[span] = Permutations(shuffles, settings.alpha, start=len(batches) - span + 1)
-    if not sides:
+
+    def sides_for(wanted: Iterable[int]) -> dict[int, Permutations]:
+        sides = {}
+        for span in wanted:
+            with suppress(TooFewPatientsError):
+                sides[span] = Permutations(shuffles, settings.alpha, start=len(batches) - span + 1)
+        return sides
+
+    if not (tested := sides_for(spans)):
         return Look(1.0, 0)
     views = views_of(pair, shuffles, rng)
-    weights = [view.weight for view in views]
-    statistics = {span: [view.statistic(each) for view in views] for span, each in sides.items()}
-    combined = combine([each for of_span in statistics.values() for each in of_span], weights * len(sides))
+    statistics = [view.statistic(sides) for sides in tested.values() for view in views]
+    found = pvalue(combine(statistics, [view.weight for view in views] * len(tested)))
+    if found > settings.alpha:
+        return Look(found, 1)
 
-    def clarity(span: int) -> float:
-        return max((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in statistics[span])
+    def clarity(sides: Permutations) -> float:
+        observed = (view.statistic(sides) for view in views)
+        return max((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in observed)
 
-    return Look(pvalue(combined), max(sides, key=clarity))
+    every = sides_for(range(1, len(batches) + 1))
+    return Look(found, max(every, key=lambda span: clarity(every[span])))
 
 
 def _permutations(settings: Settings, comparisons: int) -> int:

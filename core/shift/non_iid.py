@@ -13,5 +13,5 @@ def non_iid_score(reference: np.ndarray, other: np.ndarray) -> float | None:
     if len(features) <= _NEIGHBOURS + 1:
         return None
     lab = Datalab({"row": list(range(len(features)))}, verbosity=0)
-    lab.find_issues(features=features, issue_types={"non_iid": {"k": _NEIGHBOURS}})
+    lab.find_issues(features=features, issue_types={"non_iid": {"k": _NEIGHBOURS, "metric": "euclidean"}})
     return float(lab.get_issue_summary("non_iid")["score"].iloc[0])

@@ -55,5 +55,10 @@ def learner_for(
     load, size = pair.load, settings.resolution or METHODS[settings.method].resolution
     assert load is not None and size is not None
     return PixelLearner(
-        lambda rows: load(pair.pooled.pictures[rows], size), settings.network, size, outputs, rng
+        lambda rows: load(pair.pooled.pictures[rows], size),
+        settings.network,
+        size,
+        outputs,
+        rng,
+        embedding=hidden > 0,
     )

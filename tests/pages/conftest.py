@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.builders import COMMAND
 from tests.conftest import require
 
-PATIENCE = 120_000
+PATIENCE = 90_000
 expect.set_options(timeout=PATIENCE)
 
 
@@ -32,7 +32,11 @@ class Server:
         environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | settings
         with (self.folder / "server.log").open("a") as log:
             self.process = subprocess.Popen(
-                [command, "--port", str(self.port), *arguments], env=environment, cwd=self.folder, stdout=log, stderr=log
+                [command, "--port", str(self.port), *arguments],
+                env=environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
             )
         while self.process.poll() is None:
             with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
@@ -96,7 +100,9 @@ class Reviewer:
 
     def choose(self, label, option):
         self.settle()
-        self.page.get_by_role("combobox", name=label).filter(visible=True).first.click()
+        field = self.page.get_by_role("combobox", name=label).filter(visible=True).first
+        field.click()
+        field.fill(option[:12])  # A long list draws only the options in view.
         self.page.get_by_role("option", name=option).first.click()
 
     def upload(self, files, number=0):
@@ -130,7 +136,10 @@ def visit(browser):
         contexts.append(context := browser.new_context(viewport={"width": 1366, "height": 768}))
         context.on("request", watch)
         # A request that only the content security policy stopped is a fault too.
-        context.on("console", lambda message: "Content Security Policy" in message.text and outside.append(message.text))
+        context.on(
+            "console",
+            lambda message: "Content Security Policy" in message.text and outside.append(message.text),
+        )
         reviewer = Reviewer(context.new_page())
         reviewer.page.goto(url)
         return reviewer

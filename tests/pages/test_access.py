@@ -3,19 +3,26 @@ import socket
 from urllib.parse import urlsplit
 
 import pytest
-from oidc_provider_mock import run_server_in_thread
 
 from shiftwatch.core import InputError
 from shiftwatch.core.access import access_for
 from shiftwatch.core.workflows.custody import read_trail
 from tests.builders import folder_of, shiftwatch
+from tests.pages.provider import Provider, new_key
 
-SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "A" * 22 + "=="}
+SOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "A" * 22 + "==",
+}
 
 
 def ask(server, path="/", source="127.0.0.1", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20, source_address=(source, 0))
-    connection.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    connection.request(
+        "GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()}
+    )
     response = connection.getresponse()
     connection.close()
     return response
@@ -44,7 +51,10 @@ def test_by_default_only_this_machine_and_this_site_are_served(server):
 def test_another_address_needs_the_token_for_pages_socket_and_media(server, visit, workspace, tmp_path):
     shiftwatch("add", folder_of(tmp_path / "a", 2))
     reviewer = visit(server.start("--address", "0.0.0.0").url + "/image_sets")
-    for token, expected in (("wrong", "not this server's access token"), ((workspace / "access.token").read_text(), "Images used")):
+    for token, expected in (
+        ("wrong", "not this server's access token"),
+        ((workspace / "access.token").read_text(), "Images used"),
+    ):
         reviewer.page.get_by_label("Access token").fill(token)
         reviewer.page.get_by_role("button", name="Sign in").click()
         reviewer.sees(expected)
@@ -58,23 +68,29 @@ def test_another_address_needs_the_token_for_pages_socket_and_media(server, visi
 
 def test_openid_connect_names_the_user_in_the_trail(server, visit, tmp_path):
     shiftwatch("add", folder_of(tmp_path / "a", 2))
-    with run_server_in_thread() as provider:
-        settings = {"OIDC_ISSUER": f"http://127.0.0.1:{provider.server_port}", "OIDC_CLIENT_ID": "id", "OIDC_CLIENT_SECRET": "secret"}
-        settings |= {"URL": server.url, "USERS": "*@example.org"}
-        server.start(**{f"SHIFTWATCH_{name}": value for name, value in settings.items()})
-        assert ask(server, "/media/x.jpg").status == 401 and ask(server, "/_stcore/stream", **SOCKET).status == 403
-        for user, expected in (("outsider@example.com", "not among this server's users"), ("reviewer@example.org", "Images used")):
-            reviewer = visit("about:blank")
-            # The mock's own page would fetch a style sheet, so its form is answered directly.
-            form = reviewer.page.request.get(f"{server.url}/image_sets", headers={"Accept": "text/html"}).url
-            back = reviewer.page.request.post(form, form={"sub": user}, max_redirects=0).headers["location"]
-            reviewer.page.goto(back)
-            reviewer.sees(expected)
-        assert rename_a_set(reviewer).who == "reviewer@example.org"
+    provider = Provider()
+    settings = {"OIDC_ISSUER": provider.url, "OIDC_CLIENT_ID": "id", "OIDC_CLIENT_SECRET": "secret"}
+    settings |= {"URL": server.url, "USERS": "*@example.org"}
+    server.start(**{f"SHIFTWATCH_{name}": value for name, value in settings.items()})
+    assert (
+        ask(server, "/media/x.jpg").status == 401 and ask(server, "/_stcore/stream", **SOCKET).status == 403
+    )
+    for user, key, expected in (
+        ("outsider@example.com", provider.published_key, "not among this server's users"),
+        ("reviewer@example.org", new_key(), "Signing in did not work"),
+        ("reviewer@example.org", provider.published_key, "Images used"),
+    ):
+        provider.user, provider.signing_key = user, key
+        reviewer = visit(f"{server.url}/image_sets")
+        reviewer.sees(expected)
+    provider.shutdown()
+    assert rename_a_set(reviewer).who == "reviewer@example.org"
 
 
 def test_only_the_named_proxy_may_name_a_user(server):
-    server.start(SHIFTWATCH_PROXY="127.0.0.2", SHIFTWATCH_USER_HEADER="X-User", SHIFTWATCH_HOSTS="watch.invalid")
+    server.start(
+        SHIFTWATCH_PROXY="127.0.0.2", SHIFTWATCH_USER_HEADER="X-User", SHIFTWATCH_HOSTS="watch.invalid"
+    )
     assert ask(server, source="127.0.0.2", X_User="reviewer", Host="watch.invalid").status == 200
     assert ask(server, source="127.0.0.2").status == 403
     assert ask(server, X_User="reviewer", X_Forwarded_For="127.0.0.2").status == 403

@@ -53,7 +53,14 @@ def test_an_untidy_upload_is_questioned_mapped_filtered_and_deleted(server, visi
     book.active.append(["File Name", "Stage", "Study Date", "Site"])
     for number in range(12):
         save(tmp_path / "export" / "images" / f"p{number // 2}_{number}.png", noise(number))
-        book.active.append([f"p{number // 2}_{number}", number % 2, f"0{number % 3 + 1}/04/2025", ("NA", HOSTILE)[number % 2]])
+        book.active.append(
+            [
+                f"p{number // 2}_{number}",
+                number % 2,
+                f"0{number % 3 + 1}/04/2025",
+                ("NA", HOSTILE)[number % 2],
+            ]
+        )
     book.save(tmp_path / "export" / "sheet.xlsx")
     (tmp_path / "export" / "images" / "broken.png").write_text("x")
     reviewer = visit(server.start().url + "/image_sets")
@@ -124,7 +131,11 @@ def test_the_example_study_from_its_first_month_to_the_report(example, server, v
     colleague.sees("To close the finding, fill in")
     colleague.page.get_by_role("button", name="Save", exact=True).click()
     colleague.sees("Saved.")
-    for label, text in (("Root cause", "A new camera at North"), ("Effect on", "Sensitivity fell"), ("Action", "Revalidate")):
+    for label, text in (
+        ("Root cause", "A new camera at North"),
+        ("Effect on", "Sensitivity fell"),
+        ("Action", "Revalidate"),
+    ):
         reviewer.type(label, text)
     reviewer.press("Save and close")
     reviewer.sees("someone else set the owner to 'Quality team'")
@@ -134,7 +145,10 @@ def test_the_example_study_from_its_first_month_to_the_report(example, server, v
     reviewer.click("Periodic report")
     reviewer.press("Issue the report")
     text = pdf_text(reviewer.download("Download report"))
-    assert all(words in text for words in ("5 of 12 batches raised an alarm", "A new camera at North", "Quality team"))
+    assert all(
+        words in text
+        for words in ("5 of 12 batches raised an alarm", "A new camera at North", "Quality team")
+    )
     reviewer.open("History")
     reviewer.click("Compare")
     reviewer.sees("Another")
@@ -185,7 +199,14 @@ def test_a_plan_and_a_model_are_added_by_their_forms(server, visit, tmp_path):
     reviewer.open("Attention")
     reviewer.sees("which ONNX Runtime does not give")
     reviewer.open("Surveillance")
-    for label in ("Name of the plan", "Intended purpose", "Manufacturer", "Device name", "Model version", "Identifier"):
+    for label in (
+        "Name of the plan",
+        "Intended purpose",
+        "Manufacturer",
+        "Device name",
+        "Model version",
+        "Identifier",
+    ):
         reviewer.type(label, HOSTILE)
     reviewer.press("Fix the plan")
     reviewer.sees("Waiting for the first batch")

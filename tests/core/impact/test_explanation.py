@@ -45,7 +45,7 @@ def test_a_column_in_both_tables_is_counted_in_any_spelling():
 @pytest.fixture
 def chest(data, warm):
     images = open_images(data / "nih-chest")
-    images = images.select(images.table.groupby("patient").head(1).index[:700])
+    images = images.select(images.table.groupby("patient").head(1).sample(700, random_state=0).index)
     field = images.select(range(400, 700))
     return images.select(range(400)), replace(field, table=field.table[["file", "patient"]]), field.table
 

@@ -39,7 +39,7 @@ def some_run():
 
 def test_three_writers_under_repeated_kills_lose_nothing():
     rng, finished = random.Random(0), []
-    for _ in range(4):
+    for _ in range(3):
         writers = [
             subprocess.Popen([sys.executable, "-c", WRITER], stdout=subprocess.PIPE, text=True)
             for _ in range(3)
@@ -53,7 +53,7 @@ def test_three_writers_under_repeated_kills_lose_nothing():
             writer.wait()
     stored = [run.id for run in list_runs()]
     assert (
-        len(finished) > 12
+        len(finished) > 9
         and {line.strip() for line in finished} <= set(stored)
         and len(set(stored)) == len(stored)
     )

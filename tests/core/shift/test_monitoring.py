@@ -35,18 +35,18 @@ def test_false_alarms_stay_in_the_budget_with_a_reused_reference_and_returning_p
     assert alarms <= stats.binom.ppf(0.99, 70, 0.2)
 
 
-@pytest.mark.parametrize("method", ["auto", "muks"])
-def test_evidence_accumulates_and_dates_the_start(method):
+@pytest.mark.parametrize(("method", "move"), [("auto", 0.8), ("muks", 1.0)])
+def test_evidence_accumulates_and_dates_the_start(method, move):
     settings, alone, together, spans = look_settings(Settings(method), 12), 0, 0, []
-    for seed in range(12):
+    for seed in range(30):
         rng = np.random.default_rng(seed)
         reference = clustered(rng, 300, scores=1)
-        batches = [clustered(rng, 20, name=f"b{n}x", move=0.85 * (n >= 3), scores=1) for n in range(6)]
+        batches = [clustered(rng, 20, name=f"b{n}x", move=move * (n >= 3), scores=1) for n in range(6)]
         alone += look(reference, batches[-1:], settings, rng).pvalue <= settings.alpha
         found = look(reference, batches, settings, rng)
         together += found.pvalue <= settings.alpha
-        spans.append(found.span)
-    assert together >= max(alone + 3, 9) and np.median(spans) == 3
+        spans += [found.span] * (found.pvalue <= settings.alpha)
+    assert together >= max(alone + 6, 20) and np.median(spans) == 3
 
 
 def test_a_batch_with_fewer_images_a_patient_raises_no_alarm():

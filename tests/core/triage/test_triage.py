@@ -90,7 +90,7 @@ def test_end_to_end_networks_follow_the_papers_rule(tmp_path):
     unrelated, test = (
         open_images(folder_of(tmp_path / str(seed), 40, level=220, seed=seed)) for seed in (1, 2)
     )
-    triage = fit_triage(reference, None, unrelated, rule="paper", network="shallow", resolution=32, epochs=25)
+    triage = fit_triage(reference, None, unrelated, rule="paper", network="shallow", resolution=32, epochs=10)
     assert set(triage.route(test).route) == {"discard"}
 
 

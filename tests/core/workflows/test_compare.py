@@ -27,7 +27,7 @@ def test_dark_against_bright_gives_the_smallest_p(dark_and_bright, method):
 )
 def test_end_to_end_training_finds_it_too(dark_and_bright, method, network):
     epochs = 2 if network == "resnet50" else 15
-    assert shift_test(*dark_and_bright, method, network=network, resolution=32, epochs=epochs).shifted
+    assert shift_test(*dark_and_bright, method, network=network, resolution=64, epochs=epochs).shifted
 
 
 def test_unknown_patients_are_refused_with_the_choices(tmp_path):
