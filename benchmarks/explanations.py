@@ -89,7 +89,7 @@ def main(repeats=40):
     for shift, patients, subject, rose in CAUSES:
         seen, firsts = Counter(), Counter()
         for result, deployment, pool, population in trials(
-            shift, patients, repeats if subject else 6 * repeats
+            shift, patients, repeats if subject else 25 * repeats
         ):
             causes = result.explanation.causes
             firsts[(causes[0].kind, causes[0].subject) if causes else None] += result.shifted

@@ -6,7 +6,6 @@ from core.report.blocks import side_by_side
 from core.workflows.example import load_example
 from core.workflows.history import list_runs
 from core.workflows.plans import list_plans, standing_of
-from core.workflows.sets import SETS
 from pages.parts import choices, jobs
 from pages.parts.blocks import Painter
 from pages.parts.records import finding_rows
@@ -56,7 +55,6 @@ jobs.show_interrupted()
 standings = [standing_of(plan.id) for plan in list_plans()]
 if not standings:
     first_steps()
-if not any(stored.synthetic for stored in SETS.all()) and not standings:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Load the example study", type="primary", icon=":material/science:"):
             jobs.start("Loading the example study", "overview", load_example)

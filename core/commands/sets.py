@@ -73,8 +73,8 @@ def example(
 
 def sets(json: options.Json = False) -> None:
     """List the workspace's image sets."""
-    from ..workflows.sets import SETS
     from ..workflows.custody import check_workspace
+    from ..workflows.sets import SETS
     from .terminal import print_rows
 
     check_workspace()

@@ -1,6 +1,6 @@
 """What became of every file that was handed in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ class Accounting:
     patients: int
     skipped: dict[str, int]
     system_files: int = 0
+    unreadable: dict[str, int] = field(default_factory=dict)
+    """By cause."""
 
     @property
     def lost(self) -> int:

@@ -13,7 +13,7 @@ import pandas as pd
 from ..errors import InputError
 from ..wording import count, listing
 from ..workspace import pseudonyms
-from .accounting import Accounting, skipped_frame
+from .accounting import Accounting, Fate, skipped_frame
 from .corruptions import Corruption
 from .decode import decode
 from .groups import rows_where
@@ -138,9 +138,14 @@ class ImageSet:
         return np.array(pseudonyms(list(names)), dtype=object)[codes]
 
     def accounting(self) -> Accounting:
-        kinds = self.skipped["kind"].value_counts().sort_index()
+        # A reason opens with its cause. What follows may quote the file.
+        causes = self.skipped["reason"][self.skipped["kind"] == Fate.UNREADABLE].str.extract(r"^([^.:(]+)")[0]
+        kinds, unreadable = (
+            {str(name).strip(): int(number) for name, number in each.value_counts().sort_index().items()}
+            for each in (self.skipped["kind"], causes)
+        )
         patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
-        return Accounting(len(self), patients, {str(k): int(n) for k, n in kinds.items()}, self.system_files)
+        return Accounting(len(self), patients, kinds, self.system_files, unreadable)
 
     def describe(self) -> str:
         patients = self.accounting().patients

@@ -14,7 +14,7 @@ USUAL_PATTERNS = {
 }
 _WILDCARDS = {"{patient}": "([^/]+?)", "**": ".*", "*": "[^/]*?"}
 _MOST_WILDCARDS = 4
-_MOST_CLASSES = 30
+_FEW_CLASSES, _MOST_CLASSES = 4, 30
 
 
 def patients_by_pattern(files: pd.Series, pattern: str) -> pd.Series:
@@ -38,6 +38,8 @@ def class_folders(files: pd.Series, patients: pd.Series | None) -> pd.Series | N
         folders = files.str.extract(level)[0]
         if folders.isna().any() or not 2 <= folders.nunique() <= _MOST_CLASSES:
             continue
-        if patients is None or patients.groupby(folders).nunique().median() > 1:
+        people = folders.value_counts() if patients is None else patients.groupby(folders).nunique()
+        # Many folders of one patient each would put their names into reports, as classes.
+        if people.median() > 1 or (patients is None and len(people) <= _FEW_CLASSES):
             return folders
     return None

@@ -38,11 +38,12 @@ def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
     return images.corruption(picture, np.random.default_rng(int(images.decoding(row)[0], 16)))
 
 
-def square(picture: Image.Image, size: int, *, crop: bool) -> np.ndarray:
+def square(picture: Image.Image, size: int, *, crop: bool, smooth: bool = True) -> np.ndarray:
     """uint8, size x size x 3. The whole frame is kept, so an oblong picture is squeezed."""
     if crop:
         picture = picture.crop(fundus_square(picture))
-    return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR).convert("RGB"))
+    resampling = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+    return np.asarray(picture.resize((size, size), resampling).convert("RGB"))
 
 
 def network_input(images: ImageSet, row: int, size: int, *, crop: bool) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Run a network over a set: streaming, each image once, remembered by content and pipeline."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -117,12 +118,22 @@ def computed_once(
     return values
 
 
+_sharing = threading.RLock()
+
+
 @contextmanager
 def _cores_shared_out() -> Iterator[None]:
-    """Each worker decodes and encodes its own batch on its own cores, so that none waits for another."""
+    """Each worker decodes and encodes its own batch on its own cores, so that none waits for another.
+
+    The setting belongs to the whole process. A second caller leaves it to the first, who puts it back.
+    """
+    if not _sharing.acquire(blocking=False):
+        yield
+        return
     threads = torch.get_num_threads()
     torch.set_num_threads(max(threads // WORKERS, 1))
     try:
         yield
     finally:
         torch.set_num_threads(threads)
+        _sharing.release()

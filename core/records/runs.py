@@ -15,7 +15,8 @@ from .trail import append, changing, head
 _LISTED = "id, kind, created, title, status, headline, sets, plan"
 _PICTURES = "(SELECT string_agg(picture, '' ORDER BY picture) FROM counted WHERE run = runs.id)"
 SEALED = {
-    "run": f"SELECT id, sha256(concat_ws(chr(31), {_LISTED}, result, {_PICTURES})) FROM runs WHERE id = coalesce(?, id)",
+    "run": f"SELECT id, sha256(concat_ws(chr(31), {_LISTED}, result, {_PICTURES})) FROM runs "
+    "WHERE id = coalesce(?, id)",
     "report": "SELECT id, sha256(concat_ws(chr(31), id, subject, created, title, sha256(pdf))) FROM reports "
     "WHERE id = coalesce(?, id)",
 }

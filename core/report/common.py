@@ -49,6 +49,10 @@ def data_section(sets: list[SetSummary]) -> Section:
         rows.append(["Period", *(summary.period or "Not given" for summary in sets)])
     for reason in reasons:
         rows.append([f"Excluded: {reason}", *(f"{s.accounting.skipped.get(reason, 0):,}" for s in sets)])
+    for cause in sorted({cause for summary in sets for cause in summary.accounting.unreadable}):
+        rows.append(
+            [f"Of the unreadable: {cause}", *(f"{s.accounting.unreadable.get(cause, 0):,}" for s in sets)]
+        )
     if not reasons:
         rows.append(["Excluded", *["None"] * len(sets)])
     return Section(

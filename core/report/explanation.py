@@ -16,7 +16,8 @@ def causes_section(explanation: Explanation) -> Section:
     if not blocks:
         blocks.append(
             Text(
-                "No single property, attribute or group of images accounts for the shift. Start with the least typical images."
+                "No single property, attribute or group of images accounts for the shift. Start with the "
+                "least typical images."
             )
         )
     return Section("What changed", [*blocks, *_expectation(explanation)])
@@ -57,7 +58,8 @@ def _expectation(explanation: Explanation) -> list[Block]:
         )
         blocks.append(
             Text(
-                f"This assumes that only the mix of {column} changed, and that the model does as well as before within each group."
+                f"This assumes that only the mix of {column} changed, and that the model does as well as "
+                "before within each group."
             )
         )
     if any(cause.kind != "attribute" for cause in explanation.causes) and any(
@@ -92,7 +94,8 @@ def mix_section(explanation: Explanation) -> list[Section]:
     ]:
         blocks.append(
             Text(
-                f"The images do not reveal {listing(hidden, most=12)}, and the deployment table does not give it, so a change there would go unseen."
+                f"The images do not reveal {listing(hidden, most=12)}, and the deployment table does not "
+                "give it, so a change there would go unseen."
             )
         )
     return [Section("The mix of attributes", blocks, technical=True)] if blocks else []

@@ -63,7 +63,8 @@ def _summary(period: Period) -> list[Block]:
             else []
         ),
         Text(
-            "This report is evidence for a periodic safety update report (Regulation (EU) 2017/745, articles 83 to 86). "
+            "This report is evidence for a periodic safety update report (Regulation (EU) 2017/745, "
+            "articles 83 to 86). "
             "It is not one, and it does not show that a device complies with any regulation."
         ),
     ]
@@ -127,7 +128,10 @@ def _triage(period: Period) -> list[Block]:
     totals = sum((Counter(result.triage) for result in period.looks), Counter[str]())
     if not totals:
         return [Text("No batch was triaged.")]
-    text = f"Of {count(totals.total(), 'image')}, triage would send {totals['review']:,} to a person and discard {totals['discard']:,}."
+    text = (
+        f"Of {count(totals.total(), 'image')}, triage would send {totals['review']:,} to a person "
+        f"and discard {totals['discard']:,}."
+    )
     return [Text(text), *standing.triage_rates(period.looks)]
 
 
@@ -135,7 +139,8 @@ def _robustness(period: Period) -> list[Block]:
     if period.robustness is None:
         return [Text("No robustness study of the reference is recorded.")]
     result = result_of(period.robustness)
-    source = f"From the latest study of the reference, exploratory run {period.robustness.id} of {moment(period.robustness.created)}."
+    run = period.robustness
+    source = f"From the latest study of the reference, exploratory run {run.id} of {moment(run.created)}."
     return [Text(source), robustness.banner(result), *robustness.sections(result)[0].blocks]
 
 
@@ -156,7 +161,8 @@ def _methods(period: Period) -> list[Block]:
     limits = [
         "No alarm does not mean no shift: a small one can go unseen, and so can a change that images do not show.",
         "The false-alarm budget holds if patients are identified correctly, and are independent of each other.",
-        "Causes are leads, ranked by how well they fit. Estimates from images assume that each group still looks as it did.",
+        "Causes are leads, ranked by how well they fit. Estimates from images assume that each group "
+        "still looks as it did.",
         "Performance rests on the labelled images, and stands for the rest only if those were chosen at random.",
     ]
     tests = dict.fromkeys(METHODS[plan.terms.method].summary for plan in period.plans)

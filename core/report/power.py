@@ -16,7 +16,8 @@ def banner(result: PowerResult) -> Banner:
         tried = [rate for curve in result.curves for rate in curve.by_test_size]
         best = max(tried, key=lambda rate: (rate.patients, rate.rate), default=None)
         text = (
-            f"The largest batch tried, {best.patients + best.training_patients} patients, detects this shift {best.rate:.0%} of the time. "
+            f"The largest batch tried, {best.patients + best.training_patients} patients, detects this "
+            f"shift {best.rate:.0%} of the time. "
             if best
             else ""
         )
@@ -27,7 +28,8 @@ def banner(result: PowerResult) -> Banner:
         )
     curve = min(reached, key=lambda each: each.needed or 0)
     at_once = curve.by_test_size[0].rate >= TARGET
-    headline = f"{'As few as' if at_once else 'About'} {curve.needed} patients a batch detect this shift four times in five"
+    roughly = "As few as" if at_once else "About"
+    headline = f"{roughly} {curve.needed} patients a batch detect this shift four times in five"
     return Banner(
         Status.NEUTRAL,
         headline,

@@ -64,7 +64,10 @@ def sections(result: SubgroupResult) -> list[Section]:
     ]
     if len(shortfalls) > _MOST_SHORTFALLS:
         shortfalls[_MOST_SHORTFALLS:] = [f"The tables mark {len(shortfalls) - _MOST_SHORTFALLS} more."]
-    legend = "Lines are 95% intervals by patient. A row without a dot is not estimable: it has fewer than five patients of the kind that the measure needs."
+    legend = (
+        "Lines are 95% intervals by patient. A row without a dot is not estimable: it has fewer than five "
+        "patients of the kind that the measure needs."
+    )
     forests = side_by_side([_forest(result, metric) for metric in _PLOTTED if metric in metrics])
     return [
         *([Section("Where the model falls short", [Bullets(shortfalls)])] if shortfalls else []),

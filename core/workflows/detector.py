@@ -147,7 +147,8 @@ def fit_triage(
     settings, policy = FitSettings(int(seed), **options), Policy(review_share, rule)
     if (patients := len(set(reference.patient_keys()))) < _FEWEST_PATIENTS:
         raise InputError(
-            f"'{reference.name}' has {count(patients, 'patient')}, and thresholds take at least {_FEWEST_PATIENTS}. Add more."
+            f"'{reference.name}' has {count(patients, 'patient')}, and thresholds take at least "
+            f"{_FEWEST_PATIENTS}. Add more."
         )
     encoder, notes = encoder or default_encoder(), list[str]()
     given = {fitting.REFERENCE: reference, fitting.OTHER_DOMAIN: other_domain, fitting.UNRELATED: unrelated}
@@ -165,7 +166,8 @@ def fit_triage(
         )
     if fitting.OTHER_DOMAIN not in sets:
         notes.append(
-            "No images from another source were given, so altered reference images stand in for them, and feature distances decide what goes to review."
+            "No images from another source were given, so altered reference images stand in for them, and "
+            "feature distances decide what goes to review."
         )
     if not classes:
         notes.append(

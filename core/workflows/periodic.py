@@ -97,7 +97,8 @@ def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
     except InputError:  # Its message may name files, which must stay out of the PDF.
         return (
             None,
-            "Performance could not be measured: that takes the plan's reference, with true labels and the model's outputs.",
+            "Performance could not be measured: that takes the plan's reference, with true labels and the "
+            "model's outputs.",
         )
     return replace(found, versions=sets[0].model), ""
 

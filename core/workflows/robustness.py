@@ -198,10 +198,15 @@ def _side(images: ImageSet) -> int:
 
 
 def _pixels(images: ImageSet, size: int, *, crop: bool) -> np.ndarray:
-    """uint8, a row an image."""
+    """uint8, a row an image. Large images are sampled, not averaged: averaging would remove their noise."""
 
     def small(rows: Sequence[int]) -> np.ndarray:
-        return np.stack([square(reduced(images, row, WORKING_SIZE), size, crop=crop).ravel() for row in rows])
+        return np.stack(
+            [
+                square(reduced(images, row, WORKING_SIZE), size, crop=crop, smooth=False).ravel()
+                for row in rows
+            ]
+        )
 
     pixels = np.empty((len(images), size * size * 3), np.uint8)
     batches = list(chunks(range(len(images)), 64))

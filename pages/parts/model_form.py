@@ -28,7 +28,8 @@ def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], Mod
         "Class names, with commas",
         ", ".join(known.classes) if stored else "",
         key=f"classes {key}",
-        help="In the order of the outputs, spelled as the labels are. For a single output: the negative class, then the positive.",
+        help="In the order of the outputs, spelled as the labels are. For a single output: the negative "
+        "class, then the positive.",
     )
     size = middle.number_input("Input size in pixels", 16, 2048, known.size, key=f"size {key}")
     titles = {name: title for name, (title, *_) in NORMALISATIONS.items()} | {

@@ -14,7 +14,8 @@ from core.workspace import secret
 CALLBACK = "/signed-in"
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Shiftwatch</title>
 <meta name="color-scheme" content="light dark">
-<body style="font-family: sans-serif; max-width: 26rem; margin: 20vh auto"><h1>Shiftwatch</h1><p>{}</p>{}</body></html>"""
+<body style="font-family: sans-serif; max-width: 26rem; margin: 20vh auto">
+<h1>Shiftwatch</h1><p>{}</p>{}</body></html>"""
 _TOKEN_FORM = """<form method="post"><label>Access token <input name="token" type="password" autofocus></label>
 <button>Sign in</button></form>"""
 

@@ -242,3 +242,9 @@ def test_a_merged_cell_holds_for_all_its_rows(folder):
     book.active.merge_cells("B4:B5")
     book.save(folder / "table.xlsx")
     assert open_images(folder).table.patient.tolist() == list("aabb")
+
+
+def test_a_folder_for_each_person_is_no_class(tmp_path):
+    for number in range(8):
+        save(tmp_path / "s" / f"Name {number}" / "a.png", noise(number))
+    assert "label" not in open_images(tmp_path / "s", one_per_patient=True).table

@@ -54,6 +54,8 @@ def test_the_pdf_accounts_for_files_and_identifies_nobody_unless_asked(tmp_path)
         "Shift detected",
         "Excluded: blank 0 1",
         "Excluded: unreadable 0 2",
+        "Cut short or damaged",
+        "Git LFS",
         "Fundus crop On",
         "resnet18",
         run.id,
