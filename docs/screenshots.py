@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tests.pages.conftest import Reviewer, Server
@@ -16,15 +15,14 @@ IMAGES = Path(__file__).parent / "images"
 def keep(reviewer, name):
     reviewer.settle()
     reviewer.page.wait_for_timeout(1500)
-    reviewer.page.screenshot(path=(path := IMAGES / f"{name}.png"))
-    Image.open(path).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    reviewer.page.screenshot(path=IMAGES / f"{name}.png")
 
 
 def walk(reviewer):
     reviewer.press("Load the example study")
     reviewer.sees("Reference set")
     for screen, result in (
-        ("Shift test", "What changed"),
+        ("Shift test", "Shift detected"),
         ("Subgroups", "Performance by"),
         ("Triage", "The queue"),
     ):

@@ -31,7 +31,7 @@ _DOCUMENT_SUFFIXES = (
     *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".exe", ".dll", ".ini", ".inf", ".py", ".sh"),
 )
 _DOCUMENT_NAMES = ("readme", "license", "licence")
-_FILES_A_TASK = 16
+_FILES_A_TASK = 32
 
 
 class Facts(NamedTuple):

@@ -45,6 +45,8 @@ def read_attribute(column: str, cells: pd.Series) -> tuple[pd.Series, str]:
         return _groups(cells.str.lower().map(_SEXES).fillna(cells).mask(_is_missing(cells), "")), ""
     if column == "age":
         cells = cells.str.replace(_AGE_IN_YEARS, r"\1", regex=True)
+    if cells.str.fullmatch(r"0|[1-9][0-9]{0,14}").all() and len(cells) and not _IDENTIFIER.fullmatch(column):
+        return cells.astype("int64"), ""
     filled = _in_ascii(cells[~_is_missing(cells)])
     numeric = filled.str.fullmatch(_NUMBER)
     if filled.empty or _IDENTIFIER.fullmatch(column) or numeric.mean() < 0.8:

@@ -68,7 +68,7 @@ def sections(result: PowerResult) -> list[Section]:
         f"Each point is {result.repeats} simulated tests (seed {result.seed}). Every one draws a reference of "
         f"{result.reference_patients:,} patients and a batch from the remaining ones, without replacement. Your whole "
         "reference is larger, so a real test does somewhat better. The intervals cover the chance in the simulation, "
-        "not that in the choice of your reference's patients."
+        "not that in the choice of your reference's patients, which can move a rate by 20 points."
     )
     tables = [
         Table(["Test", "Shift", "Patients for four in five", "Of them, to train on"], needed),

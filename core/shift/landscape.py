@@ -1,6 +1,7 @@
 """How far apart two sets are, and which images show it."""
 
 import numpy as np
+import torch
 
 from ..networks.device import array, tensor
 from .kernels import nearest, principal_components
@@ -18,9 +19,16 @@ def separability(pair: Pair) -> float:
     """The AUC of a cross-validated linear classifier between the sets, each patient counting once."""
     patients = np.bincount(pair.deployed, pair.weight)
     balanced = pair.weight * (patients.min() / patients)[pair.deployed.astype(int)]
-    scores = cross_fitted(
-        pair.features, tensor(pair.deployed[:, None].astype(float)), balanced, pair.even_fold
-    )
+    # It learns from each patient's average, which is a far smaller system to solve, and scores single images.
+    _, first, unit = np.unique(pair.unit, return_index=True, return_inverse=True)
+    averages = pair.features.new_zeros((len(first), pair.features.shape[1]))
+    averages.index_add_(0, tensor(unit), pair.features * tensor(pair.weight)[:, None])
+    rows = np.r_[first, np.arange(len(unit))]
+    teaching = np.r_[(balanced / pair.weight)[first], np.zeros(len(unit))]
+    sides = tensor(pair.deployed[rows, None].astype(float))
+    scores = cross_fitted(torch.cat([averages, pair.features]), sides, teaching, pair.even_fold[rows])[
+        len(first) :
+    ]
     values, position = np.unique(
         array(centred_within_folds(scores, balanced, pair.even_fold)), return_inverse=True
     )
