@@ -8,7 +8,7 @@ run: $(INSTALLED)
 	$(BIN)/shiftwatch $(if $(PORT),--port $(PORT))
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
