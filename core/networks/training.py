@@ -82,8 +82,7 @@ def train(
         with torch.no_grad():
             checked = sum(float(loss(batch)) for batch in checks)
         if checked < best_loss:
-            norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
-    best_loss, best_state = checked, copy.deepcopy(network.state_dict())
+            best_loss, best_state = checked, copy.deepcopy(network.state_dict())
     if best_state is None:
         raise InputError("Training did not converge. Try another seed, network or resolution.")
     network.load_state_dict(best_state)
