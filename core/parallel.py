@@ -13,14 +13,17 @@ Outcome = TypeVar("Outcome")
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
-def in_order(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def in_order(
+    work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Outcome]:
     """Like `map`, on threads, and never more than a few items ahead of the reader."""
-    pool = ThreadPoolExecutor(WORKERS)
+    threads = threads or WORKERS
+    pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Outcome]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * WORKERS:
+            if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -2,6 +2,7 @@
 
 import io
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,12 @@ from pypdf import PdfReader
 from shiftwatch.core.shift.sample import Sample
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def noise(seed, level=128, size=32):

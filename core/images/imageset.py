@@ -15,9 +15,8 @@ from ..wording import count, listing
 from ..workspace import pseudonyms
 from .accounting import Accounting, Fate, skipped_frame
 from .corruptions import Corruption
-from .decode import decode
 from .groups import rows_where
-from .levels import Levels
+from .original import Original
 from .scan import digest_of, on_one_path
 
 PATIENT_CHOICES = (
@@ -95,35 +94,25 @@ class ImageSet:
 
     def pixels(self, row: int) -> np.ndarray:
         """float32, height x width x 3, from 0 to 1, upright, before any crop or resize."""
-        values = self.levels(row).unit(self._fields["low"][row], self._fields["high"][row])
+        values = self.original(row).unit()
         return values if values.ndim == 3 else np.repeat(values[..., None], 3, axis=2)
 
-    def eight_bit(self, row: int, *, at_least: int | None = None) -> np.ndarray:
-        """uint8, grey or RGB; a JPEG may come smaller, down to `at_least` pixels a side."""
-        levels = self.levels(row, at_least=at_least)
-        return levels.eight_bit(self._fields["low"][row], self._fields["high"][row])
-
-    def decoding(self, row: int) -> tuple[str, bool]:
-        """The file's digest, and whether it may be decoded at a reduced size."""
-        return self._fields["digest"][row], bool(self._fields["shortcut"][row])
-
-    def levels(self, row: int, *, at_least: int | None = None) -> Levels:
-        path, frame = self.folder / os.fsdecode(self._fields["path"][row]), self._fields["frame"][row]
+    def original(self, row: int) -> Original:
+        """The file as it was when the set was added; anything else is refused."""
+        file, path, frame, digest, shortcut, low, high = (
+            self._fields[name][row] for name in ("file", "path", "frame", *Original._fields[1:])
+        )
+        path = self.folder / os.fsdecode(path)
         try:
-            if frame >= 0:
-                return Levels(np.array(self._array(path)[frame]))
-            data = path.read_bytes()
+            content = np.array(self._array(path)[frame]) if frame >= 0 else path.read_bytes()
         except FileNotFoundError as error:
             raise InputError(
-                f"{self._fields['file'][row]} of '{self.name}' is no longer in {self.folder}. "
+                f"{file} of '{self.name}' is no longer in {self.folder}. "
                 "Put the folder back, or add the set again from its new place."
             ) from error
-        digest, shortcut = self.decoding(row)
-        if digest_of(data) != digest:
-            raise InputError(
-                f"{self._fields['file'][row]} has changed since '{self.name}' was added. Add the set again."
-            )
-        return decode(data, at_least=at_least if shortcut else None)[0]
+        if frame < 0 and digest_of(content) != digest:
+            raise InputError(f"{file} has changed since '{self.name}' was added. Add the set again.")
+        return Original(content, digest, bool(shortcut), float(low), float(high))
 
     def patient_keys(self) -> np.ndarray:
         """Each image's patient as a pseudonym. Refuses to guess where one is unknown."""

@@ -6,7 +6,9 @@ import numpy as np
 from PIL import Image
 
 from ..parallel import in_order
+from .corruptions import Corruption
 from .imageset import ImageSet
+from .original import Original
 from .recent import WORKING_SIZE, halved, recall
 
 Box = tuple[int, int, int, int]
@@ -27,15 +29,23 @@ def fundus_square(picture: Image.Image) -> Box:
     return left, top, left + int(side), top + int(side)
 
 
+def small(original: Original, at_least: int) -> Image.Image:
+    """The picture with at least this many pixels a side, if it has them."""
+    picture = recall((original.digest, original.shortcut)) if at_least == WORKING_SIZE else None
+    return picture or halved(Image.fromarray(original.eight_bit(at_least)), at_least)
+
+
+def corrupted(picture: Image.Image, original: Original, corruption: Corruption | None) -> Image.Image:
+    """Its randomness comes from the file's content, so that the result can be cached."""
+    return corruption(picture, np.random.default_rng(int(original.digest, 16))) if corruption else picture
+
+
 def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
-    """The picture with at least this many pixels a side, if it has them. A corruption works at the working size."""
-    at_least = WORKING_SIZE if images.corruption else at_least
-    picture = recall(images.decoding(row)) if at_least == WORKING_SIZE else None
-    picture = picture or halved(Image.fromarray(images.eight_bit(row, at_least=at_least)), at_least)
-    if images.corruption is None:
-        return picture
-    # Its randomness comes from the file's content, so that the result can be cached.
-    return images.corruption(picture, np.random.default_rng(int(images.decoding(row)[0], 16)))
+    """Small, and with the set's corruption, which works at the working size."""
+    original = images.original(row)
+    return corrupted(
+        small(original, WORKING_SIZE if images.corruption else at_least), original, images.corruption
+    )
 
 
 def square(picture: Image.Image, size: int, *, crop: bool, smooth: bool = True) -> np.ndarray:

@@ -18,10 +18,15 @@ _pictures: LRUCache[Key, Image.Image] = LRUCache(
 _lock = threading.Lock()
 
 
+def halving_factor(side: int, at_least: int) -> int:
+    """The largest power of two that leaves `at_least` of `side` pixels."""
+    return 1 << max((side // at_least).bit_length() - 1, 0)
+
+
 def halved(picture: Image.Image, at_least: int) -> Image.Image:
-    """The picture, halved by block averages as often as leaves `at_least` pixels a side."""
-    factor = min(picture.size) // at_least
-    return picture.reduce(1 << (factor.bit_length() - 1)) if factor > 1 else picture
+    """By block averages."""
+    factor = halving_factor(min(picture.size), at_least)
+    return picture.reduce(factor) if factor > 1 else picture
 
 
 def remember(key: Key, picture: Image.Image) -> None:

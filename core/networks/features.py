@@ -6,24 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import pandas as pd
-import PIL
 import torch
 
 from .. import progress
 from ..cache import content_cache
 from ..images.imageset import ImageSet
-from ..images.prepare import network_input
-from ..images.properties import MEASURED, measure
-from ..images.recent import WORKING_SIZE
+from ..images.original import Original
 from ..parallel import WORKERS, chunks, in_order
-from .encoder import INPUT_SIZE, Encoder
+from .batch import Batch
+from .encoder import SOFTWARE, Encoder
+from .properties import MEASURED
 from .scaling import STAGE_WIDTHS
 
-# Names the steps from file to features; change it when they change.
-_STEPS = "steps 1"
 _WIDTH = sum(STAGE_WIDTHS)
 
 
@@ -36,40 +32,44 @@ class Features:
 
 
 def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Features:
-    def picture(row: int) -> np.ndarray:
-        return network_input(images, row, WORKING_SIZE, crop=crop)
+    def batch(rows: Sequence[int]) -> Batch:
+        return Batch([images.original(row) for row in rows], images.corruption, crop)
 
-    features = encode_made(picture, *cache_keys(images, f"crop {crop}"), encoder, f"Looking at {images.name}")
+    features = _encoded(batch, *cache_keys(images, f"crop {crop}"), encoder, f"Looking at {images.name}")
     features.properties["size"] = np.sqrt(images.records[["width", "height"]].to_numpy(float).prod(axis=1))
     return features
 
 
 def encode_made(
-    picture: Callable[[int], np.ndarray],
+    picture: Callable[[int], np.ndarray], digests: list[str], variants: list[str], encoder: Encoder
+) -> Features:
+    """Of the pictures that `picture` makes for 0, 1, 2 and so on."""
+
+    def batch(rows: Sequence[int]) -> Batch:
+        return Batch([Original(picture(row)) for row in rows])
+
+    return _encoded(batch, digests, variants, encoder, "Generating outliers")
+
+
+def _encoded(
+    batch: Callable[[Sequence[int]], Batch],
     digests: list[str],
     variants: list[str],
     encoder: Encoder,
-    stage: str = "Generating outliers",
+    stage: str,
 ) -> Features:
-    """Of the pictures that `picture` makes, at the working size, for 0, 1, 2 and so on."""
     values = computed_once(
-        lambda rows: encode_pixels([picture(row) for row in rows], encoder),
+        lambda rows: encoder.encode(batch(rows)),
         digests,
         variants,
-        pipeline=encoder.pipeline,
+        pipeline=encoder.identity.network,
+        software=encoder.identity.software,
         width=_WIDTH + len(MEASURED),
         batch_size=encoder.batch_size,
+        batches_at_once=encoder.batches_at_once,
         stage=stage,
     )
     return Features(values[:, :_WIDTH], pd.DataFrame(values[:, _WIDTH:], columns=list(MEASURED)))
-
-
-def encode_pixels(pictures: Sequence[np.ndarray], encoder: Encoder) -> np.ndarray:
-    """Stage features, then measurements."""
-    small = [
-        cv2.resize(picture, (INPUT_SIZE, INPUT_SIZE), interpolation=cv2.INTER_AREA) for picture in pictures
-    ]
-    return np.hstack([encoder(np.stack(small)), [measure(picture) for picture in pictures]])
 
 
 def cache_keys(images: ImageSet, variant: str) -> tuple[list[str], list[str]]:
@@ -92,9 +92,11 @@ def computed_once(
     width: int,
     batch_size: int,
     stage: str,
+    software: str = SOFTWARE,
+    batches_at_once: int | None = None,
 ) -> np.ndarray:
     """`compute` for every row, from the cache where this pipeline has seen the image before."""
-    name = f"{_STEPS}, {pipeline}, torch {torch.__version__}, Pillow {PIL.__version__}"
+    name = f"{pipeline}, {software}"
     key_of = {
         variant: hashlib.sha256(f"{name}, {variant}".encode()).hexdigest()[:16] for variant in set(variants)
     }
@@ -110,7 +112,7 @@ def computed_once(
                 missing.append(row)
         batches, done = list(chunks(missing, batch_size)), 0
         with _cores_shared_out():
-            for rows, result in zip(batches, in_order(compute, batches), strict=True):
+            for rows, result in zip(batches, in_order(compute, batches, batches_at_once), strict=True):
                 values[list(rows)] = result
                 cache.put((digests[row], keys[row], values[row].tobytes()) for row in rows)
                 done += len(rows)

@@ -17,11 +17,11 @@ from ..errors import InputError
 from ..images.generated import as_by_another_device, unrelated_picture
 from ..images.imageset import ImageSet, decoded_alike
 from ..images.prepare import network_input
-from ..images.properties import MEASURED
 from ..images.recent import WORKING_SIZE
 from ..networks.device import array, tensor
 from ..networks.encoder import Encoder, default_encoder
 from ..networks.features import encode, encode_made
+from ..networks.properties import MEASURED
 from ..networks.weights import read_state, with_prefix, without_prefix
 from ..parallel import in_order
 from ..triage import fitting
@@ -105,7 +105,7 @@ def load_triage(path: str | os.PathLike[str], encoder: Encoder | None = None) ->
     except (SafetensorError, KeyError, msgspec.DecodeError) as error:
         raise InputError(f"{path} was not written by Triage.save. Fit the triage again.") from error
     encoder = encoder or default_encoder()
-    if description.encoder != encoder.pipeline:
+    if description.encoder != encoder.identity.network:
         raise InputError(
             f"{path} was fitted with another encoder, device or precision. Fit the triage again."
         )
@@ -176,7 +176,7 @@ def fit_triage(
     classes = classes or ["Group 1", "Group 2"]
     state, calibration = fitting.fit(material, settings)
     shortcut = bool(sets[fitting.REFERENCE].records["shortcut"].all())
-    description = Description(settings, classes, notes, encoder.pipeline, shortcut)
+    description = Description(settings, classes, notes, encoder.identity.network, shortcut)
     return Triage(
         Router(state, calibration.astype(np.float32), settings, len(classes)), description, encoder, policy
     )
@@ -211,9 +211,12 @@ def _material(
 
     # A varied image is cached under its original's digest, and so is deleted with it.
     digests = [
-        reference.decoding(originals[n])[0] if kind == fitting.VARIED else "generated" for kind, n in made
+        reference.records["digest"][originals[n]] if kind == fitting.VARIED else "generated"
+        for kind, n in made
     ]
-    variants = [f"{kind} {number} {settings.crop} {reference.decoding(0)[1]}" for kind, number in made]
+    variants = [
+        f"{kind} {number} {settings.crop} {reference.records['shortcut'][0]}" for kind, number in made
+    ]
     parts = [encode(images, encoder, crop=settings.crop) for images in sets.values()]
     parts.append(encode_made(lambda index: pixels(*made[index]), digests, variants, encoder))
     kind = np.array([kind for kind, _ in (*places, *made)])

@@ -20,6 +20,7 @@ from ..shift.result import Settings
 from ..shift.sample import PixelLoader, Sample, joined
 from ..shift.study_results import TARGET, Curve, PowerResult, Rate
 from ..wording import listing, spoken
+from .imitation import with_faults
 from .outputs import shared_outputs
 from .samples import pixel_loader, sample_of, versions
 
@@ -89,12 +90,11 @@ def plan_sizes(
     sets = decoded_alike(reference, *([] if second is None else [second]))
     patients = np.concatenate([images.patient_keys() for images in sets])
     outputs, notes = _outputs([model.score(images) for images in sets] if model else sets, shift, model)
-    pool = joined(
-        *(
-            sample_of(images, encoder, crop=first.crop, outputs=each)
-            for images, each in zip(sets, outputs, strict=True)
-        )
+    own, *others = (
+        sample_of(images, encoder, crop=first.crop, outputs=each)
+        for images, each in zip(sets, outputs, strict=True)
     )
+    pool = joined(with_faults(own, sets[0], encoder, crop=first.crop), *others)
     usual = np.arange(len(pool)) < len(reference)
     affected = rows_where(reference.table, shift.subgroup) if shift.subgroup else ~usual
     population = Population(patients, usual, affected, 0)

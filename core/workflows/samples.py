@@ -46,7 +46,10 @@ def pixel_loader(*sets: ImageSet, crop: bool) -> PixelLoader:
 def versions(encoder: Encoder | None = None) -> dict[str, str]:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
     used = (
-        {"Encoder": encoder.description, "Encoder's weights (SHA-256)": encoder.weights_hash}
+        {
+            "Encoder": encoder.identity.description,
+            "Encoder's weights (SHA-256)": encoder.identity.weights_hash,
+        }
         if encoder
         else {}
     )

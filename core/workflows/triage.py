@@ -47,7 +47,7 @@ def stored_triage(
     assert first is not None
     key = digest(
         VERSION,
-        encoder.pipeline,
+        encoder.identity.network,
         settings,
         [None if images is None else table_fingerprint(images) for images in sets],
     )

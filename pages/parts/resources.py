@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from core.networks.models import Model
 
 
-@st.cache_resource(show_spinner=False)
+# A cluster's workers may have changed since, so it is asked again.
+@st.cache_resource(show_spinner=False, validate=lambda kept: not hasattr(kept, "address"))
 def encoder() -> "Encoder":
     """Call this inside a job: the first call imports torch, and may download the weights."""
     from core.networks.encoder import default_encoder

@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 import subprocess
 import time
 import urllib.request
@@ -10,17 +9,11 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.builders import COMMAND
+from tests.builders import COMMAND, free_port
 from tests.conftest import require
 
 PATIENCE = 90_000
 expect.set_options(timeout=PATIENCE)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Server:

@@ -9,21 +9,25 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-from shiftwatch.core import InputError, open_images, parallel
-from shiftwatch.core.networks.encoder import Encoder, default_encoder
+from shiftwatch.core import InputError, open_images
+from shiftwatch.core.images.original import Original
+from shiftwatch.core.networks.batch import Batch
+from shiftwatch.core.networks.device import array, tensor
+from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.weights import normalised, read_state, weights_file
 from tests.builders import folder_of, noise, shiftwatch
 
 PIXELS = np.stack([noise(seed, size=160) for seed in range(4)])
+BATCH = Batch([Original(pixels) for pixels in PIXELS])
 
 
-class Counting(Encoder):
+class Counting(LocalEncoder):
     seen = 0
 
-    def __call__(self, pixels):
-        self.seen += len(pixels)
-        return super().__call__(pixels)
+    def encode(self, batch):
+        self.seen += len(batch.originals)
+        return super().encode(batch)
 
 
 def test_features_are_timms_stage_means():
@@ -33,8 +37,10 @@ def test_features_are_timms_stage_means():
         expected = torch.cat(
             [stage.mean((2, 3)) for stage in plain(normalised(torch.tensor(PIXELS)))], 1
         ).numpy()
-    np.testing.assert_allclose(Encoder(precision=torch.float32)(PIXELS), expected, atol=5e-3)
-    assert np.corrcoef(default_encoder()(PIXELS).ravel(), expected.ravel())[0, 1] > 0.995
+    pictures = tensor(PIXELS).permute(0, 3, 1, 2)
+    exact, fast = (array(LocalEncoder(precision=p).stage_means(pictures)) for p in (torch.float32, None))
+    np.testing.assert_allclose(exact, expected, atol=5e-3)
+    assert np.corrcoef(fast.ravel(), expected.ravel())[0, 1] > 0.995
 
 
 def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
@@ -53,15 +59,16 @@ def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
 def test_the_number_of_workers_changes_nothing(tmp_path, monkeypatch):
     results = []
     for workers in (1, 3):
-        monkeypatch.setattr(parallel, "WORKERS", workers)
+        encoder = LocalEncoder()
+        encoder.batches_at_once = workers
         monkeypatch.setenv("SHIFTWATCH_HOME", str(tmp_path / str(workers)))
-        results.append(encode(open_images(folder_of(tmp_path / "a", 20)), default_encoder()).stages)
+        results.append(encode(open_images(folder_of(tmp_path / "a", 20)), encoder).stages)
     np.testing.assert_array_equal(*results)
 
 
 def test_running_out_of_memory_shrinks_the_batch():
-    encoder = Encoder()
-    expected, forward = encoder(PIXELS), encoder._network.forward_intermediates
+    encoder = LocalEncoder()
+    expected, forward = encoder.encode(BATCH), encoder._network.forward_intermediates
 
     def small_only(batch, **options):
         if len(batch) > 1:
@@ -69,7 +76,7 @@ def test_running_out_of_memory_shrinks_the_batch():
         return forward(batch, **options)
 
     encoder._network.forward_intermediates = small_only
-    np.testing.assert_allclose(encoder(PIXELS), expected, atol=0.02)
+    np.testing.assert_allclose(encoder.encode(BATCH), expected, atol=0.02)
     assert encoder.batch_size == 1
 
 
@@ -92,10 +99,10 @@ def test_foreign_weights_are_refused_and_pickles_never_run(tmp_path, monkeypatch
     for name, message in (("trap.pt", "never opened"), ("other.safetensors", "does not fit")):
         monkeypatch.setenv("SHIFTWATCH_WEIGHTS", str(tmp_path / name))
         with pytest.raises(InputError, match=message):
-            Encoder()(PIXELS)
+            LocalEncoder().encode(BATCH)
     assert not (tmp_path / "sprung").exists()
 
 
 def test_compute_modules_import_without_the_dashboard_or_the_store():
-    blocked = "import sys; sys.modules.update(streamlit=None, duckdb=None, typst=None, pydicom=None);"
+    blocked = "import sys; sys.modules.update(streamlit=None, duckdb=None, typst=None, pydicom=None, distributed=None);"
     subprocess.run([sys.executable, "-c", blocked + "from shiftwatch.core import *"], check=True)
