@@ -9,19 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import torch
-from scipy.special import ndtri
+from scipy.special import logsumexp, ndtri
 
 from ..networks.device import array, tensor
 from ..wording import spoken
-from .kernels import gaussian_kernel, principal_components, whitened_kernel
+from .kernels import Spread, principal_components
 from .pairing import Pair
 from .permutation import Outcome, Permutations, Shuffles, permutation_count, pvalue, pvalues
 from .probes import fit_probes
 from .result import Evidence, Settings
+from .sample import Faults
 
 _COMPONENTS = 12
+_KERNEL_FLOOR, _FAULT_FLOOR = 0.02, 0.004
 # At 1 the strongest view decides, as in the harmonic mean; toward 0 the views add up, as in Fisher's method.
-_EXPONENT = 2 / 3
+_EXPONENT = 0.8
 
 
 class View(NamedTuple):
@@ -49,19 +51,30 @@ def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[V
     def largest_move(name: str, weight: float, columns: torch.Tensor) -> View:
         return View(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
 
+    spread = Spread(features)
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
-    tables = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
+    given = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
+    tables = {name: table[pair.tested] for name, table in given.items() if len(table.columns)}
+    if pair.pooled.faults:
+        tables["Usual faults of acquisition"] = _fault_scores(pair, pair.pooled.faults, spread)
     return [
-        kernel_view("Overall appearance", 0.5, gaussian_kernel(features)),
-        kernel_view("Subtle appearance", 1, whitened_kernel(features)),
-        largest_move("Unusual images", 0.5, tails(normal_scores(components))),
+        kernel_view("Overall appearance", 0.5, spread.gaussian_kernel()),
+        # Here the few directions of large variance no longer drown the others.
+        kernel_view("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
+        largest_move("Unusual images", 0.25, tails(normal_scores(components))),
         *_attribute_view(pair),
-        *(
-            largest_move(name, 1, moves(normal_scores(table[pair.tested])))
-            for name, table in tables.items()
-            if len(table.columns)
-        ),
+        *(largest_move(name, 1, moves(normal_scores(table))) for name, table in tables.items()),
     ]
+
+
+def _fault_scores(pair: Pair, faults: Faults, spread: Spread) -> pd.DataFrame:
+    """A matched filter for each fault. No patient is scored by what their own image taught."""
+    directions = (tensor(faults.changes) / pair.scaling.spread).flatten(0, 1)
+    products = array(spread.whitened_products(_FAULT_FLOOR, directions)).reshape(
+        -1, *faults.changes.shape[:2]
+    )
+    others = (pair.pooled.patients[pair.tested, None] != faults.patients)[:, :, None]
+    return pd.DataFrame((products * others).sum(1) / others.sum(1).clip(min=1))
 
 
 def combine(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
@@ -106,8 +119,8 @@ def _attribute_view(pair: Pair) -> list[View]:
     beliefs = probes.beliefs()[tensor(pair.tested)]
 
     def statistic(permutations: Permutations) -> np.ndarray:
-        # A log likelihood ratio plus a log prior: a better probe is likelier to show a shift.
-        return (permutations.mean_difference(beliefs) ** 2 / 2 + 2 * np.log(probes.skill)).max(axis=1)
+        # Likelihood ratios, averaged under a prior by which a better probe is likelier to show a shift.
+        return logsumexp(0.4 * permutations.mean_difference(beliefs) ** 2 + 2 * np.log(probes.skill), axis=1)
 
     columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
-    return [View(f"Visible attributes ({columns})", 3, statistic)]
+    return [View(f"Visible attributes ({columns})", 5, statistic)]

@@ -9,8 +9,8 @@ from ..errors import InputError
 from ..networks.device import array, device, tensor
 
 _BLOCK = 2048
+_STRIP = 256
 _MEDIAN_FROM = 512
-_WHITENING_FLOOR = 0.01
 
 
 def squared_distances(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
@@ -70,29 +70,58 @@ def median_distance(squared: torch.Tensor) -> torch.Tensor:
     return some[~torch.eye(len(some), dtype=torch.bool, device=some.device)].median().clamp(min=1e-12)
 
 
-def gaussian_kernel(features: torch.Tensor) -> torch.Tensor:
-    squared = squared_distances(features, features)
-    return squared.div_(-median_distance(squared)).exp_()
+def row_products(rows: torch.Tensor) -> torch.Tensor:
+    """rows @ rows.T. torch does not notice that it is symmetric, so the blocks below the diagonal are copied."""
+    products = rows.new_empty((len(rows), len(rows)))
+    for start in range(0, len(rows), _STRIP):
+        end = start + _STRIP
+        torch.mm(rows[start:end], rows[start:].T, out=products[start:end, start:])
+        products[end:, start:end] = products[start:end, end:].T
+    return products
+
+
+class Spread:
+    """How rows lie around their mean. It holds the products that several statistics share."""
+
+    def __init__(self, features: torch.Tensor) -> None:
+        self.centred = features - features.mean(0)
+        self.gram = row_products(self.centred)
+        # Either side's products give the same answers, and the smaller system is solved sooner.
+        self._few_rows = len(features) < features.shape[1]
+        self._moments = (self.gram if self._few_rows else row_products(self.centred.T)) / len(features)
+
+    def gaussian_kernel(self) -> torch.Tensor:
+        lengths = self.gram.diagonal()
+        squared = (lengths[:, None] + lengths).sub_(self.gram, alpha=2).clamp_(min=0)
+        return squared.div_(-median_distance(squared)).exp_()
+
+    def whitened_products(self, floor: float, directions: torch.Tensor | None = None) -> torch.Tensor:
+        """Of each row with each direction, or with each row, once variances above `floor` are evened out."""
+        factor = _floored_factor(self._moments.clone(), floor)
+        if self._few_rows:
+            return torch.cholesky_solve(
+                self.gram if directions is None else self.centred @ directions.T, factor
+            )
+        if directions is not None:
+            return self.centred @ torch.cholesky_solve(directions.T, factor)
+        return row_products(torch.linalg.solve_triangular(factor, self.centred.T, upper=False).T)
+
+
+def _floored_factor(moments: torch.Tensor, floor: float) -> torch.Tensor:
+    moments.diagonal().add_(floor)
+    return torch.linalg.cholesky(moments)
 
 
 def cholesky_factor(features: torch.Tensor, floor: float) -> torch.Tensor:
     """Of the covariance, with `floor` added to every variance."""
     centred = features - features.mean(0)
-    covariance = centred.T @ centred / len(centred)
-    covariance.diagonal().add_(floor)
-    return torch.linalg.cholesky(covariance)
+    return _floored_factor(centred.T @ centred / len(centred), floor)
 
 
 def whitening(features: torch.Tensor, floor: float) -> Callable[[torch.Tensor], torch.Tensor]:
     """A map of rows under which directions with a variance above `floor` all have about the same."""
     factor = cholesky_factor(features, floor)
     return lambda rows: torch.linalg.solve_triangular(factor, rows.T, upper=False).T
-
-
-def whitened_kernel(features: torch.Tensor) -> torch.Tensor:
-    """A linear kernel in which the few directions of large variance no longer drown the others."""
-    whitened = whitening(features, _WHITENING_FLOOR)(features - features.mean(0))
-    return whitened @ whitened.T
 
 
 def principal_components(features: torch.Tensor, count: int, rng: np.random.Generator) -> torch.Tensor:

@@ -20,8 +20,9 @@ METHODS = {
     "auto": Method(
         "Automatic",
         "The images are compared in several ways at once: their overall appearance (kernel MMD on a "
-        "pretrained network's features), the reference's attributes as far as images reveal them, plain "
-        "image properties, and the model's outputs where both sets have them. One p-value covers all.",
+        "pretrained network's features), the reference's attributes as far as images reveal them, usual "
+        "faults of acquisition, plain image properties, and the model's outputs where both sets have them. "
+        "One p-value covers all.",
     ),
     "c2st": Method(
         "Classifier test (C2ST)",

@@ -10,6 +10,7 @@ from ..networks.device import array, tensor
 from .result import MOST_PERMUTATIONS, Evidence, Settings
 
 FEWEST_PATIENTS = 5
+_STRIP = 256
 
 
 class TooFewPatientsError(Exception):
@@ -54,7 +55,7 @@ class Shuffles:
     def means(self, values: torch.Tensor) -> torch.Tensor:
         """From a row an image to a row a unit."""
         if len(self.unit) == len(self.patient):
-            return values[tensor(np.argsort(self.unit))]
+            return values.index_select(0, tensor(np.argsort(self.unit)))
         weighted = values * self.share.reshape(-1, *[1] * (values.ndim - 1))
         means = values.new_zeros((len(self.patient), *values.shape[1:]))
         if values.is_cuda:  # There, index_add_ sums in no fixed order.
@@ -63,8 +64,8 @@ class Shuffles:
 
     def between(self, kernel: torch.Tensor) -> torch.Tensor:
         """A kernel on images as one on units, centred, and 0 wherever both are of one patient."""
-        between = self.means(self.means(kernel).T.contiguous())
-        between -= between.mean()  # MMD ignores a constant, and float32 sums are better without it.
+        between = kernel if (np.diff(self.unit) == 1).all() else self.means(self.means(kernel).T.contiguous())
+        between = between - between.mean()  # MMD ignores a constant, and float32 sums are better without it.
         return between.masked_fill_(tensor(self.patient)[:, None] == tensor(self.patient), 0)
 
 
@@ -123,10 +124,17 @@ class Permutations:
         return array(torch.stack(shares, dim=1))
 
     def _sums(self, matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Over the deployment's rows: the sum in the deployment's columns, and in all."""
-        rows = self._members @ matrix
-        whole = self._members.double() @ matrix.sum(1, dtype=torch.float64)
-        return rows.mul_(self._members).sum(1, dtype=torch.float64), whole
+        """Over the deployment's rows: the sum in the deployment's columns, and in all.
+
+        The first is a quadratic form, so a block and its mirror image share one product.
+        """
+        within = self._members.new_zeros(len(self._members), dtype=torch.float64)
+        for start in range(0, len(matrix), _STRIP):
+            strip, end = matrix[start:, start : start + _STRIP].clone(), start + _STRIP
+            strip[_STRIP:] += matrix[start:end, end:].T
+            terms = (self._members[:, start:] @ strip).mul_(self._members[:, start:end])
+            within += terms.sum(1, dtype=torch.float64)
+        return within, self._members.double() @ matrix.sum(1, dtype=torch.float64)
 
     def ks_distance(self, values: np.ndarray) -> np.ndarray:
         """The largest gap between the sides' distribution functions, each patient weighted equally."""

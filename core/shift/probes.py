@@ -8,10 +8,11 @@ import torch
 
 from ..networks.device import array, tensor
 from ..wording import group_key, group_name
+from .kernels import row_products
 from .pairing import FOLDS, Pair
 from .permutation import FEWEST_PATIENTS
 
-RIDGE = 0.3
+RIDGE = 0.6
 _MOST_GROUPS_A_COLUMN = 10
 _MOST_PROBES = 64
 _RAREST_GROUP = 0.02
@@ -34,27 +35,33 @@ def cross_fitted(
     predictions = torch.zeros_like(targets)
     teaching = np.flatnonzero(weight > 0)
     root = tensor(np.sqrt(weight[teaching]))[:, None]
-    x, y = features[tensor(teaching)], targets[tensor(teaching)]
-    centre = (root**2 * x).sum(0) / root.square().sum()
-    x = (x - centre) * root
+    x, y = features.index_select(0, tensor(teaching)), targets[tensor(teaching)]
+    centre = root.square()[:, 0] @ x / root.square().sum()
+    x.sub_(centre).mul_(root)
     few_rows = len(x) < x.shape[1]
-    gram = x @ x.T if few_rows else x.T @ x
+    gram = row_products(x if few_rows else x.T)
     for held_out in range(FOLDS):
-        inside = tensor(fold[teaching] != held_out)
-        if not inside.any():
+        inside, outside = (
+            tensor(np.flatnonzero((fold[teaching] == held_out) == out)) for out in (False, True)
+        )
+        if not len(inside):
             continue
         weights = root[inside] ** 2
         mean = (weights * y[inside]).sum(0) / weights.sum()
-        residual, taught = (y[inside] - mean) * root[inside], x[inside]
-        system = gram[inside][:, inside] if few_rows else gram - x[~inside].T @ x[~inside]
+        residual, taught = (y[inside] - mean) * root[inside], x.index_select(0, inside)
+        if few_rows:
+            system = gram.index_select(0, inside).index_select(1, inside)
+        else:
+            left_out = x.index_select(0, outside)
+            system = torch.addmm(gram, left_out.T, left_out, alpha=-1)
         system.diagonal().add_(ridge)
         factor = torch.linalg.cholesky(system)
         if few_rows:
             slopes = taught.T @ torch.cholesky_solve(residual, factor)
         else:
             slopes = torch.cholesky_solve(taught.T @ residual, factor)
-        rows = tensor(fold == held_out)
-        predictions[rows] = (features[rows] - centre) @ slopes + mean
+        rows = tensor(np.flatnonzero(fold == held_out))
+        predictions[rows] = features.index_select(0, rows).sub_(centre) @ slopes + mean
     return predictions
 
 
@@ -70,8 +77,8 @@ def attribute_targets(pair: Pair) -> list[Target]:
     targets = []
     for column, values in pair.pooled.attributes.items():
         known = values.notna().to_numpy() & ~pair.deployed
-        numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
-        if values[known].nunique() > 2 and pd.api.types.is_numeric_dtype(values[known].infer_objects()):
+        if pd.api.types.is_numeric_dtype(values[known].infer_objects()) and values[known].nunique() > 2:
+            numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
             targets.append(Target(str(column), None, numbers))
             continue
         # The two tables may spell one group differently.

@@ -11,6 +11,15 @@ PixelLoader = Callable[[np.ndarray, int], np.ndarray]
 
 
 @dataclass(frozen=True)
+class Faults:
+    """What usual faults of acquisition do to the features of a few images, each of another patient."""
+
+    patients: np.ndarray
+    changes: np.ndarray
+    """Images x faults x features."""
+
+
+@dataclass(frozen=True)
 class Sample:
     patients: np.ndarray
     pictures: np.ndarray
@@ -20,6 +29,8 @@ class Sample:
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
     outputs: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The monitored model's scores, all finite."""
+    faults: Faults | None = None
+    """For a reference. They stay whole when rows are taken."""
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -48,4 +59,5 @@ def joined(*samples: Sample) -> Sample:
         pd.concat([sample.properties for sample in samples], join="inner", ignore_index=True),
         pd.concat([sample.attributes.reindex(range(len(sample))) for sample in samples], ignore_index=True),
         pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),
+        samples[0].faults,
     )

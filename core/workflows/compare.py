@@ -13,7 +13,7 @@ from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
 from ..shift.sample import Sample, joined
 from ..shift.testing import compare
-from .imitation import imitator
+from .imitation import imitator, with_faults
 from .outputs import shared_outputs
 from .samples import pixel_loader, sample_of, versions
 
@@ -66,6 +66,8 @@ def samples_for(
         sample_of(images, encoder, crop=settings.crop, outputs=each)
         for images, each in zip(sets, outputs, strict=True)
     ]
+    if settings.method == "auto":
+        samples[0] = with_faults(samples[0], sets[0], encoder, crop=settings.crop)
     return sets, samples, [*(notes if settings.method == "auto" else []), *_unequal_losses(sets[0], sets[-1])]
 
 

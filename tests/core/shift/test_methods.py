@@ -10,10 +10,12 @@ from shiftwatch.core import InputError
 from shiftwatch.core.networks.device import tensor
 from shiftwatch.core.networks.learners import FeatureLearner
 from shiftwatch.core.shift import pairing
+from shiftwatch.core.shift.kernels import Spread
 from shiftwatch.core.shift.methods import METHODS
 from shiftwatch.core.shift.mmdd import FEATURES, DeepKernel
 from shiftwatch.core.shift.probes import cross_fitted
 from shiftwatch.core.shift.result import Settings, Verdict
+from shiftwatch.core.shift.sample import Faults
 from shiftwatch.core.shift.testing import compare, pvalue_of
 from tests.builders import clustered
 
@@ -51,6 +53,40 @@ def test_probes_add_power_and_need_only_the_reference():
             side = reference if known else replace(reference, attributes=pd.DataFrame())
             found[known] += pvalue_of(side, deployment, Settings(seed=seed, permutations=199)) <= 0.05
     assert found[True] >= found[False] + 8
+
+
+@pytest.mark.parametrize("rows", [30, 200])
+def test_whitened_products_are_those_of_the_floored_covariance(rows):
+    rng = np.random.default_rng(0)
+    x, directions = rng.normal(size=(rows, 50)) + 3, rng.normal(size=(4, 50))
+    centred, spread = x - x.mean(0), Spread(tensor(x))
+    weighted = centred @ np.linalg.inv(np.cov(x.T, bias=True) + 0.1 * np.eye(50))
+    np.testing.assert_allclose(spread.whitened_products(0.1).cpu(), weighted @ centred.T, atol=5e-3)
+    np.testing.assert_allclose(
+        spread.whitened_products(0.1, tensor(directions)).cpu(), weighted @ directions.T, atol=5e-3
+    )
+
+
+def test_a_fault_is_found_along_its_direction_and_its_teachers_raise_no_alarm():
+    def alarms(move, teach):
+        found = []
+        for seed in range(60):
+            rng = np.random.default_rng(seed)
+            reference, deployment = (
+                replace(clustered(rng, 12, 3, width=200, **own), attributes=pd.DataFrame())
+                for own in ({}, {"name": "q", "move": move})
+            )
+            # As with a real fault, the change depends on the image that it was tried on.
+            changes = (5 * np.eye(200)[0] - 0.5 * reference.features[:24:3])[:, None].astype(np.float32)
+            faults = Faults(reference.patients[:24:3], changes) if teach else None
+            result = compare(
+                replace(reference, faults=faults), deployment, Settings(seed=seed, permutations=199)
+            )
+            found.append(result.shifted)
+        return sum(found)
+
+    assert alarms(0, True) <= 8
+    assert alarms(2, True) >= alarms(2, False) + 10
 
 
 @pytest.mark.parametrize("rows", [30, 200])

@@ -63,7 +63,8 @@ def test_a_batch_with_fewer_images_a_patient_raises_no_alarm():
 def test_a_past_verdict_never_changes(tmp_path):
     reference = open_images(folder_of(tmp_path / "r", 30))
     batches = [
-        open_images(folder_of(tmp_path / str(n), 10, seed=n, level=128 + 60 * (n > 2))) for n in range(1, 5)
+        open_images(folder_of(tmp_path / str(n), 10, seed=10 + n, level=128 + 60 * (n > 2)))
+        for n in range(1, 5)
     ]
     whole = watch(reference, batches)
     assert whole.alarm.tolist() == [False, False, True, True] and whole.likely_start[3] == 3

@@ -3,7 +3,8 @@ import pytest
 import torch
 from scipy import stats
 
-from shiftwatch.core.networks.device import tensor
+from shiftwatch.core.networks.device import array, tensor
+from shiftwatch.core.shift.kernels import row_products
 from shiftwatch.core.shift.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue
 
 
@@ -66,6 +67,18 @@ def test_mmd_is_the_mean_over_pairs_of_different_patients():
     assert permutations.mmd(permutations.shuffles.between(tensor(kernel)))[0] == pytest.approx(
         expected, abs=1e-6
     )
+
+
+def test_products_in_strips_equal_whole_ones():
+    points = np.random.default_rng(5).normal(size=(700, 4))
+    np.testing.assert_allclose(array(row_products(tensor(points))), points @ points.T, atol=1e-5)
+    graph = np.random.default_rng(6).dirichlet(np.full(700, 0.01), 700)
+    permutations = engine(range(700), np.arange(700) >= 300, 5)
+    expected = [
+        [graph[np.ix_(side, deployed)].sum(1).mean() for side in (~deployed, deployed)]
+        for deployed in permutations.shuffles.periods == 1
+    ]
+    np.testing.assert_allclose(permutations.neighbour_shares(tensor(graph)), expected, atol=1e-6)
 
 
 def test_copies_of_an_image_add_no_evidence():
