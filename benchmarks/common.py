@@ -35,7 +35,7 @@ def altered(name, corruption):
     folder = SCRATCH / re.sub(r"\W+", "-", f"{name} {corruption.title if corruption else 'png'}")
 
     def write(row):
-        picture = Image.fromarray(images.eight_bit(row))
+        picture = Image.fromarray(images.original(row).eight_bit())
         changed = corruption(picture, np.random.default_rng(row)) if corruption else picture
         changed.save(folder / f"{row:05}.png", compress_level=1)
 
@@ -47,28 +47,38 @@ def altered(name, corruption):
     return open_images(folder)
 
 
+def reference_sample(images, encoder, *, crop=False):
+    from shiftwatch.core.workflows.imitation import with_faults
+    from shiftwatch.core.workflows.samples import sample_of
+
+    return with_faults(sample_of(images, encoder, crop=crop), images, encoder, crop=crop)
+
+
 def finding(labels):
     return labels >= 2 if labels.dtype.kind in "if" else labels != "no finding"
 
 
-def with_model_scores(sample):
-    """A logistic model, cross-validated by patient, stands in for the monitored one."""
+def with_model_scores(sample, teaching=True):
+    """A logistic model of the `teaching` rows, cross-validated by patient, stands in for the monitored one."""
     from dataclasses import replace
 
+    import numpy as np
     import pandas as pd
     from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.model_selection import GroupKFold
     from sklearn.preprocessing import scale
 
-    scores = cross_val_predict(
-        LogisticRegression(C=0.003, max_iter=500),
-        scale(sample.features.astype(float)),
-        finding(sample.attributes["label"]),
-        groups=sample.patients,
-        cv=GroupKFold(5),
-        method="predict_proba",
-    )
-    return replace(sample, outputs=pd.DataFrame({"score": scores[:, 1]}))
+    labels = sample.attributes["label"]
+    # Grades and findings are collapsed to two classes; cell types stay as they are.
+    labels = (finding(labels) if finding(labels).nunique() == 2 else labels).to_numpy()
+    features, teaching = scale(sample.features.astype(float)), np.broadcast_to(teaching, len(sample))
+    scores = np.empty((len(sample), len(set(labels))))
+    for others, rows in GroupKFold(5).split(features, groups=sample.patients):
+        taught = others[teaching[others]]
+        model = LogisticRegression(C=0.003, max_iter=500).fit(features[taught], labels[taught])
+        scores[rows] = model.predict_proba(features[rows])
+    outputs = pd.DataFrame(scores).add_prefix("score_")
+    return replace(sample, outputs=outputs if scores.shape[1] > 2 else pd.DataFrame({"score": scores[:, 1]}))
 
 
 def rate(hits, trials):

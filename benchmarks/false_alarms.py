@@ -10,6 +10,7 @@ from shiftwatch.core.images.imageset import decoded_alike
 from shiftwatch.core.networks.encoder import default_encoder
 from shiftwatch.core.shift.result import Settings
 from shiftwatch.core.shift.testing import pvalue_of
+from shiftwatch.core.workflows.imitation import with_faults
 from shiftwatch.core.workflows.samples import sample_of
 
 SPLITS = {"auto": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
@@ -46,7 +47,10 @@ def main(share=1.0):
             alarms = []
             for seed in range(int(splits * share)):
                 left, right = split(patients, first, second, images, np.random.default_rng([number, seed]))
-                pvalue = pvalue_of(reference.take(left), deployment.take(right), Settings(method, seed=seed))
+                usual = reference.take(left)
+                if method == "auto":
+                    usual = with_faults(usual, sets[0].select(left), default_encoder(), crop=False)
+                pvalue = pvalue_of(usual, deployment.take(right), Settings(method, seed=seed))
                 alarms.append(pvalue <= 0.05)
             row[f"{method}, {len(alarms):,} splits"] = rate(sum(alarms), len(alarms))
         print(row, file=sys.stderr, flush=True)

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import publish, rate, real
+from benchmarks.common import publish, rate, real, reference_sample
 from shiftwatch.core.networks.encoder import default_encoder
 from shiftwatch.core.shift.draws import Population
 from shiftwatch.core.shift.monitoring import look
 from shiftwatch.core.shift.result import Settings, look_settings
 from shiftwatch.core.shift.testing import pvalue_of
-from shiftwatch.core.workflows.samples import sample_of
 
 MONTHS, ALPHA, SHIFT_STARTS = 12, 0.05, 3
 WATCH = look_settings(Settings(alpha=ALPHA), MONTHS)
@@ -55,7 +54,7 @@ def quiet_year(pool, patient, left_eye, rng):
 
 def false_alarms(years):
     images = real("deepdrid")
-    pool = sample_of(images, default_encoder())
+    pool = reference_sample(images, default_encoder())
     patient, left_eye = pd.factorize(pool.patients)[0], images.table["file"].str.contains("_l").to_numpy()
     alarms = np.zeros(3, int)
     for year in range(years):
@@ -87,7 +86,7 @@ def shifted_year(pool, share, rng, size=20):
 
 
 def delays(years, share=0.78):
-    pool = sample_of(real("nih-chest"), default_encoder())
+    pool = reference_sample(real("nih-chest"), default_encoder())
     revealed, found = [], []
     for year in range(years):
         reference, batches = shifted_year(pool, share, np.random.default_rng(year))

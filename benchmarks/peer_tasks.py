@@ -1,9 +1,12 @@
-"""Runs inside a peer's environment, and imports nothing of Shiftwatch: peer_tasks.py TASK FOLDER."""
+"""Runs inside a peer's environment, and imports nothing of Shiftwatch.
+
+Each line of input names a task and a file of its arguments; each line of output is that task's answer.
+"""
 
 import json
 import sys
 import time
-from pathlib import Path
+from contextlib import redirect_stdout
 
 import numpy as np
 
@@ -24,6 +27,55 @@ def spectral_csg(features, labels):
     return {"seconds": time.perf_counter() - start, "score": float(np.ravel(estimator.csg)[0])}
 
 
+def _timed(test, seed):
+    import torch
+
+    torch.manual_seed(int(seed))
+    start = time.perf_counter()
+    shifted = bool(test())
+    return {"seconds": time.perf_counter() - start, "shifted": shifted}
+
+
+def dataeval_mmd(reference, deployment, seed=0, permutations=100, at_once=1):
+    from dataeval.shift import DriftMMD
+
+    detector = DriftMMD(n_permutations=int(permutations), permutation_batch_size=int(at_once))
+    return _timed(lambda: detector.fit(reference).predict(deployment).drifted, seed)
+
+
+def alibi_mmd(reference, deployment, seed=0, permutations=100):
+    from alibi_detect.cd import MMDDrift
+
+    def test():
+        detector = MMDDrift(reference, backend="pytorch", n_permutations=int(permutations))
+        return detector.predict(deployment)["data"]["is_drift"]
+
+    return _timed(test, seed)
+
+
+def alibi_ks(reference, deployment, seed=0):
+    """With the false discovery rate's correction, which detects more than Bonferroni's."""
+    from alibi_detect.cd import KSDrift
+
+    return _timed(lambda: KSDrift(reference, correction="fdr").predict(deployment)["data"]["is_drift"], seed)
+
+
+def alibi_classifier(reference, deployment, seed=0):
+    """Five folds, so that every image both trains and is tested. That raises 10% false alarms at a level of 5%."""
+    from alibi_detect.cd import ClassifierDrift
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.003, class_weight="balanced"))
+    options = {"backend": "sklearn", "p_val": 0.02, "n_folds": 5, "train_size": None, "seed": int(seed)}
+    detector = ClassifierDrift(reference, model, **options)
+    return _timed(lambda: detector.predict(deployment)["data"]["is_drift"], seed)
+
+
 if __name__ == "__main__":
-    task, folder = sys.argv[1], Path(sys.argv[2])
-    (folder / "out.json").write_text(json.dumps(globals()[task](**np.load(folder / "in.npz"))))
+    for line in sys.stdin:
+        task, file = json.loads(line)
+        with redirect_stdout(sys.stderr):
+            answer = globals()[task](**np.load(file))
+        print(json.dumps(answer), flush=True)

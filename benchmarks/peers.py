@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import venv
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,17 @@ def python_of(peer):
     return folder / "bin" / "python"
 
 
+@cache
+def _process_of(peer):
+    """It stays up between questions, and ends when its input closes with this process."""
+    command = [python_of(peer), "-P", Path(__file__).with_name("peer_tasks.py")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
 def ask(peer, task, **arrays):
     """Run a function of peer_tasks.py in the peer's environment, and return what it returns."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder) / "in.npz", **arrays)
-        script = Path(__file__).with_name("peer_tasks.py")
-        subprocess.run([python_of(peer), "-P", script, task, folder], check=True)
-        return json.loads((Path(folder) / "out.json").read_text())
+    process = _process_of(peer)
+    with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+        np.savez(file.name, **arrays)
+        print(json.dumps([task, file.name]), file=process.stdin, flush=True)
+        return json.loads(process.stdout.readline())

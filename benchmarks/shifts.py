@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import altered, real
+from benchmarks.common import altered, real, reference_sample
 from shiftwatch.core.images.corruptions import Corruption
 from shiftwatch.core.images.imageset import decoded_alike
 from shiftwatch.core.shift.draws import Population
 from shiftwatch.core.shift.sample import joined
-from shiftwatch.core.workflows.samples import sample_of
 
 REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
+
+
+def one_a_patient(images):
+    """Chosen at random, and the same in an altered copy. A draw takes no more, so the rest need no encoding."""
+    patients = images.table["patient"].sample(frac=1, random_state=0)
+    return images.select(patients.drop_duplicates().index.sort_values())
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,10 @@ class Shift:
         if self.subgroup:
             return [real(self.source)]
         other = real(self.other_source) if self.other_source else altered(self.source, self.corruption)
-        return decoded_alike(real(self.source), other)
+        return decoded_alike(one_a_patient(real(self.source)), one_a_patient(other))
 
     def sample(self, encoder):
-        return joined(*(sample_of(images, encoder, crop=self.crop) for images in self.sets()))
+        return joined(*(reference_sample(images, encoder, crop=self.crop) for images in self.sets()))
 
     def population(self):
         sets = self.sets()

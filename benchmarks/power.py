@@ -1,0 +1,137 @@
+"""The deployment images that each test needs to detect a shift, one image a patient."""
+
+import math
+import sys
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from joblib import Memory
+
+from benchmarks.common import SCRATCH, publish, rate
+from benchmarks.contenders import AUTO, AUTO_BARE, RIVALS
+from benchmarks.plots import needed_images
+from benchmarks.shifts import HELD_OUT, REFERENCE_PATIENTS, TUNING
+from benchmarks.staircase import size_needed
+from shiftwatch.core.shift.draws import OutOfPatientsError
+
+SHIFTS = {shift.title: shift for shift in (*TUNING, *HELD_OUT)}
+CONTENDERS = {contender.title: contender for contender in (AUTO, AUTO_BARE, *RIVALS)}
+NULL_SIZE = 50
+
+# The peers are pinned and seeded, so an interrupted run need not ask them again.
+remembered = Memory(SCRATCH / "peer-answers", verbose=0).cache
+
+
+def _drawn(shift, population, size, trial):
+    rng = np.random.default_rng([list(SHIFTS).index(shift.title), trial, 0])
+    while True:
+        with suppress(OutOfPatientsError):
+            return population.draw(REFERENCE_PATIENTS[shift.source], size, rng)
+
+
+def most_images(shift):
+    """The largest batch that the patients outside the reference can nearly always fill."""
+    population, size = shift.population(), 1200.0
+    while True:
+        try:
+            for seed in range(10):
+                population.draw(REFERENCE_PATIENTS[shift.source], round(size), np.random.default_rng(seed))
+            return round(size)
+        except OutOfPatientsError:
+            size *= 0.95
+
+
+def _needed(title, shift_title, level, trials):
+    shift = SHIFTS[shift_title]
+    detects, population = CONTENDERS[title].prepare(shift), shift.population()
+    return size_needed(
+        lambda size, trial: detects(*_drawn(shift, population, size, trial), trial),
+        level,
+        trials,
+        REFERENCE_PATIENTS[shift.source],
+        most_images(shift),
+    )
+
+
+def needed(contender, shift, level):
+    work = remembered(_needed) if contender.is_peer else _needed
+    found = work(contender.title, shift.title, level, contender.trials)
+    print(f"{shift.title}; {contender.title}; {level:.0%}: {found:.0f}", file=sys.stderr, flush=True)
+    return found
+
+
+def _false_alarms(title, trials):
+    alarms = []
+    for shift in {shift.source: shift for shift in TUNING if shift.subgroup}.values():
+        detects, population = CONTENDERS[title].prepare(shift), shift.population()
+        quiet = replace(population, affected=np.zeros_like(population.usual), share=0)
+        alarms += [detects(*_drawn(shift, quiet, NULL_SIZE, trial), trial) for trial in range(trials)]
+    return f"{rate(sum(alarms), len(alarms))} of {len(alarms):,}"
+
+
+def false_alarms(contender):
+    return (remembered(_false_alarms) if contender.is_peer else _false_alarms)(
+        contender.title, contender.trials
+    )
+
+
+def measured(shift):
+    """The level, and what each contender needs for it: 80%, or 50% if no rival reaches that."""
+    for level in (0.8, 0.5):
+        found = {rival.title: needed(rival, shift, level) for rival in RIVALS}
+        if min(found.values()) < math.inf:
+            break
+    return level, {own.title: needed(own, shift, level) for own in (AUTO, AUTO_BARE)} | found
+
+
+def main():
+    levels, sizes = zip(*map(measured, SHIFTS.values()), strict=True)
+    most = np.array([most_images(shift) for shift in SHIFTS.values()])
+    raw = {title: np.array([each[title] for each in sizes]) for title in CONTENDERS}
+    # A test that never gets there counts as if the largest batch had been enough.
+    capped = {title: np.minimum(values, most) for title, values in raw.items()}
+    best = min((rival.title for rival in RIVALS), key=lambda title: np.log(capped[title]).mean())
+    yardsticks = {
+        f"The best single rival: {best}": capped[best],
+        "The best rival for each shift, picked afterwards": np.min([capped[r.title] for r in RIVALS], axis=0),
+    }
+    tuned, by_subgroup = (
+        np.array([shift in TUNING for shift in SHIFTS.values()]),
+        np.array([bool(shift.subgroup) for shift in SHIFTS.values()]),
+    )
+    halves = {
+        "All": slice(None),
+        "Tuning half": tuned,
+        "Held-out half": ~tuned,
+        "Subgroups": by_subgroup,
+        "Cameras and faults": ~by_subgroup,
+    }
+    ratios = [
+        {"Times fewer images than": against, "For": own.title}
+        | {
+            half: f"{np.exp(np.log(theirs / capped[own.title])[rows].mean()):.2f}"
+            for half, rows in halves.items()
+        }
+        | {"Worst shift": f"{(theirs / capped[own.title]).min():.2f}"}
+        for against, theirs in yardsticks.items()
+        for own in (AUTO, AUTO_BARE)
+    ]
+    table = [
+        {"Images needed": title + " (held out)" * (row >= len(TUNING)), "For": f"{levels[row]:.0%}"}
+        | {
+            name: f"{each[row]:.0f}" if each[row] < math.inf else f"> {most[row]}"
+            for name, each in raw.items()
+        }
+        for row, title in enumerate(SHIFTS)
+    ]
+    alarms = [
+        {"Test": title, "Trials a shift": each.trials, "False alarms": false_alarms(each)}
+        for title, each in CONTENDERS.items()
+    ]
+    needed_images(list(SHIFTS), {title: raw[title] for title in (AUTO.title, AUTO_BARE.title, best)}, most)
+    publish("power", ratios, table, alarms)
+
+
+if __name__ == "__main__":
+    main()
