@@ -2,7 +2,11 @@ import os
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
+from filelock import FileLock
+
+from shiftwatch.core.cache import CACHE
 
 DATA = Path(os.environ.get("SHIFTWATCH_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
@@ -29,31 +33,37 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def session_workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("shared-workspace")
+def common_folder(tmp_path_factory, worker_id):
+    """The same for all of pytest-xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
 
 
 @pytest.fixture
-def warm(session_workspace, monkeypatch):
-    """One workspace for the tests on real images, so that each image is encoded once."""
-    monkeypatch.setenv("SHIFTWATCH_HOME", str(session_workspace))
+def warm(common_folder, workspace):
+    """One feature cache for the tests on real images, so that each image is encoded once."""
+    workspace.mkdir()
+    (workspace / CACHE).symlink_to(common_folder / CACHE)
 
 
 @pytest.fixture(scope="session")
-def example_workspace(tmp_path_factory):
+def example_workspace(common_folder):
     """The example study with its features, to be copied."""
+    from shiftwatch.core import fit_triage
     from shiftwatch.core.networks.encoder import default_encoder
     from shiftwatch.core.networks.features import encode
-    from shiftwatch.core.workflows.example import load_example
+    from shiftwatch.core.workflows.example import ExampleStudy, load_example
     from shiftwatch.core.workflows.sets import open_set
 
-    home = tmp_path_factory.mktemp("example")
-    with pytest.MonkeyPatch.context() as patch:
+    home = common_folder / "example"
+    with FileLock(home.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHIFTWATCH_HOME", str(home))
-        study = load_example()
-        for stored in (study.reference, study.field_year):
-            encode(open_set(stored), default_encoder())
-    return home, study
+        if not home.exists():
+            study = load_example()
+            encode(open_set(study.field_year), default_encoder())
+            fit_triage(open_set(study.reference))
+            home.with_suffix(".json").write_bytes(msgspec.json.encode(study))
+    return home, msgspec.json.decode(home.with_suffix(".json").read_bytes(), type=ExampleStudy)
 
 
 @pytest.fixture

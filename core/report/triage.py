@@ -3,7 +3,6 @@
 from collections import Counter
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ..networks.model_settings import NETWORKS
 from ..runs import Status
@@ -138,7 +137,7 @@ def density(logits: list[float], classes: list[str]) -> Chart:
     """The classifier's Dirichlet distribution. Past three classes the least likely are merged, which is exact."""
     order = np.argsort(logits)[::-1]
     z, names = np.array(logits)[order], [classes[index] for index in order]
-    alpha = np.exp(np.clip([*z[:2], *([logsumexp(z[2:])] if len(z) > 2 else [])], -30, 30))
+    alpha = np.exp(np.clip([*z[:2], *([np.logaddexp.reduce(z[2:])] if len(z) > 2 else [])], -30, 30))
     title = "What the Dirichlet classifier believes"
     caption = "One tight patch means a familiar image. Mass in every corner means one unlike any that it learned from."
     if len(alpha) == 2:

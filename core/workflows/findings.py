@@ -1,15 +1,13 @@
-"""What people conclude about an alarm, and decide about an image. The product writes none of it."""
+"""What people conclude about an alarm. The product writes none of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import msgspec
 
 from ..errors import InputError
 from ..identity import current_user
-from ..plans import DECISIONS, FINDING_FIELDS, Finding
+from ..plans import FINDING_FIELDS, Finding
 from ..records.database import now, transaction
-from ..records.trail import append, changing, latest_values, read_trail
+from ..records.trail import append, changing, latest_values
 from ..wording import listing
 from .plans import read_standing
 
@@ -76,26 +74,3 @@ def edit_finding(seen: Finding, values: dict[str, Any], *, close: bool | None = 
         if changed != current:
             append(connection, "finding", changed.id, f"{action} the finding {changed.title}", changed)
     return changed
-
-
-@dataclass(frozen=True)
-class Decision:
-    decision: str
-    who: str
-
-
-def decide(run_id: str, picture: str, decision: str) -> None:
-    if decision not in DECISIONS:
-        raise InputError(f"The decision must be one of {listing(DECISIONS)}, not '{decision}'.")
-    with changing() as connection:
-        append(
-            connection, "decision", f"{run_id}/{picture}", f"Decided on an image of run {run_id}", decision
-        )
-
-
-def decisions_of(run_id: str) -> dict[str, Decision]:
-    """The latest for each picture."""
-    return {
-        entry.subject.partition("/")[2]: Decision(msgspec.json.decode(entry.value), entry.who)
-        for entry in read_trail("decision", f"{run_id}/")
-    }

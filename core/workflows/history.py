@@ -22,7 +22,7 @@ from ..runs import Run, SetSummary, Status
 from ..views import View
 from ..wording import listing
 from ..workspace import new_id
-from .findings import decisions_of
+from .decisions import decisions_of
 from .sets import SETS, open_set
 
 __all__ = ["issued_pdf", "list_runs", "load_run"]

@@ -8,7 +8,7 @@ from core.report.triage import density
 from core.runs import Run
 from core.triage.result import DISCARD, REASONS, REVIEW, TriageResult
 from core.views import View
-from core.workflows.findings import decide, decisions_of
+from core.workflows.decisions import decide, decisions_of
 from core.workflows.history import pictures_of
 
 from .blocks import Painter

@@ -19,13 +19,8 @@ def add_from_server(reviewer, path):
 
 def test_two_sets_in_a_verdict_a_restart_and_a_pdf_out(quality_shift, warm, server, visit, tmp_path):
     reviewer = visit(server.start().url + "/image_sets")
-    reviewer.sees("Add a set")
-    if not reviewer.page.get_by_text("Where are the images?").is_visible():
-        reviewer.click("Add a set")
     add_from_server(reviewer, quality_shift[0])
     reviewer.sees("Images used")
-    if not reviewer.page.get_by_text("Where are the images?").is_visible():
-        reviewer.click("Add a set")
     reviewer.click("Upload files")
     reviewer.upload(shutil.make_archive(tmp_path / "March", "zip", quality_shift[1]))
     reviewer.press("Add set")

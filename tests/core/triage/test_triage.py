@@ -14,7 +14,7 @@ from shiftwatch.core.report.triage import density
 from shiftwatch.core.triage.dirichlet import in_domain_loss, outlier_loss
 from shiftwatch.core.triage.result import FitSettings, Policy
 from shiftwatch.core.workflows import sets
-from shiftwatch.core.workflows.findings import decide
+from shiftwatch.core.workflows.decisions import decide
 from shiftwatch.core.workflows.history import run_csv, run_pdf
 from shiftwatch.core.workflows.triage import run_triage
 from tests.builders import folder_of, pdf_text, shiftwatch

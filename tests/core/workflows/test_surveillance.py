@@ -62,7 +62,7 @@ def test_monitoring_twice_and_at_once_counts_each_batch_once(plan, tmp_path):
 
 
 def test_a_plan_is_fixed_and_a_change_is_a_version_with_a_reason(plan, tmp_path):
-    batch = add_path(folder_of(tmp_path / "a", 8, seed=1), Reading())
+    batch = add_path(folder_of(tmp_path / "a", 8, seed=3), Reading())
     add_batches(plan, batch)
     sets.change_reading(sets.SETS.find(plan.terms.reference), Reading(patient_pattern="{patient}x*"))
     with pytest.raises(InputError, match="has changed since it was fixed"):
@@ -74,10 +74,8 @@ def test_a_plan_is_fixed_and_a_change_is_a_version_with_a_reason(plan, tmp_path)
         save_plan("Plan", plan.terms, reason="Late", after=plan)
     assert add_batches(second, batch).runs == []
     standing = standing_of(plan.id)
-    assert [version.terms.horizon for version in standing.versions] == [
-        12,
-        6,
-    ] and standing.current_looks == []
+    assert [version.terms.horizon for version in standing.versions] == [12, 6]
+    assert standing.current_looks == []
     assert replace(standing, today=standing.today + timedelta(40)).state[1] == "A batch is overdue"
 
 
