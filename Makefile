@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint install
+BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power false_alarms explanations coverage triage \
+	robustness planner monitoring
+
+.PHONY: run test lint bench install
 
 run: $(INSTALLED)
 	$(BIN)/shiftwatch $(if $(PORT),--port $(PORT))
@@ -15,6 +18,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 install: $(INSTALLED)
 

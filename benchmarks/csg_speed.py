@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.common import DATA, publish
-from benchmarks.speed import in_fresh_process, report
+from benchmarks.timing import in_fresh_process, report
 
 CLASSES = 8
 

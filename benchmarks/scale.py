@@ -7,29 +7,10 @@ import time
 import zipfile
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from benchmarks.common import DATA, publish
-from benchmarks.speed import in_fresh_process, report
+from benchmarks.common import publish
+from benchmarks.timing import fundus_photographs, in_fresh_process, report, write_variations
 
 SIZES, MANY_FILES = (2000, 20_000), 500_000
-
-
-def write_set(folder, count, side, seed):
-    sources = [
-        Image.open(file).resize((side + 16,) * 2)
-        for file in sorted((DATA / "deepdrid" / "images").iterdir())[::8]
-    ]
-    rng, rows = np.random.default_rng(seed), ["File Name;Patient ID;Site"]
-    for number in range(count):
-        (place := folder / f"{number // 1000:03}").mkdir(parents=True, exist_ok=True)
-        left, top = rng.integers(16, size=2)
-        picture = sources[rng.integers(len(sources))].crop((left, top, left + side, top + side))
-        picture.paste(tuple(rng.integers(256, size=3)), (0, 0, 8, 8))
-        picture.save(place / f"{number:06}.jpg", comment=str(number))
-        rows.append(f"{number:06}.jpg;{seed}-{number // 2};{'NS'[number % 2]}")
-    (folder / "table.csv").write_text("\n".join(rows))
 
 
 def measure(work, top):
@@ -65,7 +46,7 @@ def main():
         with tempfile.TemporaryDirectory() as name:
             top = Path(name)
             for seed, side in enumerate("ab"):
-                write_set(top / side, size // 2, 256, seed)
+                write_variations(top / side, fundus_photographs(256), size // 2, seed)
             with zipfile.ZipFile(top / "a.zip", "w") as archive:
                 for file in (top / "a").rglob("*.*"):
                     archive.write(file, file.relative_to(top))
@@ -76,7 +57,7 @@ def main():
             }
             rows += [row(title, work, top) for work, title in works.items()]
     with tempfile.TemporaryDirectory() as name:
-        write_set(Path(name) / "a", MANY_FILES, 16, 0)
+        write_variations(Path(name) / "a", fundus_photographs(16), MANY_FILES, 0)
         rows.append(row("Read one folder of 16-pixel images", "many", Path(name)))
     publish("scale", sorted(rows, key=lambda each: each["Work"]))
 

@@ -1,10 +1,7 @@
-"""Folder to verdict beside the usual pipeline, and the test alone. Each side gets a fresh process."""
+"""Folder to verdict beside the usual pipeline, and the test alone beside the peers' MMD."""
 
-import json
 import os
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,11 +9,36 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
+from PIL import Image
 
+from benchmarks import peers
 from benchmarks.common import DATA, publish
+from benchmarks.plots import speed_ratios
+from benchmarks.timing import in_fresh_process, report, write_variations
+from benchmarks.usual import usual_features
+from shiftwatch.core import open_images
+from shiftwatch.core.networks.device import fast_precision
+from shiftwatch.core.networks.encoder import INPUT_SIZE, LocalEncoder
+from shiftwatch.core.networks.scaling import STAGE_WIDTHS
+from shiftwatch.core.shift.result import Settings
+from shiftwatch.core.shift.sample import Faults, Sample
+from shiftwatch.core.shift.testing import compare, pvalue_of
+from shiftwatch.core.workflows.compare import compare_sets
+
+PERMUTATIONS, LARGE_IMAGES_A_SIDE = 1000, 100
+PEER_TESTS = {
+    "DataEval's MMD, a permutation at a time": ("dataeval", "dataeval_mmd", {"at_once": 1}),
+    "DataEval's MMD, 20 permutations at a time": ("dataeval", "dataeval_mmd", {"at_once": 20}),
+    "Alibi Detect's MMD": ("alibi", "alibi_mmd", {}),
+}
+USUAL = {
+    "Pillow, ResNet-50 and the fastest peer's MMD": ("resnet50.a1_in1k", 224),
+    "The same with Shiftwatch's network and size": ("resnet18.a1_in1k", INPUT_SIZE),
+}
 
 
-def write_sets(top):
+def write_small(top):
     """200 DeepDRiD patients, and the poor-quality images of the other 200."""
     table = pd.read_csv(DATA / "deepdrid" / "labels.csv")
     chosen = table.patient.isin(np.random.default_rng(0).permutation(table.patient.unique())[:200])
@@ -30,86 +52,121 @@ def write_sets(top):
         rows.to_csv(top / name / "labels.csv", index=False)
 
 
-def usual(top):
-    """Pillow, ResNet-50 in float32 at its fastest batch size here, and 1,000 permutations in a loop."""
-    import timm
-    import torch
-    from PIL import Image
-    from torchvision import transforms
+def write_large(top):
+    sources = [Image.open(file) for file in sorted((DATA / "idrid-full-size").glob("*.jpg"))]
+    for seed, side in enumerate("ab"):
+        write_variations(top / side, sources, LARGE_IMAGES_A_SIDE, seed, quality=90)
 
+
+def peer_seconds(title, reference, deployment):
+    peer, task, options = PEER_TESTS[title]
+    peers.ask(peer, task, reference=reference[:20], deployment=deployment[:20], **options)  # Its imports.
+    sides = {"reference": reference, "deployment": deployment}
+    return peers.ask(peer, task, **sides, permutations=PERMUTATIONS, **options)["seconds"]
+
+
+def usual(top, title, peer_test):
+    first, second = (sorted(Path(top, name).rglob("*.jpg")) for name in "ab")
     start = time.perf_counter()
-    network = timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0).eval()
-    prepare = transforms.Compose(
-        [transforms.Resize((224, 224)), transforms.ToTensor(), transforms.Normalize(0.45, 0.225)]
-    )
-    files = [sorted((top / name).rglob("*.jpg")) for name in "ab"]
-    everything, features = [*files[0], *files[1]], torch.empty(sum(map(len, files)), 2048)
-    with torch.inference_mode():
-        for first in range(0, len(everything), 8):
-            batch = [prepare(Image.open(file).convert("RGB")) for file in everything[first : first + 8]]
-            features[first : first + 8] = network(torch.stack(batch))
-    squared, n = torch.cdist(features, features).square().numpy(), len(files[0])
-    kernel, rng, statistics = np.exp(-squared / np.median(squared)), np.random.default_rng(0), []
-    for turn in range(1001):
-        order = rng.permutation(len(kernel)) if turn else np.arange(len(kernel))
-        k = kernel[order][:, order]
-        statistics.append(k[:n, :n].mean() + k[n:, n:].mean() - 2 * k[:n, n:].mean())
-    return {
-        "first": time.perf_counter() - start,
-        "images": len(everything),
-        "p": np.mean(np.array(statistics) >= statistics[0]),
-    }
+    features = usual_features([*first, *second], *USUAL[title])
+    seconds = time.perf_counter() - start
+    seconds += peer_seconds(peer_test, *np.split(features, [len(first)]))
+    return {"seconds": seconds, "images": len(features)}
 
 
-def ours(top):
-    import timm  # noqa: F401 - imports are outside the clock on both sides
-
-    from shiftwatch.core import open_images, shift_test
-
-    os.environ["SHIFTWATCH_HOME"] = str(top / "workspace")
-    seconds = []
+def ours(top, precision):
+    os.environ["SHIFTWATCH_HOME"] = str(Path(top, precision))
+    seconds, encoder = [], None
     for _ in range(2):
         start = time.perf_counter()
-        result = shift_test(open_images(top / "a"), open_images(top / "b"))
+        encoder = encoder or LocalEncoder(precision=getattr(torch, precision))
+        compare_sets(open_images(Path(top, "a")), open_images(Path(top, "b")), Settings(), encoder)
         seconds.append(time.perf_counter() - start)
-    return {"first": seconds[0], "repeat": seconds[1], "p": result.pvalue}
+    return {"seconds": seconds[0], "again": seconds[1]}
 
 
-def in_fresh_process(module, *arguments):
-    """What `module` prints as JSON when run with these arguments."""
-    done = subprocess.run(
-        [sys.executable, "-m", module, *map(str, arguments)], check=True, stdout=subprocess.PIPE
-    )
-    return json.loads(done.stdout)
+def synthetic_pair(*sizes):
+    """Features whose values do not affect the time. The reference has attributes, so that every view runs."""
+    rng, width = np.random.default_rng(0), sum(STAGE_WIDTHS)
+    mixing, samples = rng.standard_normal((30, width), np.float32), []
+    for side, size in enumerate(sizes):
+        causes = rng.standard_normal((size, 30), np.float32)
+        names = np.array([f"{side}-{row}" for row in range(size)], object)
+        attributes = {} if side else {"age": causes[:, 0], "sex": np.where(causes[:, 1] > 0, "F", "M")}
+        features = rng.standard_normal((size, width), np.float32)
+        features += causes @ mixing
+        faults = Faults(names[:8], rng.standard_normal((8, 8, width), np.float32))
+        tables = pd.DataFrame(causes[:, 2:9]), pd.DataFrame(attributes)
+        samples.append(Sample(names, names, features, *tables, faults=faults))
+    return samples
 
 
-def report(values):
-    print(json.dumps(values | {"gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9}))
+def large_reference():
+    samples = synthetic_pair(100_000, 10_000)
+    start = time.perf_counter()
+    compare(*samples, Settings())
+    return {"seconds": time.perf_counter() - start}
+
+
+def seconds_of_the_test():
+    reference, deployment = synthetic_pair(1000, 1000)
+    seconds = {title: peer_seconds(title, reference.features, deployment.features) for title in PEER_TESTS}
+    pvalue_of(*synthetic_pair(20, 20), Settings())
+    start = time.perf_counter()
+    pvalue_of(reference, deployment, Settings(permutations=PERMUTATIONS))
+    return seconds, time.perf_counter() - start
+
+
+def from_folders(write, peer_test):
+    """The number of images, and each pipeline's seconds and memory, the usual one first."""
+    with tempfile.TemporaryDirectory() as top:
+        write(Path(top))
+        found = {title: in_fresh_process(__spec__.name, "usual", top, title, peer_test) for title in USUAL}
+        for precision in dict.fromkeys(["float32", str(fast_precision()).removeprefix("torch.")]):
+            found[f"Shiftwatch in {precision}"] = mine = in_fresh_process(
+                __spec__.name, "ours", top, precision
+            )
+    found["Shiftwatch, again in the same process"] = mine | {"seconds": mine["again"]}
+    return found[next(iter(USUAL))]["images"], found
 
 
 def main():
-    with tempfile.TemporaryDirectory() as top:
-        write_sets(Path(top))
-        theirs, mine = (in_fresh_process("benchmarks.speed", side, top) for side in ("usual", "ours"))
-    rows = [
-        ("Pillow, ResNet-50 in float32, looped MMD", theirs["first"], theirs),
-        ("Shiftwatch, empty cache, explanation included", mine["first"], mine),
-        ("Shiftwatch, again in the same process", mine["repeat"], mine),
+    theirs, mine = seconds_of_the_test()
+    fastest, tables, ratios = min(theirs, key=theirs.get), [], {}
+    for write, size in ((write_small, "512 pixels"), (write_large, "12 megapixels")):
+        images, found = from_folders(write, fastest)
+        slow, same, *_, best, _ = (each["seconds"] for each in found.values())
+        ratios[f"Folder to verdict, {size}"] = slow / best, 10
+        ratios[f"With the same network, {size}"] = same / best, None
+        tables.append(
+            [
+                {
+                    f"Folder to verdict, {images:,} JPEGs of {size}": title,
+                    "Seconds": f"{each['seconds']:.1f}",
+                    "Times faster": f"{slow / each['seconds']:.1f}",
+                    "Peak GB": f"{each['gigabytes']:.2f}" if "again" in each else "",
+                }
+                for title, each in found.items()
+            ]
+        )
+    ratios["The test alone"] = theirs[fastest] / mine, 25
+    alone = [
+        {
+            f"The test alone, 1,000 a side, {PERMUTATIONS:,} permutations": title,
+            "Seconds": f"{seconds:.2f}",
+            "Times faster": f"{theirs[fastest] / seconds:.1f}",
+        }
+        for title, seconds in (theirs | {"Shiftwatch's default test": mine}).items()
     ]
-    publish(
-        "speed",
-        [
-            {
-                f"Folder to verdict, {theirs['images']:,} JPEGs of 512 pixels": title,
-                "Seconds": f"{seconds:.2f}",
-                "Times faster": f"{theirs['first'] / seconds:.1f}",
-                "Peak GB": f"{found['gigabytes']:.2f}",
-                "p": f"{found['p']:.3f}",
-            }
-            for title, seconds, found in rows
-        ],
-    )
+    large = in_fresh_process(__spec__.name, "large_reference")
+    bounded = {
+        "From features to verdict": "100,000 against 10,000",
+        "Seconds": f"{large['seconds']:.1f}",
+        "Peak GB": f"{large['gigabytes']:.2f}",
+    }
+    speed_ratios(ratios)
+    publish("speed", *tables, alone, [bounded])
 
 
 if __name__ == "__main__":
-    report(globals()[sys.argv[1]](Path(sys.argv[2]))) if sys.argv[1:] else main()
+    report(globals()[sys.argv[1]](*sys.argv[2:])) if sys.argv[1:] else main()

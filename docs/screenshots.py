@@ -1,13 +1,10 @@
 """Remakes docs/images from the synthetic example study: python -m docs.screenshots"""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from tests.pages.conftest import Reviewer, Server
+from benchmarks.timing import dashboard
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -29,6 +26,7 @@ def walk(reviewer):
         reviewer.open(screen)
         reviewer.press("Run")
         reviewer.sees(result)
+        reviewer.sees("Download PDF")
         keep(reviewer, screen.lower().replace(" ", "-"))
     reviewer.open("Surveillance")
     reviewer.choose("Images from the field", "field year")
@@ -40,15 +38,8 @@ def walk(reviewer):
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder:
         os.environ["SHIFTWATCH_HOME"] = f"{folder}/workspace"
-        server = Server(Path(folder)).start()
-        try:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-            )
-            page = browser.new_page(viewport={"width": 1366, "height": 1000})
-            page.goto(server.url)
-            walk(Reviewer(page))
-        finally:
-            server.kill()
+        with dashboard(Path(folder), "/") as reviewer:
+            reviewer.page.set_viewport_size({"width": 1366, "height": 1000})
+            walk(reviewer)

@@ -53,12 +53,16 @@ def server(tmp_path):
     assert "Traceback" not in running.log()
 
 
-@pytest.fixture(scope="module")
-def browser():
+def launch(playwright):
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     require(program, "Chromium is not on the PATH.")
+    return playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield launch(playwright)
 
 
 class Reviewer:

@@ -1,0 +1,131 @@
+"""Every feature through the dashboard, the command line and Python, each in a new workspace."""
+
+import os
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.common import publish
+from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, write_variations
+from shiftwatch import core
+from shiftwatch.core.plans import Device, Terms
+from shiftwatch.core.workflows.plans import save_plan
+from shiftwatch.core.workflows.sets import SETS
+from tests.builders import shiftwatch
+
+SIZES = ((200, 60), (2000, 600))
+ADD, FIRST = "Add the reference", "First shift test, which encodes"
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def make_plan():
+    save_plan("Plan", Terms(Device(*"abcde"), SETS.find("a").id, subgroups=["site"]))
+
+
+def by_dashboard(top):
+    def job(button, outcome, *, again=False):
+        """From the click, once the screen is at rest."""
+
+        def work():
+            reviewer.page.get_by_role("button", name=button).last.click()
+            if again:
+                reviewer.sees("Cancel")
+            reviewer.sees(outcome)
+
+        reviewer.settle()
+        return seconds(work)
+
+    def screen(name, button="Run", outcome="Download PDF", tab=None):
+        reviewer.open(name)
+        if tab:
+            reviewer.click(tab)
+        return job(button, outcome)
+
+    with dashboard(top, "/image_sets") as reviewer:
+        reviewer.click("Folder on the server")
+        reviewer.type("Path of a folder", top / "a")
+        found = {ADD: job("Add set", "Images used")}
+        shiftwatch("add", top / "b")
+        make_plan()
+        return found | {
+            FIRST: screen("Shift test"),
+            "Shift test again": job("Run", "Download PDF", again=True),
+            **{name: screen(name) for name in ("Subgroups", "Triage", "Attention", "Robustness", "Planner")},
+            "Train a stand-in": screen("Model", "Train", "A stand-in, trained on", "Train a stand-in"),
+            "A batch under a plan": screen("Surveillance", "Add to the plan", "New batches"),
+            "Periodic report": screen("Surveillance", "Issue the", "Download report", "Periodic report"),
+        }
+
+
+def by_command(top):
+    def command(*arguments):
+        return seconds(partial(shiftwatch, *arguments))
+
+    found = {ADD: command("add", top / "a")}
+    shiftwatch("add", top / "b")
+    make_plan()
+    return found | {
+        FIRST: command("test", "a", "b"),
+        "Shift test again": command("test", "a", "b"),
+        "Subgroups": command("subgroups", "a", "b", "--by", "site"),
+        "Triage": command("triage", "a", "b"),
+        "Attention": command("attention", "a", "b"),
+        "Robustness": command("csg", "a"),
+        "Planner": command("power", "a", "--subgroup", "site=S", "--share", "0.6"),
+        "Train a stand-in": command("stand-in", "a"),
+        "A batch under a plan": command("monitor", "Plan", "b"),
+        "Periodic report": command("report", "Plan", "--pdf", top / "report.pdf"),
+        "`history`": command("history"),
+        "`--help`": command("--help"),
+    }
+
+
+def by_python(top):
+    sets = []
+    found = {ADD: seconds(lambda: sets.append(core.open_images(top / "a")))}
+    sets.append(core.open_images(top / "b"))
+    calls = {
+        FIRST: lambda a, b: core.shift_test(a, b),
+        "Shift test again": lambda a, b: core.shift_test(a, b),
+        "Subgroups": lambda a, b: [core.subgroup_performance(each, by="site") for each in (a, b)],
+        "Triage": lambda a, b: core.fit_triage(a).route(b),
+        "Train a stand-in": lambda a, b: core.train_stand_in(a),
+        "A batch under a plan": lambda a, b: core.watch(a, [b]),
+    }
+    return found | {title: seconds(partial(call, *sets)) for title, call in calls.items()}
+
+
+def timed(interface, top):
+    os.environ["SHIFTWATCH_HOME"] = str(Path(top, interface))
+    return INTERFACES[interface](Path(top))
+
+
+INTERFACES = {"Dashboard": by_dashboard, "Command line": by_command, "Python": by_python}
+
+
+def main():
+    sources, columns = fundus_photographs(256), {}
+    for sizes in SIZES:
+        with tempfile.TemporaryDirectory() as top:
+            for seed, count in enumerate(sizes):
+                write_variations(Path(top, "ab"[seed]), sources, count, seed)
+            for interface in INTERFACES:
+                columns[f"{interface}, {sum(sizes):,}"] = in_fresh_process(__spec__.name, interface, top)
+    features = [name for name in max(columns.values(), key=len) if name != "gigabytes"]
+    rows = [
+        {"Seconds, by interface and images": name}
+        | {title: f"{found[name]:.1f}" if name in found else "" for title, found in columns.items()}
+        for name in features
+    ]
+    publish("interfaces", rows)
+
+
+if __name__ == "__main__":
+    report(timed(*sys.argv[1:])) if sys.argv[1:] else main()

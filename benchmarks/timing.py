@@ -1,0 +1,62 @@
+"""What the timing benchmarks share: a fresh process for each measurement, and sets of any size."""
+
+import json
+import resource
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import DATA
+
+
+def in_fresh_process(module, *arguments):
+    """What `module` prints as JSON when run with these arguments."""
+    done = subprocess.run(
+        [sys.executable, "-m", module, *map(str, arguments)], check=True, stdout=subprocess.PIPE
+    )
+    return json.loads(done.stdout)
+
+
+def report(values):
+    print(json.dumps(values | {"gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9}))
+
+
+def fundus_photographs(side):
+    files = sorted((DATA / "deepdrid" / "images").iterdir())[::8]
+    return [Image.open(file).resize((side + 16,) * 2) for file in files]
+
+
+def write_variations(folder, sources, count, seed, quality=75):
+    """Synthetic variations, 16 pixels smaller than their sources, with a table of two images a patient."""
+    rng, rows = np.random.default_rng(seed), ["File Name;Patient ID;Site;Label;Score"]
+    for number in range(count):
+        (place := folder / f"{number // 1000:03}").mkdir(parents=True, exist_ok=True)
+        (left, top), chosen = rng.integers(16, size=2), rng.integers(len(sources))
+        source = sources[chosen]
+        picture = source.crop((left, top, left + source.width - 16, top + source.height - 16))
+        picture.paste(tuple(rng.integers(256, size=3)), (0, 0, 8, 8))
+        picture.save(place / f"{number:06}.jpg", quality=quality, comment=f"{seed} {number}")
+        score = 0.4 * (chosen % 2) + 0.6 * rng.random()
+        rows.append(f"{number:06}.jpg;{seed}-{number // 2};{'SNNNN'[chosen % 5]};{chosen % 2};{score:.3f}")
+    (folder / "table.csv").write_text("\n".join(rows))
+    return folder
+
+
+@contextmanager
+def dashboard(folder, path):
+    """A reviewer in Chromium, before a server of its own."""
+    from playwright.sync_api import sync_playwright
+
+    from tests.pages.conftest import Reviewer, Server, launch
+
+    server = Server(folder).start()
+    try:
+        with sync_playwright() as playwright:
+            page = launch(playwright).new_page(viewport={"width": 1366, "height": 768})
+            page.goto(server.url + path)
+            yield Reviewer(page)
+    finally:
+        server.kill()
