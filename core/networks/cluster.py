@@ -45,6 +45,8 @@ def cluster_address() -> str:
 
 
 class ClusterEncoder(Encoder):
+    stays_the_same = False  # Workers come and go.
+
     def __init__(self, address: str) -> None:
         self.address = address
         with self._failures_explained():

@@ -47,6 +47,8 @@ class Encoder(ABC):
     identity: Identity
     batch_size: int
     batches_at_once: int
+    stays_the_same = True
+    """Whether it may be kept from one job to the next."""
 
     @abstractmethod
     def encode(self, batch: Batch) -> np.ndarray:

@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from core.networks.models import Model
 
 
-# A cluster's workers may have changed since, so it is asked again.
-@st.cache_resource(show_spinner=False, validate=lambda kept: not hasattr(kept, "address"))
+@st.cache_resource(show_spinner=False, validate=lambda kept: kept.stays_the_same)
 def encoder() -> "Encoder":
     """Call this inside a job: the first call imports torch, and may download the weights."""
     from core.networks.encoder import default_encoder

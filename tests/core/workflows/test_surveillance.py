@@ -117,7 +117,9 @@ def test_the_example_year_from_alarm_to_report(example, tmp_path):
     issued = shiftwatch("report", example.plan.name, "--pdf", tmp_path / "a.pdf", "--json")
     pdf = (tmp_path / "a.pdf").read_bytes()
     text, reader = pdf_text(pdf), PdfReader(io.BytesIO(pdf))
-    assert [item.title for item in reader.outline] == list(SECTIONS) and b"pdfaid" in pdf
+    assert [item.title for item in reader.outline] == [
+        section.TITLE for section in SECTIONS
+    ] and b"pdfaid" in pdf
     assert all(words in text for words in ("A new camera", "synthetic data", "Page 2 of", "Quality: poor"))
     assert (
         latest in text.replace(" ", "")

@@ -1,0 +1,18 @@
+from .. import standing
+from ..blocks import Block, Lead, Text
+from .period import Period
+
+TITLE = "Findings and actions"
+
+
+def blocks(period: Period) -> list[Block]:
+    blocks: list[Block] = [
+        block
+        for finding in period.standing.findings
+        for block in (Lead(finding.title), standing.finding_table(finding))
+    ]
+    return (
+        [*blocks, Text("People wrote these entries; Shiftwatch writes none.", quiet=True)]
+        if blocks
+        else [Text("None.")]
+    )

@@ -1,0 +1,31 @@
+"""All that the sections of a periodic report draw on."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from ...impact.result import SubgroupResult
+from ...plans import LookResult, Plan, Standing
+from ...runs import Run
+
+
+@dataclass(frozen=True)
+class Period:
+    standing: Standing
+    """With the period's looks and findings only."""
+    start: date
+    end: date
+    issued: datetime
+    issuer: str
+    performance: SubgroupResult | None
+    why_no_performance: str
+    robustness: Run | None
+    trail_problems: list[str]
+
+    @property
+    def looks(self) -> list[LookResult]:
+        return [result for _, result in self.standing.looks]
+
+    @property
+    def plans(self) -> list[Plan]:
+        used = {result.plan_version for result in self.looks}
+        return [plan for plan in self.standing.versions if plan.version in used]

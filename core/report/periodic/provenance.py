@@ -1,0 +1,17 @@
+from ..blocks import Block, Table
+from ..common import moment
+from .period import Period
+
+TITLE = "Provenance"
+
+
+def blocks(period: Period) -> list[Block]:
+    used = dict.fromkeys(item for result in period.looks for item in result.versions.items())
+    check = " ".join(period.trail_problems[:5]) or "No record was edited, removed or reordered."
+    rows = [
+        ["Issued", f"By {period.issuer} on {moment(period.issued)}"],
+        ["Check of the audit trail", check],
+        *map(list, used),
+        ["Runs", ", ".join(run.id for run, _ in period.standing.looks)],
+    ]
+    return [Table([], rows)]
