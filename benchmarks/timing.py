@@ -1,10 +1,11 @@
 """What the timing benchmarks share: a fresh process for each measurement, and sets of any size."""
 
 import json
-import resource
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -21,7 +22,9 @@ def in_fresh_process(module, *arguments):
 
 
 def report(values):
-    print(json.dumps(values | {"gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9}))
+    """With the peak of this process's memory. getrusage would count the parent's too."""
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    print(json.dumps(values | {"gigabytes": int(peak[1]) * 1024 / 1e9}))
 
 
 def fundus_photographs(side):

@@ -9,9 +9,10 @@ from ..parallel import in_order
 from .corruptions import Corruption
 from .imageset import ImageSet
 from .original import Original
-from .recent import WORKING_SIZE, halved, recall
+from .recent import WORKING_SIZE, halved, recall, remember
 
 Box = tuple[int, int, int, int]
+_LARGE_FILE = 200_000
 
 
 def fundus_square(picture: Image.Image) -> Box:
@@ -29,10 +30,15 @@ def fundus_square(picture: Image.Image) -> Box:
     return left, top, left + int(side), top + int(side)
 
 
-def small(original: Original, at_least: int) -> Image.Image:
+def small(original: Original, at_least: int, *, wanted_again: bool = False) -> Image.Image:
     """The picture with at least this many pixels a side, if it has them."""
-    picture = recall((original.digest, original.shortcut)) if at_least == WORKING_SIZE else None
-    return picture or halved(Image.fromarray(original.eight_bit(at_least)), at_least)
+    key, usual_size = original[1:], at_least == WORKING_SIZE
+    if usual_size and (known := recall(key)):
+        return known
+    picture = halved(Image.fromarray(original.eight_bit(at_least)), at_least)
+    if usual_size and wanted_again and len(original.content) >= _LARGE_FILE:
+        remember(key, picture)
+    return picture
 
 
 def corrupted(picture: Image.Image, original: Original, corruption: Corruption | None) -> Image.Image:
@@ -42,10 +48,9 @@ def corrupted(picture: Image.Image, original: Original, corruption: Corruption |
 
 def reduced(images: ImageSet, row: int, at_least: int) -> Image.Image:
     """Small, and with the set's corruption, which works at the working size."""
-    original = images.original(row)
-    return corrupted(
-        small(original, WORKING_SIZE if images.corruption else at_least), original, images.corruption
-    )
+    original, corruption = images.original(row), images.corruption
+    picture = small(original, WORKING_SIZE if corruption else at_least, wanted_again=bool(corruption))
+    return corrupted(picture, original, corruption)
 
 
 def square(picture: Image.Image, size: int, *, crop: bool, smooth: bool = True) -> np.ndarray:

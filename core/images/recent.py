@@ -1,4 +1,4 @@
-"""Small versions of the large pictures that a scan has just decoded, so that encoding need not do it again."""
+"""Small versions of the large pictures that were just decoded, so that the next step need not do it again."""
 
 import threading
 
@@ -9,8 +9,8 @@ WORKING_SIZE = 256
 """The pixels a side at which pictures are measured and encoded."""
 WORTH_KEEPING_FROM = 2_000_000
 
-Key = tuple[str, bool]
-"""A file's digest, and whether it was decoded at a reduced size."""
+Key = tuple[str, bool, float, float]
+"""A file's digest, whether it was decoded at a reduced size, and its black and white."""
 
 _pictures: LRUCache[Key, Image.Image] = LRUCache(
     400 * 2**20, lambda picture: 4 * picture.width * picture.height
@@ -38,4 +38,4 @@ def remember(key: Key, picture: Image.Image) -> None:
 
 def recall(key: Key) -> Image.Image | None:
     with _lock:
-        return _pictures.pop(key, None)
+        return _pictures.get(key)

@@ -159,7 +159,8 @@ def _scan_file(path: Path, cache: ContentCache, fresh: list[tuple[str, str, byte
         levels, size = decode(data, at_least=recent.WORKING_SIZE)
         facts = inspect_picture(levels, size, jpeg=data.startswith(b"\xff\xd8"))
         if size[0] * size[1] >= recent.WORTH_KEEPING_FROM and not levels.scale:
-            recent.remember((digest, facts.shortcut), Image.fromarray(levels.eight_bit(0, 0)))
+            key = digest, facts.shortcut, facts.low, facts.high
+            recent.remember(key, Image.fromarray(levels.eight_bit(0, 0)))
         fresh.append((digest, _PIPELINE, msgspec.json.encode(facts)))
     if not is_dicom(data):
         return _Seen(digest, facts, {})

@@ -31,7 +31,7 @@ class Batch:
 
     def decoded_by_pillow(self) -> torch.Tensor:
         """uint8, batch x 3 x size x size at the working size."""
-        pictures = [self._finished(small(original, WORKING_SIZE), original) for original in self.originals]
+        pictures = [self._finished(self._small(original), original) for original in self.originals]
         return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
 
     def decoded_on_device(self) -> torch.Tensor:
@@ -46,9 +46,13 @@ class Batch:
             if picture is not None and not (self.crop or self.corruption):
                 pictures.append(resize(picture, [WORKING_SIZE] * 2, antialias=True))
                 continue
-            on_host = small(original, WORKING_SIZE) if picture is None else _for_pillow(picture)
+            on_host = self._small(original) if picture is None else _for_pillow(picture)
             pictures.append(torch.tensor(self._finished(on_host, original), device=device()).permute(2, 0, 1))
         return torch.stack(pictures)
+
+    def _small(self, original: Original) -> Image.Image:
+        # One corruption is seldom the only one.
+        return small(original, WORKING_SIZE, wanted_again=bool(self.corruption))
 
     def _finished(self, picture: Image.Image, original: Original) -> np.ndarray:
         return square(corrupted(picture, original, self.corruption), WORKING_SIZE, crop=self.crop)

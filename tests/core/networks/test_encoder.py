@@ -10,13 +10,17 @@ import torch
 from safetensors.torch import save_file
 
 from shiftwatch.core import InputError, open_images
+from shiftwatch.core.images import original, recent
+from shiftwatch.core.images.corruptions import Corruption
+from shiftwatch.core.images.decode import decode
 from shiftwatch.core.images.original import Original
+from shiftwatch.core.images.prepare import network_input
 from shiftwatch.core.networks.batch import Batch
 from shiftwatch.core.networks.device import array, tensor
 from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.weights import normalised, read_state, weights_file
-from tests.builders import folder_of, noise, shiftwatch
+from tests.builders import folder_of, noise, save, shiftwatch
 
 PIXELS = np.stack([noise(seed, size=160) for seed in range(4)])
 BATCH = Batch([Original(pixels) for pixels in PIXELS])
@@ -54,6 +58,18 @@ def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
     other = Counting(precision=torch.bfloat16)
     encode(images, other)
     assert other.seen == 3
+
+
+def test_a_large_picture_is_decoded_once_for_all_its_corruptions(tmp_path, monkeypatch):
+    save(tmp_path / "a" / "large.png", noise(0, size=1500))
+    images, decoded = open_images(tmp_path / "a"), []
+    monkeypatch.setattr(original, "decode", lambda *a, **k: decoded.append(1) or decode(*a, **k))
+    faults = [images.with_corruption(Corruption("blur", (radius,))) for radius in (1, 2, 3)]
+    after_scan = [network_input(each, 0, 256, crop=False) for each in faults]
+    assert not decoded
+    recent._pictures.clear()
+    np.testing.assert_array_equal([network_input(each, 0, 256, crop=False) for each in faults], after_scan)
+    assert len(decoded) == 1
 
 
 def test_the_number_of_workers_changes_nothing(tmp_path, monkeypatch):
