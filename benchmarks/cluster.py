@@ -37,10 +37,10 @@ def row(title, encoder, workspace):
 def main():
     with tempfile.TemporaryDirectory() as top, Cluster(Path(top), tls=True) as cluster:
         rows = [row("No cluster", local_encoder(), Path(top, "0"))]
-        with dask.config.set(dask.config.collect_env(cluster.settings)):
-            for workers, title in enumerate(("One worker of one core", "Two workers"), 1):
-                cluster.add_worker()
-                rows.append(row(title, ClusterEncoder(cluster.address), Path(top, str(workers))))
+        dask.config.refresh(env=cluster.settings)
+        for workers, title in enumerate(("One worker of one core", "Two workers"), 1):
+            cluster.add_worker()
+            rows.append(row(title, ClusterEncoder(cluster.address), Path(top, str(workers))))
     publish("cluster", rows)
 
 

@@ -9,11 +9,12 @@ from pages.parts.runs import current_run, show_run
 from pages.parts.screens import link
 
 SCREEN = "attention"
-MOST_LISTED = 5000
+MOST_LISTED = 1000
+"""Any other file's name can be typed."""
 
 
 def chosen_files(role: str, stored: StoredSet) -> list[str]:
-    listed = open_set(stored).table["file"].head(MOST_LISTED)
+    listed = open_set(stored).table["file"].head(MOST_LISTED).tolist()
     return st.multiselect(
         f"{role} images", listed, max_selections=6, placeholder="Six chosen for you", accept_new_options=True
     )
