@@ -10,8 +10,9 @@ BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power false_alarms
 run: $(INSTALLED)
 	$(BIN)/shiftwatch $(if $(PORT),--port $(PORT))
 
+# Three workers keep two cores busy while one waits for a browser.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Time and memory as sets grow. The images are synthetic variations of real ones, as no set here is so large."""
+"""Time and memory to read ever larger sets, of synthetic variations of real images."""
 
 import os
 import sys
@@ -17,15 +17,11 @@ def measure(work, top):
     from shiftwatch.core import open_images
 
     os.environ["SHIFTWATCH_HOME"] = str(top / f"workspace-{work}")
-    if work == "test":
-        from shiftwatch.core import shift_test
     start = time.perf_counter()
     sets = [
         open_images(top / name)
         for name in (["a.zip"] if work == "zip" else ["a"] if work == "many" else "ab")
     ]
-    if work == "test":
-        shift_test(*sets)
     return {"seconds": time.perf_counter() - start, "images": sum(map(len, sets))}
 
 
@@ -50,11 +46,7 @@ def main():
             with zipfile.ZipFile(top / "a.zip", "w") as archive:
                 for file in (top / "a").rglob("*.*"):
                     archive.write(file, file.relative_to(top))
-            works = {
-                "open": "Read two folders and their tables",
-                "zip": "Read a ZIP",
-                "test": "Folders to verdict",
-            }
+            works = {"open": "Read two folders and their tables", "zip": "Read a ZIP"}
             rows += [row(title, work, top) for work, title in works.items()]
     with tempfile.TemporaryDirectory() as name:
         write_variations(Path(name) / "a", fundus_photographs(16), MANY_FILES, 0)

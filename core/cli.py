@@ -1,5 +1,7 @@
 """The `shiftwatch` command. Commands import their work when run, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -29,6 +31,9 @@ for panel, commands in COMMANDS.items():
 
 
 def main() -> None:
+    # Searching torch's objects for garbage, while they load and again at exit, costs a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron often runs in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

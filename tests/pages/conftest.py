@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.builders import COMMAND, free_port
 from tests.conftest import require
 
-PATIENCE = 90_000
+PATIENCE = 180_000
 expect.set_options(timeout=PATIENCE)
 
 

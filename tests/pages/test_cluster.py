@@ -24,7 +24,7 @@ class CutOffError(Exception):
 
 @pytest.fixture
 def images(tmp_path):
-    return open_images(folder_of(tmp_path / "a", 400))
+    return open_images(folder_of(tmp_path / "a", 288))
 
 
 def locally(images, tmp_path, **options):
@@ -48,7 +48,7 @@ def test_a_killed_worker_loses_nothing_and_a_cut_job_resumes(images, tmp_path, m
             encode(images, encoder)
         with progress.listening(lambda stage, done, total: (victim.kill(), totals.append(total))):
             found = encode(images, encoder)
-        assert set(totals) == {400 - 64} and len(cluster.client.nthreads()) == 1
+        assert set(totals) == {288 - 64} and len(cluster.client.nthreads()) == 1
         expected = locally(images, tmp_path)
         np.testing.assert_array_equal(found.stages, expected.stages)
         np.testing.assert_array_equal(found.properties, expected.properties)

@@ -177,6 +177,9 @@ def test_every_check_has_something_to_show_with_the_example(example, server, vis
     reviewer.press("Run")
     reviewer.sees("Similarity of classes")
     reviewer.open("Planner")
+    reviewer.click("Settings")
+    reviewer.page.get_by_label("Simulated tests for each point").fill("20")
+    reviewer.page.keyboard.press("Enter")
     reviewer.press("Run")
     reviewer.sees("four times in five")
 

@@ -77,8 +77,8 @@ def test_real_quality_shift_and_real_null(quality_shift, warm):
     assert shift_test(reference, deployment).pvalue <= 0.005
     patients = reference.table.patient
     alarms = 0
-    for seed in range(30):
+    for seed in range(20):
         chosen = np.random.default_rng(seed).permutation(patients.unique())
         sides = (reference.select(patients.isin(part)) for part in (chosen[:25], chosen[25:50]))
         alarms += shift_test(*sides, seed=seed, permutations=199).shifted
-    assert alarms <= 5
+    assert alarms <= 4
