@@ -6,7 +6,6 @@ The pictures are synthetic and the weights random, which does not affect the tim
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from benchmarks.common import publish
-from benchmarks.timing import write_variations
+from benchmarks.timing import timed, write_variations
 from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
 from shiftwatch.core.networks.device import device
@@ -30,11 +29,6 @@ SETS = {"512 pixels": ((512, 512), 16_000), "12 megapixels": ((4288, 2848), 800)
 def smooth_picture(width, height):
     coarse = np.random.default_rng(0).integers(256, size=(height // 16, width // 16, 3), dtype=np.uint8)
     return Image.fromarray(coarse).resize((width + 16, height + 16), Image.Resampling.BICUBIC)
-
-
-def timed(work, *arguments, **options):
-    start = time.perf_counter()
-    return work(*arguments, **options), time.perf_counter() - start
 
 
 def rates(top, size, count):

@@ -3,12 +3,10 @@
 import os
 import sys
 import tempfile
-import time
-from functools import partial
 from pathlib import Path
 
 from benchmarks.common import publish
-from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, write_variations
+from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, timed, write_variations
 from shiftwatch import core
 from shiftwatch.core.plans import Device, Terms
 from shiftwatch.core.workflows.plans import save_plan
@@ -17,12 +15,6 @@ from tests.builders import shiftwatch
 
 SIZES = ((200, 60), (2000, 600))
 ADD, FIRST = "Add the reference", "First shift test, which encodes"
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def make_plan():
@@ -40,7 +32,7 @@ def by_dashboard(top):
             reviewer.sees(outcome)
 
         reviewer.settle()
-        return seconds(work)
+        return timed(work)[1]
 
     def screen(name, button="Run", outcome="Download PDF", tab=None):
         reviewer.open(name)
@@ -66,7 +58,7 @@ def by_dashboard(top):
 
 def by_command(top):
     def command(*arguments):
-        return seconds(partial(shiftwatch, *arguments))
+        return timed(shiftwatch, *arguments)[1]
 
     found = {ADD: command("add", top / "a")}
     shiftwatch("add", top / "b")
@@ -88,9 +80,8 @@ def by_command(top):
 
 
 def by_python(top):
-    sets = []
-    found = {ADD: seconds(lambda: sets.append(core.open_images(top / "a")))}
-    sets.append(core.open_images(top / "b"))
+    reference, adding = timed(lambda: core.open_images(top / "a"))
+    deployment = core.open_images(top / "b")
     calls = {
         FIRST: lambda a, b: core.shift_test(a, b),
         "Shift test again": lambda a, b: core.shift_test(a, b),
@@ -99,10 +90,10 @@ def by_python(top):
         "Train a stand-in": lambda a, b: core.train_stand_in(a),
         "A batch under a plan": lambda a, b: core.watch(a, [b]),
     }
-    return found | {title: seconds(partial(call, *sets)) for title, call in calls.items()}
+    return {ADD: adding} | {title: timed(call, reference, deployment)[1] for title, call in calls.items()}
 
 
-def timed(interface, top):
+def measured(interface, top):
     os.environ["SHIFTWATCH_HOME"] = str(Path(top, interface))
     return INTERFACES[interface](Path(top))
 
@@ -128,4 +119,4 @@ def main():
 
 
 if __name__ == "__main__":
-    report(timed(*sys.argv[1:])) if sys.argv[1:] else main()
+    report(measured(*sys.argv[1:])) if sys.argv[1:] else main()

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +12,12 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import DATA
+
+
+def timed(work, *arguments, **options):
+    """What `work` returns, and the seconds that it took."""
+    start = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - start
 
 
 def in_fresh_process(module, *arguments):

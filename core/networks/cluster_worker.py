@@ -1,4 +1,4 @@
-"""What a cluster's worker runs. It keeps nothing but the network, and writes no image to disk."""
+"""What a cluster's worker runs. It writes no image to disk."""
 
 import numpy as np
 
