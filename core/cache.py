@@ -3,6 +3,7 @@
 SQLite rather than DuckDB: many processes write at once, and deleted rows are overwritten.
 """
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -57,4 +58,6 @@ def content_cache() -> Iterator[ContentCache]:
             connection.execute("PRAGMA synchronous = NORMAL")
             yield ContentCache(connection)
     except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            raise OSError(errno.ENOSPC, str(error), str(path)) from error
         raise OSError(None, f"{error}; this cache is safe to delete", str(path)) from error

@@ -1,3 +1,9 @@
+import errno
+import os
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
 class InputError(ValueError):
     """Something the user can put right. The message names the thing, the cause and the next step."""
 
@@ -11,6 +17,11 @@ def explain(error: InputError | OSError) -> str:
     if isinstance(error, InputError):
         return str(error)
     place = f" ({error.filename})" if error.filename else ""
+    # DuckDB and Arrow give the system's words, but not its number.
+    if error.errno in _NO_ROOM or any(os.strerror(number) in str(error) for number in _NO_ROOM):
+        return (
+            f"The disk is full{place}. All that was stored before is intact. Free some space, then try again."
+        )
     return (
         f"A file could not be read or written{place}: {error.strerror or error}. "
         "Check the free disk space and the permissions, then try again."

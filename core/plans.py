@@ -122,6 +122,10 @@ class Standing:
         return [(run, look) for run, look in self.looks if look.plan_version == self.plan.version]
 
     @property
+    def days(self) -> list[date]:
+        return [look.day for _, look in self.looks]
+
+    @property
     def open_findings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.closed is None]
 
@@ -140,4 +144,6 @@ class Standing:
             return Status.NEUTRAL, "Waiting for the first batch"
         if not self.current_looks[-1][1].tested:
             return Status.CAUTION, "Too few patients to tell"
-        return Status.CLEAR, "Finding closed" if self.current_looks[-1][1].alarm else "No shift detected"
+        if self.current_looks[-1][1].alarm:  # Not green: closing a finding does not undo the shift.
+            return Status.NEUTRAL, "Finding closed"
+        return Status.CLEAR, "No shift detected"

@@ -1,12 +1,13 @@
 """Small pieces of English that messages, screens and reports share."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "ss")) else "s")
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
@@ -15,6 +16,13 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def time_left(seconds: float) -> str:
+    """Rounded up, coarsely enough not to flicker."""
+    if seconds > 90:
+        return f"about {math.ceil(seconds / 60)} minutes left"
+    return f"about {10 * math.ceil(seconds / 10)} seconds left" if seconds > 5 else "nearly done"
 
 
 def column_name(header: str) -> str:

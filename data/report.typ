@@ -21,12 +21,12 @@
 #let draw(item) = {
   if item.type == "Banner" {
     let tone = tones.at(item.status)
-    block(width: 100%, inset: 10pt, fill: tone.lighten(92%), stroke: (left: 3pt + tone), breakable: false, {
+    block(width: 100%, inset: 10pt, fill: tone.lighten(92%), stroke: (left: 3pt + tone), breakable: false, sticky: true, {
       text(size: 13pt, weight: "bold", fill: tone, item.headline)
       if item.text != "" { parbreak(); item.text }
     })
   } else if item.type == "Text" {
-    block(above: 1em, below: 1em, sticky: item.text.ends-with(":"), if item.quiet { small(item.text) } else { item.text })
+    block(above: 1em, below: 1em, sticky: not item.quiet, if item.quiet { small(item.text) } else { item.text })
   } else if item.type == "Lead" {
     block(sticky: true, above: 1.1em, below: 0.7em, strong(item.text))
   } else if item.type == "Bullets" {
@@ -40,8 +40,8 @@
   } else if item.type == "Table" {
     let width = item.rows.at(0, default: item.header).len()
     set text(size: if width > 5 { 7.5pt } else { 8.5pt })
-    let columns = if item.header.len() == 0 { (30%, 1fr) } else if width > 4 { (auto,) * width } else { (1fr,) * width }
-    block(breakable: item.rows.len() > 12, table(
+    let columns = if item.header.len() == 0 { (30%, 1fr) } else if width > 5 { (auto,) * width } else { (1fr,) * width }
+    block(breakable: item.rows.len() > 14, table(
       columns: columns, stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 4.5pt),
       ..if item.header.len() > 0 { (table.header(..item.header.map(strong)),) },
       ..item.rows.flatten(),
@@ -54,7 +54,7 @@
     })
   } else if item.type == "Gallery" {
     block(breakable: item.items.len() > 12, {
-      block(below: 6pt, strong(item.title))
+      if item.title != "" { block(below: 6pt, strong(item.title)) }
       grid(columns: (1fr,) * item.columns, gutter: 4pt, ..item.items.map(picture => block(breakable: false, {
         image(bytes(picture.svg), format: "svg", width: 100%, alt: picture.caption)
         show regex("[^\s]{16,}"): word => word.text.clusters().chunks(4).map(part => box(part.join())).join()

@@ -24,7 +24,7 @@ Network = Annotated[str | None, Option(help=f"Train end to end: {', '.join(NETWO
 Resolution = Annotated[int | None, Option(help="Pixels a side for end-to-end training.")]
 Epochs = Annotated[int, Option(min=1, max=1000, help="For training.")]
 Model = Annotated[str | None, Option(help="A model in the workspace, in place of the table's scores.")]
-Positive = Annotated[list[str] | None, Option(help="A label that counts as a finding.")]
+Positive = Annotated[list[str] | None, Option(help="A label that counts as positive.")]
 PositiveFrom = Annotated[float | None, Option(help="Or the lowest grade that does, such as 2.")]
 Threshold = Annotated[float | None, Option(help="The operating point; by default 0.5.")]
 Claims = Annotated[list[str] | None, Option(metavar="METRIC=VALUE", help="Such as sensitivity=0.85.")]

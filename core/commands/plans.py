@@ -96,7 +96,8 @@ def monitor(
 ) -> None:
     """Count the batches that a plan has not seen. Safe to run again, as from cron."""
     from ..report.kinds import result_of
-    from ..workflows.monitoring import add_batches, monitor_folder
+    from ..workflows.inbox import monitor_folder
+    from ..workflows.monitoring import add_batches
     from ..workflows.plans import find_plan
     from .common import reading_from, run_fields, stored_named, working
     from .terminal import print_json, say

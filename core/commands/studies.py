@@ -81,7 +81,7 @@ def power(
     tests = [
         Settings(name, alpha, seed, None, crop, trained, pixels, epochs)
         for name in method or ["auto"]
-        for trained, pixels in (trainings if name in METHODS and METHODS[name].resolution else [(None, None)])
+        for trained, pixels in (trainings if name in METHODS and METHODS[name].trains else [(None, None)])
     ]
     shift = {
         "subgroup": conditions(subgroup, "--subgroup"),

@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from .. import progress
-from ..report.blocks import Banner, Beside, Block, Bullets, Figures, Lead, Section, Table, Text
+from ..report.blocks import Banner, Block, Bullets, Figures, Lead, Section, Table, Text, flattened
 from ..report.charts import Heatmap
 from ..wording import capitalised, spoken, without_controls
 
@@ -40,17 +40,12 @@ def say(text: str, style: str = "") -> None:
 def print_sections(sections: Iterable[Section]) -> None:
     """The words and numbers; pictures and method details are left to the PDF."""
     for section in sections:
-        blocks = [block for block in _flattened(section.blocks) if _is_words(block)]
+        blocks = [block for block in flattened(section.blocks) if _is_words(block)]
         if blocks and not section.technical:
             if section.title:
                 say(f"\n{section.title}", "bold")
             for block in blocks:
                 print_block(block)
-
-
-def _flattened(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield from (block.left, block.right) if isinstance(block, Beside) else (block,)
 
 
 def _is_words(block: Block) -> bool:

@@ -15,16 +15,16 @@ DEFAULT_OPACITY = 0.6
 
 
 def thumbnail(
-    images: ImageSet, row: int, view: View | None = None, opacity: float = DEFAULT_OPACITY
+    images: ImageSet, row: int, view: View | None = None, opacity: float = DEFAULT_OPACITY, size: int = SIZE
 ) -> bytes:
     """A square JPEG of the whole picture on black, with no metadata."""
     corruption = Corruption(*view.corruption) if view and view.corruption else None
-    picture = reduced(images.select([row]).with_corruption(corruption), 0, SIZE)
-    picture = ImageOps.contain(picture.convert("RGB"), (SIZE, SIZE))
+    picture = reduced(images.select([row]).with_corruption(corruption), 0, size)
+    picture = ImageOps.contain(picture.convert("RGB"), (size, size))
     if view and view.heat:
         picture = with_heat(picture, view.heat, opacity)
     written = io.BytesIO()
-    ImageOps.pad(picture, (SIZE, SIZE)).save(written, "JPEG", quality=88)
+    ImageOps.pad(picture, (size, size)).save(written, "JPEG", quality=88)
     return written.getvalue()
 
 

@@ -54,6 +54,11 @@ class ImageSet:
     def __len__(self) -> int:
         return len(self.table)
 
+    @property
+    def labelled(self) -> np.ndarray:
+        """A mask of the images that have a true label."""
+        return self.table["label"].notna().to_numpy() if "label" in self.table else np.zeros(len(self), bool)
+
     def select(self, rows: Sequence[int] | np.ndarray | pd.Series | pd.Index) -> "ImageSet":
         """The images at these row positions, or where this mask is true."""
         positions = np.asarray(rows)
@@ -71,6 +76,10 @@ class ImageSet:
         chosen = self.select(rows_where(self.table, conditions))
         lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=self.table)]
         return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
+
+    def share_of_patients(self, conditions: Mapping[str, Sequence[str]]) -> float:
+        """Who meet the conditions of `where`. A patient counts for the share of their images that do."""
+        return float(pd.Series(rows_where(self.table, conditions)).groupby(self.patient_keys()).mean().mean())
 
     def showing(self, pictures: Sequence[str] | np.ndarray) -> "ImageSet":
         """The images with these pixel hashes, in this order."""

@@ -39,3 +39,8 @@ def remember(key: Key, picture: Image.Image) -> None:
 def recall(key: Key) -> Image.Image | None:
     with _lock:
         return _pictures.get(key)
+
+
+def forget_all() -> None:
+    with _lock:
+        _pictures.clear()

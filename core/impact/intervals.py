@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, stats
 
-FEWEST_PATIENTS = 5
+from ..shift.result import FEWEST_PATIENTS
+
 # How many patients' worth of belief that one patient's images are all alike, before the data speaks.
 _PRIOR_PATIENTS = 3
 

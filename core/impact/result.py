@@ -22,11 +22,11 @@ class Task:
     """How to judge the model. Without any choice, two classes give a yes-or-no task and more do not."""
 
     positive: list[str] = field(default_factory=list)
-    """The classes that count as a finding."""
+    """The classes that count as positive."""
     positive_from: float | None = None
     """Or, for grades, the lowest that does: 2 for referable retinopathy."""
     threshold: float | None = None
-    """The operating point: a score from here up is a finding. By default 0.5."""
+    """The operating point: a score from here up is positive. By default 0.5."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Performance:
     confusion: list[list[int]] = field(default_factory=list)
     """True classes by predicted classes."""
     reliability: list[tuple[float, float, float, float]] = field(default_factory=list)
-    """For each band of scores: the mean score, then the share with a finding and its interval."""
+    """For each band of scores: the mean score, then the share that is positive and its interval."""
 
 
 @dataclass(frozen=True)

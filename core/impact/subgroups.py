@@ -89,7 +89,7 @@ def with_details(
     """Add the confusion matrix and the reliability curve."""
     truth, predicted = answers.truth, answers.predicted
     if predicted is None and answers.positive is not None and answers.scores is not None:
-        classes = ["No finding", "Finding"]
+        classes = ["Negative", "Positive"]
         truth, predicted = np.array(classes)[
             [answers.positive * 1, (answers.scores >= answers.threshold) * 1]
         ]

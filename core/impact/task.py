@@ -29,7 +29,7 @@ class Answers:
     scores: np.ndarray | None = None
     threshold: float = 0.5
     description: str = ""
-    finding: Sequence[str] = ()
+    positive_classes: Sequence[str] = ()
 
     @property
     def correct(self) -> np.ndarray:
@@ -80,9 +80,10 @@ def answers_of(labels: pd.Series, outputs: pd.DataFrame, task: Task) -> Answers:
             "is unknown. Set the threshold."
         )
     threshold = 0.5 if task.threshold is None else task.threshold
+    names = listing((f"'{spoken(name)}'" for name in positive), most=12).replace("' and '", "' or '")
     description = (
-        f"A finding is the label {listing(map(spoken, positive), most=12).replace(' and ', ' or ')}. "
-        f"The model reports one at a score of {threshold:g} or more."
+        f"An image is positive if its label is {names}. The model calls it positive at a score of "
+        f"{threshold:g} or more."
     )
     return Answers(
         truth, predicted, np.isin(truth, positive), scores.to_numpy(float), threshold, description, positive
@@ -111,7 +112,7 @@ def positive_classes(classes: list[str], scored: list[str], task: Task) -> list[
     if len(scored) == 1:
         raise InputError(
             f"The model gives one score, and the labels are {listing(classes, most=12)}. Say which of them count as "
-            "a finding: with --positive or --positive-from (in Python, positive= or positive_from=)."
+            "positive: with --positive or --positive-from (in Python, positive= or positive_from=)."
         )
     return []
 

@@ -109,9 +109,9 @@ def train_stand_in(
     name: str = "Stand-in",
 ) -> StandIn:
     """A linear head on cached features; or, with `network`, the end-to-end recipe of Koch et al. 2024."""
-    if "label" not in reference.table:
+    if not reference.labelled.any():
         raise InputError(f"'{reference.name}' has no labels to learn from. Map a column as the true label.")
-    images = reference.select(reference.table["label"].notna())
+    images = reference.select(reference.labelled)
     images = images.select(np.argsort(images.records["picture"].to_numpy(object), kind="stable"))
     patient, patients = pd.factorize(images.patient_keys())
     label, classes = pd.factorize(images.table["label"], sort=True)

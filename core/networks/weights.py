@@ -34,18 +34,20 @@ def weights_file(architecture: str) -> Path:
 
 def _from_hub(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     if isinstance(kept := try_to_load_from_cache(f"timm/{name}", "model.safetensors"), str):
         return Path(kept)
     progress.report("Downloading the network's weights, once")
     try:
+        # One try, since the download would spend half a minute on retries at a site with no network.
+        get_hf_file_metadata(hf_hub_url(f"timm/{name}", "model.safetensors"))
         return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
     except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
         raise InputError(
-            f"The pretrained weights timm/{name} are not on this machine and could not be downloaded. "
-            f"Connect to the internet once, or copy model.safetensors from huggingface.co/timm/{name} to "
-            "this machine and set SHIFTWATCH_WEIGHTS to its path."
+            f"Shiftwatch needs its pretrained weights (timm/{name}), and could not download them. Connect this "
+            "machine to the internet once. Or ask your engineer to run 'shiftwatch weights FOLDER' on another "
+            "machine, copy that folder here, and set SHIFTWATCH_WEIGHTS to it."
         ) from error
 
 

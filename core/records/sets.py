@@ -1,5 +1,6 @@
 """The workspace's image sets. What was read from disk is kept; the rows are assembled from it on opening."""
 
+import shutil
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -68,3 +69,7 @@ def digests_of(stored: StoredSet) -> set[str]:
     if stored.parent:
         return set()
     return set(pd.read_parquet(SETS.folder(stored) / "images.parquet", columns=["digest"])["digest"])
+
+
+def remove_copies(stored: StoredSet) -> None:
+    shutil.rmtree(SETS.folder(stored) / COPIES, ignore_errors=True)

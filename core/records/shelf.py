@@ -1,10 +1,10 @@
 """Things that the user can delete, a folder each. DuckDB would keep deleted text in its file."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
@@ -17,6 +17,10 @@ from .trail import append, changing
 
 _DESCRIPTION = "description.json"
 _LONGEST_NAME = 100
+# Paths and the text of a question may name patients.
+_PRIVATE = ("folder", "question", "table_name")
+
+Step = Callable[[], object]
 
 
 class Described(Protocol):
@@ -67,30 +71,36 @@ class Shelf(Generic[Item]):
         return name if name not in taken else next(other for other in numbered if other not in taken)
 
     def update(self, item: Item) -> None:
-        with self._noted(item, "Changed", item):
-            write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(item))
+        def describe(version: Item) -> None:
+            write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(version))
+
+        with shelves_lock():
+            earlier = self.find(item.id)
+            self._change(item, "Changed", item, partial(describe, item), partial(describe, earlier))
 
     def publish(self, item: Item, staging: Path) -> None:
         """Move a finished folder into place in one step."""
         write_whole(staging / _DESCRIPTION, msgspec.json.encode(item))
-        with self._noted(item, "Added", item):
-            staging.rename(self.folder(item))
+        self._change(item, "Added", item, *_there_and_back(staging, self.folder(item)))
 
     def remove(self, item: Item) -> None:
         # Moved first, so that a crash leaves no half.
-        with Scratch() as bin_folder, self._noted(item, "Deleted", None):
-            shutil.move(self.folder(self.find(item.id)), bin_folder)
+        with Scratch() as bin_folder, shelves_lock():
+            folder = self.folder(self.find(item.id))
+            self._change(item, "Deleted", None, *_there_and_back(folder, bin_folder / item.id))
 
-    @contextmanager
-    def _noted(self, item: Item, verb: str, value: Item | None) -> Iterator[None]:
-        with shelves_lock(), changing() as connection:
-            if self.audited:
-                # Paths and the text of a question may name patients.
-                fields = msgspec.to_builtins(value, str_keys=True)
-                kept = fields and {
-                    name: each
-                    for name, each in fields.items()
-                    if name not in ("folder", "question", "table_name")
-                }
-                append(connection, self.noun, item.id, f"{verb} the {self.noun} {item.name}", kept)
-            yield
+    def _change(self, item: Item, verb: str, value: Item | None, do: Step, undo: Step) -> None:
+        """A change that the trail cannot record, as on a full disk, is undone."""
+        with shelves_lock(), ExitStack() as on_failure:
+            with changing() as connection:
+                if self.audited:
+                    fields = msgspec.to_builtins(value, str_keys=True)
+                    kept = fields and {name: each for name, each in fields.items() if name not in _PRIVATE}
+                    append(connection, self.noun, item.id, f"{verb} the {self.noun} {item.name}", kept)
+                do()
+                on_failure.callback(undo)
+            on_failure.pop_all()
+
+
+def _there_and_back(source: Path, target: Path) -> tuple[Step, Step]:
+    return partial(source.rename, target), partial(target.rename, source)

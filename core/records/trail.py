@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -62,7 +62,10 @@ def changing() -> Iterator[Connection]:
             yield connection
             latest = head(connection)
         if intact:  # Otherwise the note stays, as evidence for `verify`.
-            write_whole(home() / HEAD, msgspec.json.encode(latest))
+            with suppress(
+                OSError
+            ):  # The change is stored by now, and the next one brings the note up to date.
+                write_whole(home() / HEAD, msgspec.json.encode(latest))
 
 
 def append(connection: Connection, kind: str, subject: str, action: str, value: Any) -> None:

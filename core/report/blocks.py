@@ -3,7 +3,7 @@
 All text is plain: whoever draws it escapes it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..runs import Status
@@ -57,6 +57,9 @@ class Gallery:
     title: str
     views: Sequence[View]
 
+    def columns(self, *, narrow: bool) -> int:
+        return 6 if not narrow else 4 if len(self.views) == 4 else 3
+
 
 @dataclass(frozen=True)
 class Beside:
@@ -67,6 +70,11 @@ class Beside:
 
 
 Block = Banner | Text | Lead | Bullets | Figures | Table | Gallery | Chart | Heatmap | Beside
+
+
+def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from (block.left, block.right) if isinstance(block, Beside) else (block,)
 
 
 def side_by_side(blocks: Sequence[Block]) -> list[Block]:
@@ -89,6 +97,10 @@ class Document:
     footer: str
     sections: Sequence[Section] = field(default_factory=list)
     contents: bool = False
+
+    @property
+    def has_pictures(self) -> bool:
+        return any(isinstance(block, Gallery) for each in self.sections for block in flattened(each.blocks))
 
 
 @dataclass(frozen=True)

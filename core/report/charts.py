@@ -9,7 +9,9 @@ import numpy as np
 # Blue and purple for the two sets, so that red, amber and green are left to mean status.
 REFERENCE, DEPLOYMENT = "#3FA0E0", "#A64CA6"
 ROLE_COLOURS = {"reference": REFERENCE, "deployment": DEPLOYMENT}
-GREY, RED, AMBER, GREEN = "#8A8F98", "#D7433A", "#E0A000", "#1E9E6E"
+GREY, RED, AMBER = "#8A8F98", "#D7433A", "#E0A000"
+HEAT = ("#F1F6FC", "#3F8FD2")
+"""From low to high. Black text is legible on all of it."""
 SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
 
 
@@ -70,6 +72,11 @@ class Chart:
             else 290
         )
 
+    @property
+    def banded_rows(self) -> range:
+        """Every other named row is shaded, to lead the eye from its name to its dots."""
+        return range(0, len(self.y.names) if len(self.y.names) > 2 else 0, 2)
+
     def extent(self, axis: str) -> tuple[float, float]:
         """How far a mark must run along this axis."""
         described = getattr(self, axis)
@@ -92,6 +99,11 @@ class Heatmap:
     y_title: str = ""
     caption: str = ""
     dark_is_high: bool = True
+
+    @property
+    def darkness(self) -> np.ndarray:
+        values = np.array(self.values, dtype=float)
+        return values if self.dark_is_high else 1 - values
 
     @property
     def height(self) -> int:

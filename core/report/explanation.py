@@ -1,18 +1,37 @@
 """What changed, as ranked sentences with a picture each."""
 
-from ..impact.sentences import mix_title, mix_value
+from ..impact.sentences import about_mix, mix_title, mix_value
 from ..shift.result import Cause, Explanation
 from ..views import View
-from ..wording import capitalised, listing, spoken
-from .blocks import Beside, Block, Gallery, Lead, Section, Table, Text
+from ..wording import listing, spoken
+from .blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
 from .charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series
+
+_UNKNOWN = {
+    "withheld": "Most of its images are of a new kind, for which an estimate from the reference would mislead.",
+    "hidden": "The images do not reveal that either, so a change there would go unseen.",
+}
+_MEASURES = {
+    "brightness": "Brightness, from 0 to 255",
+    "contrast": "Contrast, in grey levels",
+    "noise": "Noise, in grey levels",
+    "redness": "Red over green",
+    "blueness": "Blue over green",
+    "sharpness": "Sharpness (higher is sharper)",
+    "size": "Average side in pixels",
+}
 
 
 def causes_section(explanation: Explanation) -> Section:
     blocks: list[Block] = []
+    typical = [View(explanation.typical, "Typical reference")] * bool(explanation.typical)
     for rank, cause in enumerate(explanation.causes, 1):
-        examples = Gallery("Examples from the deployment set", [View(picture) for picture in cause.examples])
-        blocks += [Lead(f"{rank}. {cause.sentence}"), Beside(_chart(cause), examples)]
+        examples = Gallery("", [*typical, *(View(picture, "Deployment") for picture in cause.examples)])
+        blocks += [
+            Lead(f"{rank}. {cause.sentence}"),
+            *[Text(cause.where)] * bool(cause.where),
+            Beside(_chart(cause), examples),
+        ]
     if not blocks:
         blocks.append(
             Text(
@@ -20,7 +39,16 @@ def causes_section(explanation: Explanation) -> Section:
                 "least typical images."
             )
         )
-    return Section("What changed", [*blocks, *_expectation(explanation)])
+    return Section("What changed", [*newcomers(explanation), *blocks, *_expectation(explanation)])
+
+
+def newcomers(explanation: Explanation) -> list[Block]:
+    if not explanation.newcomers:
+        return []
+    return [
+        Text("The deployment table has groups that the reference's table hardly has:"),
+        Bullets([about_mix(mix, []) for mix in explanation.newcomers]),
+    ]
 
 
 def _chart(cause: Cause) -> Chart:
@@ -30,18 +58,18 @@ def _chart(cause: Cause) -> Chart:
             Series("Deployment", "bars", cause.bins, cause.deployment, DEPLOYMENT),
         ]
         return Chart(
-            "", Axis(capitalised(cause.measure)), Axis("Share of images", percent=True), series, low=True
+            "", Axis(_MEASURES[cause.measure]), Axis("Share of images", percent=True), series, low=True
         )
     low, high = ([end] for end in cause.interval) if cause.interval else ([], [])
     series = [
-        Series("Reference", "points", cause.reference, [0], REFERENCE),
-        Series("Deployment", "points", cause.deployment, [1], DEPLOYMENT, low, high),
+        Series("", "points", cause.reference, [0], REFERENCE),
+        Series("", "points", cause.deployment, [1], DEPLOYMENT, low, high),
     ]
     share = cause.measure == "share"
     x = Axis(
-        "Share" if share else f"Average {spoken(cause.measure)}",
+        "Share of the set" if share else f"Average {spoken(cause.measure)}",
         percent=share,
-        limits=(-0.02, 1) if share else None,
+        limits=(-0.03, 1.05) if share else None,
     )
     return Chart("", x, Axis(names=["Reference", "Deployment"]), series)
 
@@ -62,9 +90,9 @@ def _expectation(explanation: Explanation) -> list[Block]:
                 "before within each group."
             )
         )
-    if any(cause.kind != "attribute" for cause in explanation.causes) and any(
-        cause.kind == "attribute" for cause in explanation.causes
-    ):
+    estimated = {mix.column for mix in explanation.mix if mix.basis == "estimated"}
+    kinds = {cause.kind == "attribute" for cause in explanation.causes}
+    if len(kinds) > 1 and any(cause.subject in estimated for cause in explanation.causes):
         blocks.append(
             Text(
                 "The images themselves have changed too, which can distort every estimate made from them.",
@@ -83,19 +111,19 @@ def mix_section(explanation: Explanation) -> list[Section]:
             "Counted" if mix.basis == "counted" else "Estimated from the images",
         ]
         for mix in explanation.mix
-        if mix.basis != "hidden"
+        if mix.deployment is not None
     ]
     blocks: list[Block] = (
         [Table(["", "Reference", "Deployment (95% interval)", "Basis"], rows)] if rows else []
     )
-    shown = {mix.column for mix in explanation.mix if mix.basis != "hidden"}
-    if hidden := [
-        spoken(column) for column in dict.fromkeys(m.column for m in explanation.mix) if column not in shown
-    ]:
-        blocks.append(
-            Text(
-                f"The images do not reveal {listing(hidden, most=12)}, and the deployment table does not "
-                "give it, so a change there would go unseen."
-            )
+    shown = {mix.column for mix in explanation.mix if mix.deployment is not None}
+    for basis, why in _UNKNOWN.items():
+        columns = dict.fromkeys(
+            m.column for m in explanation.mix if m.basis == basis and m.column not in shown
         )
+        if columns:
+            shown |= set(columns)
+            blocks.append(
+                Text(f"The deployment table does not give {listing(map(spoken, columns), most=12)}. {why}")
+            )
     return [Section("The mix of attributes", blocks, technical=True)] if blocks else []

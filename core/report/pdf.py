@@ -43,6 +43,8 @@ def render_pdf(document: Document, created: datetime, anchor: str, pictures: Pic
 
 
 def _plain(block: Block, width: float, pictures: Pictures | None) -> dict[str, Any] | None:
+    if isinstance(block, Beside) and isinstance(block.right, Gallery) and not pictures:
+        return _plain(block.left, width, pictures)
     if isinstance(block, Beside):
         halves = [
             half for side in (block.left, block.right) if (half := _plain(side, width / 2 - 0.1, pictures))
@@ -52,11 +54,11 @@ def _plain(block: Block, width: float, pictures: Pictures | None) -> dict[str, A
         return {"type": "Chart", "title": block.title, "caption": block.caption, "svg": svg(block, width)}
     if isinstance(block, Gallery):
         items = [
-            {"svg": _wrapped(found.jpeg), "caption": "\n".join([found.file, view.caption])}
+            {"svg": _wrapped(found.jpeg), "caption": "\n".join(filter(None, [view.caption, found.file]))}
             for view in block.views
             if pictures and (found := pictures(view))
         ]
-        columns = 6 if width == _TEXT_WIDTH_INCHES else 3
+        columns = block.columns(narrow=width < _TEXT_WIDTH_INCHES)
         return (
             {"type": "Gallery", "title": block.title, "items": items, "columns": columns} if items else None
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from .charts import Axis, Chart, Heatmap, Mark, Series, bar_width
+from .charts import GREY, HEAT, Axis, Chart, Heatmap, Mark, Series, bar_width
 
 
 def _text(text: str) -> str:
@@ -18,8 +18,8 @@ def figure(chart: Chart | Heatmap) -> go.Figure:
     drawn = _heatmap(chart) if isinstance(chart, Heatmap) else _chart(chart)
     return drawn.update_layout(
         height=chart.height,
-        margin={"l": 0, "r": 8, "t": 30, "b": 0},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        margin={"l": 0, "r": 16, "t": 30, "b": 0},
+        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom"},
         barmode="overlay",
         dragmode=False,
     )
@@ -31,7 +31,12 @@ def _chart(chart: Chart) -> go.Figure:
         *(_mark(mark, chart) for mark in chart.marks),
     ]
     layout = {"xaxis": _axis(chart.x, downwards=False), "yaxis": _axis(chart.y, downwards=True)}
-    return go.Figure(traces, layout | {"showlegend": len(traces) > 1})
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
+    bands = [
+        band | {"y0": row - 0.5, "y1": row + 0.5, "fillcolor": GREY, "opacity": 0.1}
+        for row in chart.banded_rows
+    ]
+    return go.Figure(traces, layout | {"showlegend": len(traces) > 1, "shapes": bands})
 
 
 def _trace(series: Series, chart: Chart) -> Any:
@@ -74,6 +79,8 @@ def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
         "zeroline": False,
         "automargin": True,
         "fixedrange": True,
+        "autotickangles": [0, -40, -90],
+        "ticklabeloverflow": "allow",
         "type": "log" if axis.log else "linear",
         "tickformat": ".1~%" if axis.percent else "",
     }
@@ -93,11 +100,11 @@ def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
 
 def _heatmap(chart: Heatmap) -> go.Figure:
     cells = go.Heatmap(
-        z=[list(row) for row in chart.values],
+        z=np.nan_to_num(chart.darkness),
         text=[[_text(label) for label in row] for row in chart.labels],
         texttemplate="%{text}",
-        colorscale="Blues",
-        reversescale=not chart.dark_is_high,
+        textfont={"color": "black"},
+        colorscale=list(HEAT),
         zmin=0,
         zmax=1,
         showscale=False,

@@ -23,17 +23,17 @@ def banner(result: PowerResult) -> Banner:
         )
         return Banner(
             Status.CAUTION,
-            "The reference is too small to tell",
-            f"{text}Simulating larger batches takes more reference patients.",
+            "This shift takes larger batches than could be simulated",
+            f"{text}Simulating more takes a larger reference; or try a stronger shift.",
         )
     curve = min(reached, key=lambda each: each.needed or 0)
     at_once = curve.by_test_size[0].rate >= TARGET
-    roughly = "As few as" if at_once else "About"
-    headline = f"{roughly} {curve.needed} patients a batch detect this shift four times in five"
+    headline = f"A batch needs {'at most' if at_once else 'about'} {curve.needed} patients"
     return Banner(
         Status.NEUTRAL,
         headline,
-        f"The shift: {curve.shift}. The test: {curve.test}, at {share_text(result.alpha)} false alarms.",
+        f"That detects the shift four times in five. The shift: {curve.shift}. The test: {curve.test}, at "
+        f"{share_text(result.alpha)} false alarms.",
     )
 
 
@@ -41,7 +41,7 @@ def sections(result: PowerResult) -> list[Section]:
     charts = [
         _chart(result, "by_test_size", "patients", "Detection by batch size", "Deployment patients tested")
     ]
-    if any(curve.by_training_size for curve in result.curves):
+    if trains := any(curve.by_training_size for curve in result.curves):
         charts.append(
             _chart(
                 result,
@@ -56,7 +56,7 @@ def sections(result: PowerResult) -> list[Section]:
             curve.test,
             capitalised(curve.shift),
             f"{curve.needed:,}" if curve.needed else "More than could be tried",
-            _training(curve),
+            *[_training(curve)] * trains,
         ]
         for curve in result.curves
     ]
@@ -71,7 +71,7 @@ def sections(result: PowerResult) -> list[Section]:
         "not that in the choice of your reference's patients, which can move a rate by 20 points."
     )
     tables = [
-        Table(["Test", "Shift", "Patients for four in five", "Of them, to train on"], needed),
+        Table(["Test", "Shift", "Patients needed", *["Of them, to train on"] * trains], needed),
         Table(["Test", "False alarms with no shift", "Patients a batch"], alarms),
     ]
     return [

@@ -8,11 +8,12 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
 
-from .charts import Axis, Chart, Heatmap, Series, bar_width
+from .charts import GREY, HEAT, Axis, Chart, Heatmap, Series, bar_width
 from .fonts import FAMILIES, FOLDER, printable
 
 _STYLE: Any = {
@@ -57,13 +58,15 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         handles.append(line(mark.value, color=mark.colour, linestyle="--", linewidth=1.2))
     _set_axis(axes, "x", chart.x)
     _set_axis(axes, "y", chart.y)
-    if len(handles) > 1:
-        names = [
-            printable(name) for name in (*(s.name for s in chart.series), *(m.name for m in chart.marks))
-        ]
+    for row in chart.banded_rows:
+        axes.axhspan(row - 0.5, row + 0.5, color=GREY, alpha=0.1, linewidth=0, zorder=0)
+    titles = [*("" if s.kind == "label" else s.name for s in chart.series), *(m.name for m in chart.marks)]
+    named = [(handle, printable(title)) for handle, title in zip(handles, titles, strict=True) if title]
+    if len(named) > 1:
+        shown, names = zip(*named, strict=True)
         columns = max(int(axes.figure.bbox.width // (45 + 6 * max(map(len, names)))), 1)
         axes.figure.legend(
-            handles, names, loc="outside upper left", ncols=columns, frameon=False, borderaxespad=0
+            shown, names, loc="outside upper left", ncols=columns, frameon=False, borderaxespad=0
         )
 
 
@@ -109,15 +112,11 @@ def _set_axis(axes: Axes, which: str, described: Axis) -> None:
 
 
 def _draw_heatmap(axes: Axes, chart: Heatmap) -> None:
-    values = np.array(chart.values, dtype=float)
-    darkness = values if chart.dark_is_high else 1 - values
-    edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
-    axes.pcolormesh(*edges, darkness, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
-    for (row, column), dark in np.ndenumerate(darkness):
-        colour = "white" if dark > 0.55 else "black"
-        axes.text(
-            column, row, printable(chart.labels[row][column]), ha="center", va="center", c=colour, size=6.5
-        )
+    edges = (np.arange(size + 1) - 0.5 for size in chart.darkness.shape[::-1])
+    scale = LinearSegmentedColormap.from_list("heat", HEAT)
+    axes.pcolormesh(*edges, chart.darkness, cmap=scale, vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    for (row, column), label in np.ndenumerate(chart.labels):
+        axes.text(column, row, printable(label), ha="center", va="center", size=6.5)
     _set_axis(axes, "x", Axis(chart.x_title, names=chart.columns))
     _set_axis(axes, "y", Axis(chart.y_title, names=chart.rows))
     axes.spines[:].set_visible(False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import combinations
 
 import pandas as pd
 
@@ -12,12 +13,14 @@ from .blocks import Banner, Beside, Block, Bullets, Gallery, Section, Table, Tex
 from .charts import SERIES, Axis, Chart, Heatmap, Series
 
 _LEVEL = 0.05
-_LOOKS_ALIKE = 0.9
 _READING = (
-    "CSG runs from 1, where the two groups of images mix, to 0, where they are fully apart; after it stands its "
-    "spread over five draws. A star marks a shift by a permutation test on patients, which also sees what CSG "
-    "misses, such as noise. With no shift, about one cell in twenty gets a star."
+    "Each cell says how well the changed images still mix with the reference's (CSG): 1 is fully mixed, and 0, in "
+    "dark blue, is fully apart. The ± is the spread over five draws. A star marks a shift by a test on patients, "
+    "which also finds changes that leave the images mixed, such as noise. By chance, one cell in twenty gets a star."
 )
+
+
+_ACCURACY = "The share of each class that the model gets right, on up to 250 images. Darker is worse."
 
 
 def _shifted(cell: Cell) -> bool:
@@ -26,33 +29,51 @@ def _shifted(cell: Cell) -> bool:
 
 def banner(result: RobustnessResult) -> Banner:
     if result.overlaps:
-        scores = listing(f"{each.score:.2f} for {each.title}" for each in result.overlaps)
-        return Banner(
-            Status.NEUTRAL,
-            "How much the classes overlap",
-            f"CSG is {scores}. At 0 the classes are fully apart; the higher, the harder the task.",
-        )
-    cells = [
-        cell
-        for panel in result.panels
-        for cell in panel.cells
-        if cell.csg is not None and cell.column != CLEAN
-    ]
-    if not cells:
+        return _overlap_banner(result.overlaps)
+    cells = [cell for panel in result.panels for cell in panel.cells if cell.csg is not None]
+    if not (changed := [cell for cell in cells if cell.column != CLEAN]):
         return Banner(
             Status.CAUTION, "Too few patients to tell", "Every class needs five patients on each side."
         )
-    starred = [cell for cell in cells if _shifted(cell)]
-    strongest = (
-        pd.DataFrame(cells)
-        .groupby("column" if result.study == "corruptions" else "row")["csg"]
-        .mean()
-        .idxmin()
+    table = pd.DataFrame(changed).assign(shifted=list(map(_shifted, changed)))
+    if result.study == "deployment":
+        return _deployment_banner(table)
+    by_corruption = table.groupby("column")[["csg", "shifted"]].mean()
+    seen, tried = int((by_corruption["shifted"] > 0.5).sum()), count(len(by_corruption), "corruption")
+    text = (
+        "A corruption is a simulated fault, such as blur. The one that moves the images furthest is "
+        f"{str(by_corruption['csg'].idxmin()).lower()}."
     )
-    text = f"The images move furthest for {strongest}."
-    if hidden := sum((cell.csg or 0) >= _LOOKS_ALIKE for cell in starred):
-        text += f" In {count(hidden, 'cell')} the test finds a shift although CSG stays at {_LOOKS_ALIKE} or more."
-    return Banner(Status.NEUTRAL, f"A shift shows in {len(starred)} of {count(len(cells), 'cell')}", text)
+    accuracy = pd.DataFrame(cells).astype({"accuracy": float}).groupby("column")["accuracy"].mean().dropna()
+    if len(accuracy) > 1 and CLEAN in accuracy:
+        worst = accuracy.drop(CLEAN).idxmin()
+        text += (
+            f" The model does worst with {worst.lower()}: {accuracy[worst]:.0%} right in an average class, against "
+            f"{accuracy[CLEAN]:.0%} on clean images."
+        )
+    return Banner(Status.NEUTRAL, f"A shift shows in most classes for {seen} of {tried}", text)
+
+
+def _deployment_banner(table: pd.DataFrame) -> Banner:
+    classes = table[table["row"] != WHOLE]
+    if classes.empty:
+        headline = "The sets differ" if table["shifted"].any() else "No shift detected"
+        return Banner(Status.NEUTRAL, headline, "They could be compared only as a whole, not class by class.")
+    shifted = classes[classes["shifted"]].sort_values("csg")
+    text = f"The class '{shifted['row'].iloc[0]}' differs most." if len(shifted) else ""
+    return Banner(Status.NEUTRAL, f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}", text)
+
+
+def _overlap_banner(overlaps: list[Overlap]) -> Banner:
+    first = overlaps[0]
+    pairs = combinations(range(len(first.classes)), 2)
+    one, other = (first.classes[i] for i in max(pairs, key=lambda pair: first.similarity[pair[0]][pair[1]]))
+    scores = listing(f"{each.score:.2f} for {each.title}" for each in overlaps)
+    text = (
+        f"The overlap of all classes (CSG) is {scores}. At 0 they are fully apart; the higher, the harder they are "
+        "to tell apart."
+    )
+    return Banner(Status.NEUTRAL, f"The classes '{one}' and '{other}' look most alike", text)
 
 
 def sections(result: RobustnessResult) -> list[Section]:
@@ -124,9 +145,7 @@ def _accuracy(panel: Panel) -> list[Section]:
         return []
     judged = Panel(panel.title, [cell for cell in panel.cells if cell.row != WHOLE])
     heatmap = _heatmap(panel.title, judged, lambda cell: cell.accuracy, lambda cell: f"{cell.accuracy:.0%}")
-    return [
-        Section("The model's accuracy", [heatmap, Text("On up to 250 held-out images a class.", quiet=True)])
-    ]
+    return [Section("The model's accuracy", [heatmap, Text(_ACCURACY, quiet=True)])]
 
 
 def _cleanlab(panel: Panel) -> list[Section]:
@@ -160,11 +179,12 @@ def _overlap(each: Overlap) -> Block:
         each.similarity,
         labels,
     )
-    spectrum = Series("Eigenvalue", "line", range(1, len(each.spectrum) + 1), each.spectrum, SERIES[0])
+    spectrum = Series("Eigenvalue", "line", range(len(each.spectrum)), each.spectrum, SERIES[0])
+    ranks = Axis("Smallest to largest", names=[str(rank + 1) for rank in spectrum.x])
     caption = (
         "The eigenvalues that CSG sums up. An early, steep rise means classes that are hard to separate."
     )
-    return Beside(heatmap, Chart("Spectrum", Axis("Number"), Axis("Eigenvalue"), [spectrum], caption=caption))
+    return Beside(heatmap, Chart("Spectrum", ranks, Axis("Eigenvalue"), [spectrum], caption=caption))
 
 
 def rows(result: RobustnessResult) -> list[dict[str, object]]:

@@ -11,12 +11,12 @@ from ..wording import count
 from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text
 from .charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Series, histogram
 from .common import p_text, share_text
-from .explanation import causes_section, mix_section
+from .explanation import causes_section, mix_section, newcomers
 
 
 def banner(result: ShiftResult) -> Banner:
     if result.verdict is Verdict.TOO_FEW:
-        text = "These sets cannot show a shift or rule one out. Collect more patients and test again."
+        text = "These sets cannot show a shift or rule one out. The points below say what to do."
         return Banner(Status.CAUTION, "Too few patients to tell", text)
     if result.shifted:
         text = (
@@ -41,7 +41,7 @@ def sections(result: ShiftResult) -> list[Section]:
         Gallery("Most like the reference", list(map(View, places.most_typical))),
     )
     return [
-        *[causes_section(result.explanation)] * result.shifted,
+        causes_section(result.explanation) if result.shifted else Section("", newcomers(result.explanation)),
         Section("Deployment images", [examples]),
         Section("The evidence", [Beside(_map(result), _chance(result)), *_figures(result)]),
         *notes,

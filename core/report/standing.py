@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..impact.result import METRIC_TITLES
 from ..plans import FINDING_FIELDS, Finding, LookResult, Plan, Standing
 from ..shift.methods import METHODS
+from ..triage.result import Policy
 from ..wording import capitalised, count, listing, spoken
 from .blocks import Banner, Block, Table
 from .charts import AMBER, DEPLOYMENT, RED, SERIES, Axis, Chart, Mark, Series
@@ -15,20 +16,27 @@ from .look import HEADLINE_METRICS
 def banner(standing: Standing) -> Banner:
     looks, raised = [look for _, look in standing.current_looks], {f.run for f in standing.open_findings}
     alarms = [look for run, look in standing.looks if run.id in raised]
-    sentences = [
-        f"The alarm came with {look.batch}, and the shift most likely started in {look.likely_start}."
-        for look in alarms
-    ]
-    sentences += [
-        look.shift.explanation.causes[0].sentence
-        for look in alarms
-        if look.shift and look.shift.explanation.causes
-    ]
+    sentences = [sentence for look in alarms for sentence in alarm_sentences(look)]
+    if looks and looks[-1].alarm and not alarms:
+        sentences.append("The latest batch raised an alarm. The evidence starts afresh with the next one.")
     if looks:
-        sentences.append(f"Batches so far: {len(looks)}, the latest being {looks[-1].batch}.")
+        sentences.append(f"So far {count(len(looks), 'batch')}; the latest is {looks[-1].batch}.")
     if standing.days_overdue:
         sentences.append(f"The next batch is {count(standing.days_overdue, 'day')} overdue.")
     return Banner(*standing.state, " ".join(sentences))
+
+
+def onset(look: LookResult) -> str:
+    since = f", for a shift that most likely started in {look.likely_start}" * (
+        look.likely_start != look.batch
+    )
+    return f"The batch {look.batch} raised an alarm{since}."
+
+
+def alarm_sentences(look: LookResult) -> list[str]:
+    """When, what and where."""
+    leading = look.shift.explanation.causes[:1] if look.shift else []
+    return [onset(look), *(text for cause in leading for text in (cause.sentence, cause.where) if text)]
 
 
 def _batches(looks: Sequence[LookResult]) -> Axis:
@@ -43,15 +51,16 @@ def timeline(looks: Sequence[LookResult]) -> Chart:
     if alarms := [index for index, look in enumerate(looks) if look.alarm]:
         series.append(Series("Alarm", "rings", alarms, [evidence[index] for index in alarms], RED))
         names = [look.batch for look in looks]
-        if (start := looks[alarms[0]].likely_start) in names:
+        if (start := looks[alarms[0]].likely_start) in names and len(looks) > 1:
             marks.append(Mark("Likely start", "x", names.index(start) - 0.3))
     y = Axis(
-        "Evidence of a shift",
+        "Times the alarm line",
         log=True,
         limits=(min(look.alarm_line for look in looks) * 0.7, 9),
         values=(0.01, 0.1, 1),
     )
-    return Chart("Evidence against the alarm line", _batches(looks), y, series, marks)
+    caption = "A dot a batch. Evidence adds up while a shift lasts, and an alarm comes when it reaches the red line."
+    return Chart("Evidence of a shift", _batches(looks), y, series, marks, caption)
 
 
 def triage_rates(looks: Sequence[LookResult]) -> list[Block]:
@@ -66,7 +75,7 @@ def triage_rates(looks: Sequence[LookResult]) -> list[Block]:
         )
         for route, colour in (("review", AMBER), ("discard", RED))
     ]
-    marks = [Mark("Expected", "y", 0.05)]
+    marks = [Mark("Expected", "y", Policy().review_share)]
     return (
         [
             Chart(
@@ -112,7 +121,7 @@ def terms_table(plan: Plan) -> Table:
     claims = listing(
         f"{METRIC_TITLES[metric].lower()} {share_text(value)}" for metric, value in terms.claimed.items()
     )
-    finding = (
+    positive = (
         f"Grade {terms.task.positive_from:g} and above"
         if terms.task.positive_from is not None
         else listing(terms.task.positive)
@@ -123,14 +132,17 @@ def terms_table(plan: Plan) -> Table:
         ["Model version", device.model_version],
         ["Identifier", device.identifier],
         ["Intended purpose", device.purpose],
-        ["Plan", f"{plan.name}, version {plan.version}, fixed by {plan.author} on {moment(plan.created)}"],
+        ["Plan", f"{plan.name}, version {plan.version}, saved by {plan.author} on {moment(plan.created)}"],
         *([["Reason for this version", plan.reason]] if plan.reason else []),
         ["Reference", plan.reference_name],
         ["Test", METHODS[terms.method].title + ", with the fundus crop" * terms.crop],
-        ["False-alarm budget", f"{share_text(terms.alpha)} for every {terms.horizon} batches"],
+        [
+            "False-alarm budget",
+            f"A {share_text(terms.alpha)} chance of any in {count(terms.horizon, 'batch')}",
+        ],
         ["A batch is due", f"Every {count(terms.days_between_batches, 'day')}"],
         ["Claimed performance", capitalised(claims or "none")],
-        *([["A finding is", finding]] if finding else []),
+        *([["Counts as positive", positive]] if positive else []),
         ["Subgroups watched", capitalised(listing(map(spoken, terms.subgroups), most=20) or "none")],
     ]
     return Table([], rows)

@@ -6,11 +6,16 @@ import numpy as np
 
 from ..impact.result import METRIC_TITLES, Estimate, Performance, SubgroupResult
 from ..runs import Status
-from ..wording import capitalised, count
+from ..wording import capitalised, count, listing
 from .blocks import Banner, Block, Bullets, Section, Table, Text, side_by_side
 from .charts import GREY, RED, ROLE_COLOURS, SERIES, Axis, Chart, Heatmap, Mark, Series
 
-_PLOTTED = ("sensitivity", "specificity", "accuracy", "auc")
+_PLOTTED = {
+    "sensitivity": "the positive images that the model catches",
+    "specificity": "the negative images that it clears",
+    "accuracy": "the images that it gets right",
+    "auc": "how well it ranks, from 0.5 (guessing) to 1",
+}
 _TABLES = (
     ("accuracy", "sensitivity", "specificity", "auc"),
     ("ppv", "npv", "brier", "calibration", "class_accuracy"),
@@ -27,17 +32,30 @@ def _shortfalls(result: SubgroupResult) -> list[tuple[str, Estimate]]:
         (each.role, e) for each in result.sets for e in each.estimates if e.below_overall or e.below_claim
     ]
     return sorted(
-        found, key=lambda item: (not item[1].below_claim, item[1].metric not in _PLOTTED[:2], item[1].high)
+        found,
+        key=lambda item: (
+            not item[1].below_claim,
+            item[1].metric not in ("sensitivity", "specificity"),
+            item[1].high,
+        ),
+    )
+
+
+def groups_falling_short(result: SubgroupResult) -> list[str]:
+    """As they read inside a sentence, the gravest first."""
+    return list(
+        dict.fromkeys(
+            f"{e.attribute} '{e.group}'" if e.attribute else f"the {role} set as a whole"
+            for role, e in _shortfalls(result)
+        )
     )
 
 
 def banner(result: SubgroupResult) -> Banner:
     against = "the reference's overall value" + " or the claim" * bool(result.claimed)
-    if groups := {(estimate.attribute, estimate.group) for _, estimate in _shortfalls(result)}:
+    if groups := groups_falling_short(result):
         verb = "falls" if len(groups) == 1 else "fall"
-        text = (
-            f"The model performs below {against} there, by more than chance explains among this many groups."
-        )
+        text = f"For {listing(groups, most=4)}, the model does worse than {against}, by more than chance explains."
         return Banner(Status.ALERT, f"{count(len(groups), 'group')} {verb} short", text)
     if all(estimate.estimate is None for each in result.sets for estimate in each.estimates):
         return Banner(
@@ -47,30 +65,47 @@ def banner(result: SubgroupResult) -> Banner:
     return Banner(Status.CLEAR, "No shortfall detected", text)
 
 
+def _form(metric: str) -> str:
+    return {"auc": ".2f", "brier": ".2f", "calibration": "+z.2f"}.get(metric, ".0%")
+
+
 def value_text(estimate: Estimate) -> str:
     if estimate.estimate is None:
         return "not estimable"
-    form = {"auc": ".2f", "brier": ".2f", "calibration": "+.2f"}.get(estimate.metric, ".0%")
+    form = _form(estimate.metric)
     return f"{estimate.estimate:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
+
+
+def _shortfall_table(result: SubgroupResult) -> list[Block]:
+    overall = {e.metric: e.estimate for e in result.sets[0].estimates if not e.attribute}
+
+    def line(e: Estimate) -> str:
+        value = result.claimed[e.metric] if e.below_claim else overall[e.metric]
+        return f"{value:{_form(e.metric)}} {'claimed' if e.below_claim else 'in the reference'}"
+
+    rows = [
+        [_name(e.attribute, e.group), role.capitalize(), METRIC_TITLES[e.metric], value_text(e), line(e)]
+        for role, e in _shortfalls(result)
+    ]
+    header, more = (
+        ["Group", "Set", "Measure", "Value (95% interval)", "Against"],
+        len(rows) - _MOST_SHORTFALLS,
+    )
+    rest = [Text(f"The charts and the tables of all values mark {more} more.", quiet=True)] * (more > 0)
+    return [Table(header, rows[:_MOST_SHORTFALLS]), *rest] if rows else []
 
 
 def sections(result: SubgroupResult) -> list[Section]:
     judged = [each for each in result.sets if each.estimates]
     metrics = {estimate.metric for estimate in judged[0].estimates}
-    shortfalls = [
-        f"{_name(e.attribute, e.group)}, in the {role} set. {METRIC_TITLES[e.metric]} is {value_text(e)}, below "
-        f"{'the claim' if e.below_claim else 'the overall value of the reference'}."
-        for role, e in _shortfalls(result)
-    ]
-    if len(shortfalls) > _MOST_SHORTFALLS:
-        shortfalls[_MOST_SHORTFALLS:] = [f"The tables mark {len(shortfalls) - _MOST_SHORTFALLS} more."]
+    shortfalls = _shortfall_table(result)
     legend = (
-        "Lines are 95% intervals by patient. A row without a dot is not estimable: it has fewer than five "
-        "patients of the kind that the measure needs."
+        "Each dot is a value, and its line the range in which the true value most likely lies (95% interval). A "
+        "row without a dot has fewer than five patients of the kind that the measure needs."
     )
     forests = side_by_side([_forest(result, metric) for metric in _PLOTTED if metric in metrics])
     return [
-        *([Section("Where the model falls short", [Bullets(shortfalls)])] if shortfalls else []),
+        *([Section("Where the model falls short", shortfalls)] if shortfalls else []),
         Section("Performance by subgroup", [Text(result.task), *forests, Text(legend, quiet=True)]),
         *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
         Section(
@@ -87,7 +122,7 @@ _METHOD = (
     "effective sample size, and a score interval for the AUC. A group falls short if the upper end of its "
     "one-sided interval, corrected for the number of groups (Bonferroni), is below the line. Each measure is "
     "judged on its own. The Brier score is the mean squared error of the scores, and the calibration gap is the "
-    "mean score minus the share with a finding; for both, 0 is best."
+    "mean score minus the share that is positive; for both, 0 is best."
 )
 
 
@@ -115,7 +150,7 @@ def _forest(result: SubgroupResult, metric: str) -> Chart:
     marks = [Mark("Overall", "x", overall, GREY)] if overall is not None else []
     marks += [Mark("Claimed", "x", result.claimed[metric], SERIES[4])] if metric in result.claimed else []
     return Chart(
-        METRIC_TITLES[metric],
+        f"{METRIC_TITLES[metric]}: {_PLOTTED[metric]}",
         Axis(percent=metric != "auc"),
         Axis(names=[_name(*row) for row in rows]),
         series,
@@ -138,7 +173,11 @@ def _shares(result: SubgroupResult) -> list[Block]:
         for i, each in enumerate(result.sets)
     ]
     names = Axis(names=[_name(*row) for row in rows])
-    return [Chart("Share of the images", Axis(percent=True, limits=(0, 1)), names, series)] if rows else []
+    return (
+        [Chart("Share of the images", Axis(percent=True, limits=(-0.03, 1.05)), names, series)]
+        if rows
+        else []
+    )
 
 
 def _reliability(judged: list[Performance]) -> list[Block]:
@@ -147,7 +186,7 @@ def _reliability(judged: list[Performance]) -> list[Block]:
         if each.reliability:
             x, y, low, high = zip(*each.reliability, strict=True)
             series.append(Series(each.role.capitalize(), "points", x, y, ROLE_COLOURS[each.role], low, high))
-    axes = Axis("The model's score", percent=True), Axis("Share with a finding", percent=True)
+    axes = Axis("The model's score", percent=True), Axis("Share that is positive", percent=True)
     caption = "A calibrated model's scores can be read as chances, and lie on the line."
     return [Chart("Calibration", *axes, series, caption=caption)] if len(series) > 1 else []
 

@@ -5,9 +5,19 @@ from typing import Any
 
 import msgspec
 
+from ..plans import FINDING_FIELDS
 from ..wording import capitalised, spoken
 
-_BOOKKEEPING = ("fingerprint", "created", "author", "closed_after_look", "accounting")
+_BOOKKEEPING = ("fingerprint", "created", "author", "closed", "closed_by", "closed_after_look", "accounting")
+_TITLES = FINDING_FIELDS | {
+    "alpha": "False-alarm budget",
+    "method": "Test",
+    "reference": "Reference (ID)",
+    "positive": "Counts as positive",
+    "positive_from": "Positive from grade",
+    "threshold": "Operating point",
+    "one_per_patient": "Each image is a different patient",
+}
 
 
 def what_changed(earlier: str, value: str) -> str:
@@ -22,7 +32,7 @@ def _differences(name: str, before: Any, after: Any) -> Iterator[str]:
             if key not in _BOOKKEEPING:
                 yield from _differences(key, before.get(key), after.get(key))
     elif before != after:
-        yield f"{capitalised(spoken(name)) or 'Value'}: {_shown(after)} (was {_shown(before)})"
+        yield f"{_TITLES.get(name) or capitalised(spoken(name)) or 'Value'}: {_shown(after)} (was {_shown(before)})"
 
 
 def _shown(value: Any) -> str:

@@ -13,7 +13,7 @@ from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, T
 from .charts import AMBER, DEPLOYMENT, GREY, RED, REFERENCE, Axis, Chart, Mark, Series
 from .common import share_text
 
-_DENSITY_BANDS = ((-1, "#08306B", "Densest"), (-3, "#2F7EBC", "Dense"), (-8, "#9ECAE1", "Thin"))
+_DENSITY_BANDS = ((-1, "#1D4FD7", "Strong belief"), (-3, "#4C9BE0", "Some"), (-8, "#9ECAE1", "Little"))
 
 
 def banner(result: TriageResult) -> Banner:
@@ -21,8 +21,9 @@ def banner(result: TriageResult) -> Banner:
     flagged = (total - counts[TRUST]) / total
     headline = f"{count(counts[REVIEW], 'image')} for review, {counts[DISCARD]:,} to discard"
     text = (
-        f"That is {flagged:.0%} of {count(total, 'image')}, where about {share_text(result.policy.review_share)} of "
-        "normal ones are flagged. A trusted image is like the reference; the model can still be wrong about it."
+        f"That is {flagged:.0%} of {count(total, 'image')}. If nothing had changed, about "
+        f"{share_text(result.policy.review_share)} would be flagged. A trusted image is like the reference; the "
+        "model can still be wrong about it."
     )
     return Banner(Status.CAUTION if flagged else Status.CLEAR, headline, text)
 
@@ -77,7 +78,7 @@ def sections(result: TriageResult) -> list[Section]:
 
 def _scores(title: str, axis: str, scores: Distribution, route: str, colour: str) -> Chart:
     series = [
-        Series("Reference, held out", "bars", scores.bins, scores.reference, REFERENCE),
+        Series("Reference", "bars", scores.bins, scores.reference, REFERENCE),
         Series("Deployment", "bars", scores.bins, scores.deployment, DEPLOYMENT),
     ]
     return Chart(
@@ -95,11 +96,14 @@ def _referral(result: TriageResult) -> list[Block]:
     shares, errors = zip(*result.referral, strict=True)
     axes = (
         Axis("Share sent to a person, most unusual first", percent=True),
-        Axis("Error on the rest", percent=True),
+        Axis("Errors among the rest", percent=True, limits=(0, 1.15 * max(*errors, 0.01))),
     )
     series = [Series("By triage", "line", shares, errors, DEPLOYMENT)]
-    caption = f"The error of {result.referral_of} on the images that have a label."
-    return [Chart("What referral gains", *axes, series, [Mark("At random", "y", errors[0])], caption)]
+    caption = (
+        f"Errors of {result.referral_of}, on the images that have a label. Triage helps where its line falls "
+        "below the dashed one."
+    )
+    return [Chart("Does review catch errors?", *axes, series, [Mark("At random", "y", errors[0])], caption)]
 
 
 def _method(result: TriageResult) -> Section:
@@ -138,8 +142,11 @@ def density(logits: list[float], classes: list[str]) -> Chart:
     order = np.argsort(logits)[::-1]
     z, names = np.array(logits)[order], [classes[index] for index in order]
     alpha = np.exp(np.clip([*z[:2], *([np.logaddexp.reduce(z[2:])] if len(z) > 2 else [])], -30, 30))
-    title = "What the Dirichlet classifier believes"
-    caption = "One tight patch means a familiar image. Mass in every corner means one unlike any that it learned from."
+    title = "How sure triage's own classifier is of the class"
+    caption = (
+        "Its Dirichlet distribution. Gathered in one place, the image is familiar. Pushed out to every end, the "
+        "image is unlike any that it learned from."
+    )
     if len(alpha) == 2:
         chance = np.linspace(0.005, 0.995, 100)
         height = (alpha[0] - 1) * np.log(chance) + (alpha[1] - 1) * np.log1p(-chance)
@@ -147,7 +154,7 @@ def density(logits: list[float], classes: list[str]) -> Chart:
         return Chart(
             title,
             Axis(f"Chance of {names[0]}", percent=True),
-            Axis("Density", ticks=False),
+            Axis("Belief", ticks=False),
             [curve],
             caption=caption,
         )

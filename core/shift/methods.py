@@ -10,6 +10,14 @@ class Method:
     resolution: int | None = None
     """For a test that trains a network on half of the patients: the paper's image size."""
     needs_outputs: bool = False
+    uses_outputs: bool = False
+    """Where both sets have them."""
+    needs_faults: bool = False
+    """Whether the reference must come with `Sample.faults`."""
+
+    @property
+    def trains(self) -> bool:
+        return self.resolution is not None
 
     @property
     def short_title(self) -> str:
@@ -23,6 +31,8 @@ METHODS = {
         "pretrained network's features), the reference's attributes as far as images reveal them, usual "
         "faults of acquisition, plain image properties, and the model's outputs where both sets have them. "
         "One p-value covers all.",
+        uses_outputs=True,
+        needs_faults=True,
     ),
     "c2st": Method(
         "Classifier test (C2ST)",

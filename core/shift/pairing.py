@@ -182,7 +182,7 @@ def _matched(rows: pd.DataFrame, periods: int, rng: np.random.Generator, notes: 
     turn = pd.Series(rng.random(len(rows))).groupby(unit).rank().to_numpy()
     kept = turn <= allowed.ravel()[unit]
     notes.append(
-        f"So that the sets have like numbers of images a patient, {count(int((~kept).sum()), 'image')} "
-        "chosen at random did not enter the test statistic. Every patient did."
+        f"The sets differ in images a patient, which could pass for a shift. To even that out, the test left out "
+        f"{count(int((~kept).sum()), 'image')} at random, and no patient."
     )
     return rows[kept]

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 
 from ..networks.device import array, tensor
-from .result import MOST_PERMUTATIONS, Evidence, Settings
+from .result import FEWEST_PATIENTS, MOST_PERMUTATIONS, Evidence, Settings
 
-FEWEST_PATIENTS = 5
 _STRIP = 256
 
 

@@ -10,7 +10,7 @@ from ..networks.device import array, tensor
 from ..wording import group_key, group_name
 from .kernels import row_products
 from .pairing import FOLDS, Pair
-from .permutation import FEWEST_PATIENTS
+from .result import FEWEST_PATIENTS
 
 RIDGE = 0.6
 _MOST_GROUPS_A_COLUMN = 10
@@ -81,12 +81,7 @@ def attribute_targets(pair: Pair) -> list[Target]:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
             targets.append(Target(str(column), None, numbers))
             continue
-        # The two tables may spell one group differently.
-        spelling: dict[str, str] = {}
-        names = {
-            v: spelling.setdefault(group_key(group_name(v)), group_name(v)) for v in values.dropna().unique()
-        }
-        groups = values.map(names).to_numpy(object)
+        groups = group_names(values)
         patients = pd.Series(pair.patient[known]).groupby(groups[known]).nunique()
         common = patients[patients >= max(FEWEST_PATIENTS, _RAREST_GROUP * patients.sum())]
         chosen = list(common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN])
@@ -98,6 +93,15 @@ def attribute_targets(pair: Pair) -> list[Target]:
             Target(str(column), name, np.where(values.isna(), np.nan, groups == name)) for name in chosen
         ]
     return sorted(targets, key=lambda target: target.column)[:_MOST_PROBES]
+
+
+def group_names(values: pd.Series) -> np.ndarray:
+    """In the first spelling of each, since the two tables may differ. NaN where unknown."""
+    spelling: dict[str, str] = {}
+    names = {
+        v: spelling.setdefault(group_key(group_name(v)), group_name(v)) for v in values.dropna().unique()
+    }
+    return values.map(names).to_numpy(object)
 
 
 def _how_ordinary(group: str) -> tuple[bool, str]:

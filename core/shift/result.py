@@ -8,6 +8,7 @@ from ..networks.model_settings import NETWORKS
 from ..wording import listing
 from .methods import METHODS
 
+FEWEST_PATIENTS = 5
 MOST_PERMUTATIONS = 20_000
 SMALLEST_ALPHA = 0.0005
 
@@ -35,6 +36,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         fewest = round(1 / self.alpha) - 1 if SMALLEST_ALPHA <= self.alpha < 1 else 0
+        trainers = [name for name, method in METHODS.items() if method.trains]
         rules = {
             f"The method must be one of {listing(METHODS)}, not '{self.method}'": (self.method in METHODS),
             f"The false-alarm rate alpha must be from {SMALLEST_ALPHA} to below 1, not {self.alpha}": (
@@ -47,8 +49,8 @@ class Settings:
             f"The network must be one of {listing(NETWORKS)}, not '{self.network}'": (
                 self.network is None or self.network in NETWORKS
             ),
-            "Only c2st and mmdd train a network; choose one of them, or name no network": (
-                self.network is None or (self.method in METHODS and bool(METHODS[self.method].resolution))
+            f"Only {listing(trainers)} train a network; choose one of them, or name no network": (
+                self.network is None or self.method in trainers
             ),
             f"The resolution must be from 32 to 1024 and needs a network, but is {self.resolution}": (
                 self.resolution is None or (32 <= self.resolution <= 1024 and self.network is not None)
@@ -106,7 +108,8 @@ class Mix:
     column: str
     group: str | None
     basis: str
-    """counted, estimated, or hidden where the table lacks the column and images do not reveal it."""
+    """counted or estimated. Where the table lacks the column: hidden if images do not reveal it, and withheld if
+    most images are of a kind that the reference lacks."""
     reference: float
     deployment: float | None = None
     low: float | None = None
@@ -129,6 +132,8 @@ class Cause:
     measure: str = ""
     along_with: list[str] = field(default_factory=list)
     """Attributes that go with this one in the reference, and moved too."""
+    where: str = ""
+    """A sentence on the group of the deployment table, such as a site, in which the change is concentrated."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,10 @@ class Explanation:
     """The likeliest first. Empty unless there is a shift."""
     mix: list[Mix] = field(default_factory=list, repr=False)
     expectation: Expectation | None = None
+    newcomers: list[Mix] = field(default_factory=list)
+    """Groups of the deployment table, such as a manufacturer, that the reference's table hardly has."""
+    typical: str = field(default="", repr=False)
+    """A reference picture to hold the examples against."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from .. import progress
 from .landscape import landscape, separability
 from .methods import METHODS
 from .pairing import Pair, pair_up
-from .permutation import FEWEST_PATIENTS, Outcome, TooFewPatientsError
-from .result import Counts, Explanation, Settings, ShiftResult, Verdict
+from .permutation import Outcome, TooFewPatientsError
+from .result import FEWEST_PATIENTS, Counts, Explanation, Settings, ShiftResult, Verdict
 from .sample import PixelLoader, Sample
 
 
@@ -31,6 +31,16 @@ def pvalue_of(
         return 1.0
 
 
+def _advice(pair: Pair, settings: Settings) -> str:
+    if not pair.deployed.any():
+        return "Every deployment image is also in the reference. Choose two sets with different images."
+    needed = FEWEST_PATIENTS * (2 if METHODS[settings.method].trains else 1)
+    return (
+        f"This test needs at least {needed} different patients in each set, and more at a strict false-alarm "
+        "rate. Collect more patients and test again."
+    )
+
+
 def compare(
     reference: Sample,
     deployment: Sample,
@@ -45,10 +55,7 @@ def compare(
     try:
         outcome = _test(pair, settings, rng)
     except TooFewPatientsError:
-        needed = FEWEST_PATIENTS * (2 if METHODS[settings.method].resolution else 1)
-        advice = (
-            f"This test needs at least {needed} different patients in each set, and more at a strict alpha."
-        )
+        advice = _advice(pair, settings)
         return ShiftResult(Verdict.TOO_FEW, 1.0, settings, counts[0], counts[1], notes=[*pair.notes, advice])
     for side in (0, 1):
         tested = pair.patient[outcome.rows[pair.deployed[outcome.rows] == side]]

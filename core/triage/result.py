@@ -13,7 +13,7 @@ REASONS = {
     "appearance": "Unusual appearance",
     "texture": "Unusual colour or texture",
     "properties": "Unusual exposure, focus or noise",
-    "neighbours": "Nothing like it in the reference",
+    "neighbours": "No close match in the reference",
     "detector": "Like the other source",
     "kind": "Not this kind of image",
 }

@@ -56,7 +56,7 @@ def run_attention(
         summarise(role, each, images) for (role, each), images in zip(stored.items(), sets, strict=True)
     ]
     result = AttentionResult(subject, method, rows, versions=provenance)
-    return record("attention", f"{deployment.name} beside {reference.name}", summaries, result)
+    return record("attention", f"Maps of {deployment.name} beside {reference.name}", summaries, result)
 
 
 def _rows(images: ImageSet, files: Sequence[str], pictures: list[str]) -> list[int]:

@@ -60,15 +60,15 @@ def samples_for(
         if not len(images):
             raise InputError(f"'{images.name}' has no images. Choose another set or selection.")
         images.patient_keys()
-    sets = decoded_alike(*sets)
-    outputs, notes = shared_outputs(sets, required=METHODS[settings.method].needs_outputs)
+    sets, method = decoded_alike(*sets), METHODS[settings.method]
+    outputs, notes = shared_outputs(sets, required=method.needs_outputs)
     samples = [
         sample_of(images, encoder, crop=settings.crop, outputs=each)
         for images, each in zip(sets, outputs, strict=True)
     ]
-    if settings.method == "auto":
+    if method.needs_faults:
         samples[0] = with_faults(samples[0], sets[0], encoder, crop=settings.crop)
-    return sets, samples, [*(notes if settings.method == "auto" else []), *_unequal_losses(sets[0], sets[-1])]
+    return sets, samples, [*(notes if method.uses_outputs else []), *_unequal_losses(sets[0], sets[-1])]
 
 
 def _unequal_losses(reference: ImageSet, deployment: ImageSet) -> list[str]:

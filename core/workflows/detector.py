@@ -161,13 +161,10 @@ def fit_triage(
     )
     material, classes = _material(sets, encoder, settings)
     if fitting.UNRELATED not in sets:
-        notes.append(
-            "No unrelated images were given, so generated ones and a feature distance decide what is discarded."
-        )
+        notes.append("No unrelated images were given, so triage learned what to discard from generated ones.")
     if fitting.OTHER_DOMAIN not in sets:
         notes.append(
-            "No images from another source were given, so altered reference images stand in for them, and "
-            "feature distances decide what goes to review."
+            "No images from another source were given, so triage judges by distance from the reference alone."
         )
     if not classes:
         notes.append(

@@ -1,7 +1,7 @@
 """Record runs, open them again, and issue their PDFs."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 from functools import cache
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, UnreadableImageError
-from ..images.display import DEFAULT_OPACITY, thumbnail
+from ..images.display import DEFAULT_OPACITY, SIZE, thumbnail
 from ..images.export import to_csv
 from ..images.imageset import ImageSet
 from ..records.database import now
@@ -54,7 +54,19 @@ def find_runs(
     ]
 
 
-def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY) -> Pictures:
+def latest_run(
+    kind: str, set_ids: Sequence[str], title: str = "", *, preferred: Collection[str] = ()
+) -> Run | None:
+    """The newest on exactly these sets whose title starts with `title`; one of `preferred` if there is."""
+    found = [
+        run.id
+        for run in list_runs(kind)
+        if [each.id for each in run.sets] == list(set_ids) and run.title.startswith(title)
+    ]
+    return load_run(max(found, key=lambda run_id: run_id in preferred)) if found else None
+
+
+def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY, size: int = SIZE) -> Pictures:
     """Looks for images in those of the sets that still exist."""
 
     @cache
@@ -65,7 +77,9 @@ def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY) -> P
         for images in opened():
             for row in np.flatnonzero(images.records["picture"] == view.picture):
                 try:
-                    return Picture(thumbnail(images, int(row), view, opacity), images.table["file"][row])
+                    return Picture(
+                        thumbnail(images, int(row), view, opacity, size), images.table["file"][row]
+                    )
                 except (InputError, OSError, UnreadableImageError):
                     continue
         return None
@@ -73,8 +87,8 @@ def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY) -> P
     return find
 
 
-def pictures_of(run: Run, opacity: float = DEFAULT_OPACITY) -> Pictures:
-    return pictures_in([summary.id for summary in run.sets], opacity)
+def pictures_of(run: Run, opacity: float = DEFAULT_OPACITY, size: int = SIZE) -> Pictures:
+    return pictures_in([summary.id for summary in run.sets], opacity, size)
 
 
 def run_table(run: Run) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..images.corruptions import Corruption
 from ..images.imageset import ImageSet
-from ..impact.explanation import Imitate
+from ..impact.investigation import Imitate
 from ..impact.properties import PropertyChange
 from ..networks.encoder import Encoder
 from ..networks.features import encode

@@ -1,26 +1,19 @@
-"""Long work in the background: one job at a time, with progress and Cancel.
-
-While a job lives it leaves a note in the workspace and holds a lock. A note whose lock is free belongs to
-a job that was cut off.
-"""
+"""The dashboard's long work: in the background, one job at a time, with progress and Cancel."""
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from datetime import datetime
-from pathlib import Path
 from typing import Any
-
-import msgspec
-from filelock import FileLock
 
 from .. import progress
 from ..errors import InputError, explain
-from ..records.database import check_workspace, now
-from ..workspace import is_held, new_id, subfolder, write_whole
+from ..records.job_notes import dismiss, interrupted, noted
+from ..workspace import new_id
+
+__all__ = ["dismiss", "interrupted", "noted"]
 
 _KEPT_JOBS = 50
 
@@ -35,26 +28,30 @@ class Job:
     screen: str
     request: object = None
     id: str = field(default_factory=new_id)
-    stage: str = "Waiting for another job to finish"
+    stage: str = "Starting"
     fraction: float = 0.0
     cancelled: bool = False
     finished: bool = False
     outcome: Any = None
     failure: str = ""
     """Kept in memory only, because it may name files."""
-    acknowledged: bool = False
+    waiters: set[str] = field(default_factory=set)
+    """The browser tabs that are still to hear how it ended."""
+    _stage_began: float = field(default_factory=time.monotonic)
 
     def listen(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise _CancelledError
-        self.stage, self.fraction = stage, min(done / max(total, 1), 1)
+        fraction = min(done / max(total, 1), 1)
+        if stage != self.stage or fraction < self.fraction:
+            self._stage_began = time.monotonic()
+        self.stage, self.fraction = stage, fraction
 
-
-@dataclass(frozen=True)
-class JobNote:
-    id: str
-    title: str
-    started: datetime
+    @property
+    def seconds_left(self) -> float | None:
+        """In this stage, once its pace shows."""
+        spent = time.monotonic() - self._stage_began
+        return spent * (1 - self.fraction) / self.fraction if spent > 3 and self.fraction > 0.03 else None
 
 
 _jobs: list[Job] = []
@@ -62,13 +59,16 @@ _registry = threading.Lock()
 _turn = threading.Lock()
 
 
-def start(title: str, screen: str, work: Callable[[], Any], *, request: object = None) -> Job:
+def start(
+    title: str, screen: str, work: Callable[[], Any], *, request: object = None, waiter: str = ""
+) -> Job:
     """Begin `work`, unless the same request is under way already: a second click starts nothing."""
     with _registry:
         for job in _jobs:
             if (job.title, job.request) == (title, request) and not (job.finished or job.cancelled):
+                job.waiters.add(waiter)
                 return job
-        job = Job(title, screen, request)
+        job = Job(title, screen, request, waiters={waiter})
         _jobs[:] = [*(old for old in _jobs[:-_KEPT_JOBS] if not old.finished), *_jobs[-_KEPT_JOBS:], job]
     threading.Thread(
         target=copy_context().run, args=(_perform, job, work), name=f"job {job.id}", daemon=True
@@ -84,7 +84,7 @@ def _perform(job: Job, work: Callable[[], Any]) -> None:
     try:
         with noted(job.title), progress.listening(job.listen):
             while not _turn.acquire(timeout=0.2):
-                progress.report(job.stage)
+                progress.report("Waiting for other work to finish")
             try:
                 progress.report("Starting")
                 job.outcome = work()
@@ -97,39 +97,6 @@ def _perform(job: Job, work: Callable[[], Any]) -> None:
         job.failure = explain(error)
     except Exception:
         logging.getLogger(__name__).exception("A job failed")
-        job.failure = "Shiftwatch met an error of its own, and stored nothing. Its log has the details."
+        job.failure = "Shiftwatch met an error of its own. Nothing was lost; its log has the details."
     finally:
         job.finished = True
-
-
-@contextmanager
-def noted(title: str) -> Iterator[None]:
-    check_workspace()
-    note = JobNote(new_id(), title, now())
-    path = _note_path(note.id)
-    with FileLock(path.with_suffix(".lock")):
-        try:
-            write_whole(path, msgspec.json.encode(note))
-            yield
-        finally:
-            dismiss(note)
-
-
-def interrupted() -> list[JobNote]:
-    notes = []
-    for path in subfolder("jobs").glob("*.json"):
-        if not is_held(path.with_suffix(".lock")):
-            try:
-                notes.append(msgspec.json.decode(path.read_bytes(), type=JobNote))
-            except FileNotFoundError:  # It ended between the listing and now.
-                path.with_suffix(".lock").unlink(missing_ok=True)
-    return sorted(notes, key=lambda note: note.started)
-
-
-def dismiss(note: JobNote) -> None:
-    _note_path(note.id).unlink(missing_ok=True)
-    _note_path(note.id).with_suffix(".lock").unlink(missing_ok=True)
-
-
-def _note_path(note_id: str) -> Path:
-    return subfolder("jobs") / f"{note_id}.json"

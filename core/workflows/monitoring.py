@@ -3,19 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from .. import progress
 from ..errors import InputError
-from ..images.archives import ARCHIVE_SUFFIXES
-from ..images.assembly import Reading
-from ..images.cells import TABLE_SUFFIXES
 from ..images.imageset import ImageSet
-from ..images.listing import is_litter
-from ..images.opening import existing
-from ..images.scan import is_document
 from ..impact.result import SubgroupResult
 from ..networks.encoder import Encoder, default_encoder
 from ..plans import Finding, LookResult, Plan, Standing
@@ -23,19 +16,18 @@ from ..records.database import now
 from ..records.runs import counted_pictures, insert_run
 from ..records.trail import append, changing
 from ..runs import Run
-from ..shift.permutation import FEWEST_PATIENTS
+from ..shift.result import FEWEST_PATIENTS
 from ..triage.result import ROUTES, FitSettings
 from ..wording import count
 from ..workspace import home, new_id
-from .adding import add_path
 from .compare import compare_pooled
 from .detector import Triage
 from .history import new_run
 from .models import MODELS, load_model
 from .performance import analyse
-from .plans import basis_of, read_standing, settings_of, standing_of
+from .plans import batches_of, plan_reference, read_standing, settings_of, standing_of
 from .samples import versions
-from .sets import SETS, StoredSet, open_set, summarise
+from .sets import StoredSet, open_set, summarise
 from .triage import stored_triage
 from .watching import look_at
 
@@ -52,38 +44,14 @@ def add_batches(
     plan: Plan, stored: StoredSet, *, by_month: bool = False, encoder: Encoder | None = None
 ) -> Arrivals:
     """A set as one batch, or as one for each finished month. Images that the plan has counted are left out."""
-    arrivals = Arrivals()
-    with _alone_with(plan):
-        _Monitor(standing_of(plan.id).plan, encoder or default_encoder(), arrivals).take(stored, by_month)
-    return arrivals
-
-
-def monitor_folder(plan: Plan, folder: Path, reading: Reading, *, by_month: bool = False) -> Arrivals:
-    """Each subfolder and archive is a batch, in the order of their names; a folder with files at its top is one."""
-    entries = (
-        sorted(e for e in folder.iterdir() if not (is_litter(e.name) or e.name.startswith(".")))
-        if existing(folder).is_dir()
-        else []
-    )
-    batches = [entry for entry in entries if entry.is_dir() or entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
-    loose = [
-        e
-        for e in entries
-        if e not in batches and (e.name.lower().endswith(TABLE_SUFFIXES) or not is_document(e.name))
-    ]
-    arrivals = Arrivals()
-    with _alone_with(plan):
-        monitor = _Monitor(standing_of(plan.id).plan, default_encoder(), arrivals)
-        for source in [folder] if loose or folder.is_file() else batches:
-            try:
-                monitor.take(add_path(source, reading), by_month)
-            except InputError as error:  # One bad batch must not end the surveillance of those after it.
-                arrivals.failures.append(f"{source.name} was not counted. {error}")
-    return arrivals
+    with monitoring(plan, encoder or default_encoder()) as monitor:
+        monitor.take(stored, by_month)
+    return monitor.arrivals
 
 
 @contextmanager
-def _alone_with(plan: Plan) -> Iterator[None]:
+def monitoring(plan: Plan, encoder: Encoder) -> Iterator["Monitor"]:
+    """Of the plan's latest version. Other processes wait, so that no image is counted twice."""
     lock = FileLock(home() / f"plan-{plan.id}.lock")
     while not lock.is_locked:
         try:
@@ -91,41 +59,14 @@ def _alone_with(plan: Plan) -> Iterator[None]:
         except Timeout:
             progress.report("Waiting for another batch of this plan")
     try:
-        yield
+        yield Monitor(standing_of(plan.id).plan, encoder)
     finally:
         lock.release()
 
 
-def plan_reference(plan: Plan) -> tuple[StoredSet, ImageSet]:
-    advice = "Make a new version of the plan, and give the reason."
-    try:
-        stored = SETS.find(plan.terms.reference)
-        basis = basis_of(plan.terms, reference := open_set(stored))
-    except InputError as error:
-        raise InputError(
-            f"The reference or the model of the plan '{plan.name}' was deleted. {advice}"
-        ) from error
-    if basis != plan.fingerprint:
-        raise InputError(
-            f"The reference or the model of the plan '{plan.name}' has changed since it was fixed. {advice}"
-        )
-    return stored, reference
-
-
-def batches_of(runs: list[Run], counted: dict[str, list[str]]) -> dict[str, ImageSet]:
-    """By run, the batches whose sets are still there."""
-    sets, found = {stored.id: stored for stored in SETS.all() if not stored.question}, {}
-    for run in runs:
-        if stored := sets.get(run.sets[-1].id):
-            images = open_set(stored)
-            if len(batch := images.select(images.records["picture"].isin(counted[run.id]))):
-                found[run.id] = replace(batch, name=run.sets[-1].name)
-    return found
-
-
-class _Monitor:
-    def __init__(self, plan: Plan, encoder: Encoder, arrivals: Arrivals) -> None:
-        self.plan, self.encoder, self.arrivals = plan, encoder, arrivals
+class Monitor:
+    def __init__(self, plan: Plan, encoder: Encoder) -> None:
+        self.plan, self.encoder, self.arrivals = plan, encoder, Arrivals()
         self.settings = settings_of(plan.terms)
         self.stored_reference, reference = plan_reference(plan)
         self.model = load_model(MODELS.find(plan.terms.model)) if plan.terms.model else None
@@ -256,12 +197,12 @@ class _Monitor:
         return {route: int((routes == route).sum()) for route in ROUTES}
 
     def _performance(self, batch: ImageSet, notes: list[str]) -> SubgroupResult | None:
-        if "label" not in batch.table or batch.table["label"].isna().all():
+        if not batch.labelled.any():
             return None
         try:
             return analyse({"deployment": batch}, [], self.plan.terms.task, self.plan.terms.claimed)
         except InputError:  # Its message may name files, which must stay out of the history.
             notes.append(
-                "The batch has labels, but no performance could be measured. The Subgroups screen says why."
+                "The batch has labels, but no model outputs that fit them, so its performance is not measured."
             )
             return None

@@ -36,7 +36,7 @@ def subgroup_performance(
 
     Args:
         by: a column, two columns to cross, or None for the whole set.
-        positive: the labels that count as a finding, where that is not evident.
+        positive: the labels that count as positive, where that is not evident.
         positive_from: or the lowest grade that does.
         threshold: the operating point; by default 0.5.
         claimed: metric to claimed value, such as {"sensitivity": 0.85}.
@@ -61,7 +61,7 @@ def analyse(
     for role, images in sets.items():
         groups = dict(filter(None, (_grouped(images, first, columns) for columns in groupings)))
         performance = Performance(role, [size for item in groups.items() for size in _sizes(*item)])
-        labelled = images.table.get("label", pd.Series(index=images.table.index, dtype=float)).notna()
+        labelled = images.labelled
         if images is first and not labelled.any():
             raise InputError(f"'{images.name}' has no true labels. Map a column as the label, or add one.")
         part = images.select(labelled)
@@ -91,7 +91,7 @@ def analyse(
         performance = replace(performance, labelled=len(part), estimates=found)
         performances.append(with_details(performance, answers, patient, classes))
         description = description or answers.description
-        task = replace(task, positive=list(answers.finding)) if task.positive_from is None else task
+        task = replace(task, positive=list(answers.positive_classes)) if task.positive_from is None else task
     return SubgroupResult(description, performances, dict(claimed), notes)
 
 

@@ -18,7 +18,7 @@ from ..runs import Run
 from ..workspace import new_id
 from .models import MODELS, load_model
 from .performance import analyse
-from .plans import standing_of
+from .plans import batches_of, plan_reference, standing_of
 
 __all__ = ["Issued"]
 
@@ -33,7 +33,7 @@ def issue_report(plan: Plan, start: date | None = None, end: date | None = None)
 
     progress.report("Gathering the period's records")
     whole = standing_of(plan.id)
-    days = [look.day for _, look in whole.looks] or [whole.today]
+    days = whole.days or [whole.today]
     start, end = start or min(days).replace(day=1), end or max(days)
     looks = [(run, look) for run, look in whole.looks if start <= look.day <= end]
     if not looks:
@@ -70,8 +70,6 @@ def issue_report(plan: Plan, start: date | None = None, end: date | None = None)
 
 def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
     """The reference beside all of the period's batches, under the terms of the period's last look."""
-    from .monitoring import batches_of, plan_reference
-
     plan = standing.versions[standing.looks[-1][1].plan_version - 1]
     runs = [run for run, look in standing.looks if look.plan_version == plan.version]
     try:

@@ -55,20 +55,20 @@ class PlannedShift:
         """Each curve's title and share."""
         if self.subgroup:
             what = listing(
-                f"{spoken(column)} {' or '.join(groups)}" for column, groups in self.subgroup.items()
+                f"{spoken(column)} '{' or '.join(groups)}'" for column, groups in self.subgroup.items()
             )
+        elif self.corruption:
+            what = self.corruption.title.lower()
         else:
-            what = (
-                self.corruption.title.lower()
-                if self.corruption
-                else f"the images of {self.other.name if self.other else ''}"
-            )
+            what = f"images from {self.other.name if self.other else ''}"
+        before = f", from {usual_share:.0%} in the reference" * bool(self.subgroup)
         odds = usual_share / max(1 - usual_share, 1e-9)
         found = {
             f"{factor:g} times the odds of {what}": factor * odds / (1 + factor * odds)
             for factor in self.factors
         }
-        return found | {f"{share:.0%} with {what}": share for share in self.shares or (() if found else (1,))}
+        shares = self.shares or (() if found else (1,))
+        return found | {f"{share:.0%} of patients with {what}{before}": share for share in shares}
 
 
 def plan_sizes(
@@ -94,7 +94,9 @@ def plan_sizes(
         sample_of(images, encoder, crop=first.crop, outputs=each)
         for images, each in zip(sets, outputs, strict=True)
     )
-    pool = joined(with_faults(own, sets[0], encoder, crop=first.crop), *others)
+    if any(METHODS[test.method].needs_faults for test in tests):
+        own = with_faults(own, sets[0], encoder, crop=first.crop)
+    pool = joined(own, *others)
     usual = np.arange(len(pool)) < len(reference)
     affected = rows_where(reference.table, shift.subgroup) if shift.subgroup else ~usual
     population = Population(patients, usual, affected, 0)
@@ -113,7 +115,7 @@ def plan_sizes(
     curves, false_alarms = [], {}
     for test in tests:
         test = replace(test, permutations=test.permutations or max(199, round(10 / test.alpha) - 1))
-        training = sorted(training_sizes) if METHODS[test.method].resolution else []
+        training = sorted(training_sizes) if METHODS[test.method].trains else []
         for title, share in shift.strengths(population.usual_share).items():
             curves.append(
                 simulation.curve(replace(population, share=share), test, title, sorted(sizes), training)

@@ -1,6 +1,6 @@
 """Make plans and new versions of them, and say where each stands."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import msgspec
 
@@ -12,13 +12,14 @@ from ..plans import Finding, LookResult, Plan, Standing, Terms
 from ..records.database import Connection, now, transaction
 from ..records.runs import runs_of_plan
 from ..records.trail import append, changing, digest, entries, latest_values
+from ..runs import Run
 from ..shift.methods import METHODS
 from ..shift.result import Settings, look_settings
 from ..workspace import new_id
 from .models import MODELS
 from .outputs import table_outputs
 from .performance import check_claims
-from .sets import SETS, open_set, table_fingerprint
+from .sets import SETS, StoredSet, open_set, subsets_of, table_fingerprint
 
 
 def settings_of(terms: Terms) -> Settings:
@@ -53,7 +54,7 @@ def save_plan(name: str, terms: Terms, *, reason: str = "", after: Plan | None =
         plan = Plan(
             plan_id, name.strip(), version, terms, stored.name, basis, reason.strip(), now(), current_user()
         )
-        append(connection, "plan", plan.id, f"Fixed version {version} of the plan {plan.name}", plan)
+        append(connection, "plan", plan.id, f"Saved version {version} of the plan {plan.name}", plan)
     return plan
 
 
@@ -80,6 +81,12 @@ def list_plans() -> list[Plan]:
         return list(latest_values(connection, "plan", Plan).values())
 
 
+def plans_resting_on(stored: StoredSet) -> list[Plan]:
+    """Those whose reference is this set, or a subset of it."""
+    ids = [member.id for member in (stored, *subsets_of(stored))]
+    return [plan for plan in list_plans() if plan.terms.reference in ids]
+
+
 def find_plan(name_or_id: str) -> Plan:
     for plan in list_plans():
         if name_or_id in (plan.id, plan.name):
@@ -103,3 +110,30 @@ def read_standing(connection: Connection, plan_id: str) -> Standing:
         if finding.plan == plan_id
     ]
     return Standing(versions, looks, findings, now().date())
+
+
+def plan_reference(plan: Plan) -> tuple[StoredSet, ImageSet]:
+    advice = "Make a new version of the plan, and give the reason."
+    try:
+        stored = SETS.find(plan.terms.reference)
+        basis = basis_of(plan.terms, reference := open_set(stored))
+    except InputError as error:
+        raise InputError(
+            f"The reference or the model of the plan '{plan.name}' was deleted. {advice}"
+        ) from error
+    if basis != plan.fingerprint:
+        raise InputError(
+            f"The reference or the model of the plan '{plan.name}' has changed since the plan was saved. {advice}"
+        )
+    return stored, reference
+
+
+def batches_of(runs: list[Run], counted: dict[str, list[str]]) -> dict[str, ImageSet]:
+    """By run, the batches whose sets are still there."""
+    sets, found = {stored.id: stored for stored in SETS.all() if not stored.question}, {}
+    for run in runs:
+        if stored := sets.get(run.sets[-1].id):
+            images = open_set(stored)
+            if len(batch := images.select(images.records["picture"].isin(counted[run.id]))):
+                found[run.id] = replace(batch, name=run.sets[-1].name)
+    return found

@@ -20,7 +20,7 @@ from ..networks.models import Model
 from ..networks.scaling import Scaling
 from ..parallel import chunks, in_order
 from ..shift.csg import csg, csg_between, neighbour_test
-from ..shift.permutation import FEWEST_PATIENTS
+from ..shift.result import FEWEST_PATIENTS
 from ..shift.sample import Sample
 from ..shift.study_results import CLEAN, WHOLE, Cell, Overlap, Panel
 from ..views import View
@@ -61,7 +61,7 @@ class Study:
         sets = decoded_alike(reference, deployment)
         whole = [replace(images, table=images.table.assign(label=WHOLE)) for images in sets]
         cells = replace(self, model=None)._cells(whole[0], whole[1], {deployment.name: None}, reference.name)
-        if all("label" in images.table and images.table["label"].notna().any() for images in sets):
+        if all(images.labelled.any() for images in sets):
             cells += self._cells(sets[0], sets[1], {deployment.name: None}, reference.name)
         else:
             self.notes.append(

@@ -8,20 +8,29 @@ import msgspec
 
 from ..cache import content_cache
 from ..errors import InputError
+from ..images import recent
 from ..images.assembly import Reading, Source, assemble
 from ..images.imageset import ImageSet
 from ..images.scan import digest_of
 from ..records.database import now
 from ..records.detectors import DETECTORS
-from ..records.sets import SETS, StoredSet, digests_of, load_source, publish_set
+from ..records.job_notes import note_reader_of, readers_of
+from ..records.sets import SETS, StoredSet, digests_of, load_source, publish_set, remove_copies
 from ..records.shelf import shelves_lock
 from ..runs import SetSummary
+from ..wording import listing
 from ..workspace import Scratch, home, new_id
 
 __all__ = ["SETS", "StoredSet"]
 
 
 def open_set(stored: StoredSet) -> ImageSet:
+    with shelves_lock():
+        note_reader_of(SETS.find(stored.id).id)
+    return _opened(stored)
+
+
+def _opened(stored: StoredSet) -> ImageSet:
     if stored.parent:
         return replace(open_set(SETS.find(stored.parent)).where(stored.where), name=stored.name)
     return _assembled(str(home()), msgspec.json.encode(stored))
@@ -54,6 +63,11 @@ def subsets_of(stored: StoredSet) -> list[StoredSet]:
     return [descendant for child in children for descendant in (child, *subsets_of(child))]
 
 
+def is_part_of(stored: StoredSet, other: StoredSet) -> bool:
+    """Whether it is `other` or one of its subsets, and so has no image that `other` lacks."""
+    return stored.id in [member.id for member in (other, *subsets_of(other))]
+
+
 def change_reading(stored: StoredSet, reading: Reading) -> None:
     with shelves_lock():
         for member in (replace(SETS.find(stored.id), reading=reading), *subsets_of(stored)):
@@ -65,7 +79,7 @@ def make_subset(parent: StoredSet, name: str, where: dict[str, list[str]]) -> St
         subset = StoredSet(
             new_id(), SETS.free_name(name), now(), synthetic=parent.synthetic, parent=parent.id, where=where
         )
-        images = open_set(subset)
+        images = _opened(subset)
         if not len(images):
             raise InputError(
                 f"No image of '{parent.name}' meets all of these conditions. Choose other groups."
@@ -84,7 +98,14 @@ def rename_set(stored: StoredSet, name: str) -> None:
 def delete_set(stored: StoredSet) -> None:
     """Remove its copies, rows, subsets and features. The user's own folder and past runs stay."""
     with shelves_lock():
+        # Its job would lose its files halfway, or put the set's features back afterwards.
+        if readers := readers_of(stored.id):
+            raise InputError(
+                f"'{stored.name}' is being read by other work ({listing(note.title for note in readers)}), so it "
+                "was not deleted. Wait for that to finish, or cancel it."
+            )
         digests = digests_of(SETS.find(stored.id))
+        remove_copies(stored)  # First, so that a full disk has room for the rest.
         for other in SETS.all():
             digests -= digests_of(other) if other.id != stored.id else set()
         with content_cache() as cache:
@@ -95,6 +116,7 @@ def delete_set(stored: StoredSet) -> None:
                     DETECTORS.remove(detector)
             SETS.remove(member)
     _assembled.cache_clear()
+    recent.forget_all()
 
 
 def summarise(role: str, stored: StoredSet, images: ImageSet) -> SetSummary:

@@ -158,14 +158,14 @@ def _referral(
     images: ImageSet, routes: pd.DataFrame, logits: np.ndarray, classes: list[str]
 ) -> tuple[list[tuple[float, float]], str]:
     """The error that is left as the most unusual images go to a person, and whose error it is."""
-    labelled = images.table.get("label", pd.Series(dtype=float)).notna().to_numpy()
+    labelled = images.labelled
     if labelled.sum() < 20:
         return [], ""
     part = images.select(labelled)
     own = pd.DataFrame(
         softmax(logits[labelled], axis=1), columns=[f"score_{class_key(name)}" for name in classes]
     )
-    for whose, outputs in (("the model", table_outputs(part).values), ("the Dirichlet classifier", own)):
+    for whose, outputs in (("the model", table_outputs(part).values), ("triage's own classifier", own)):
         with suppress(InputError):  # Outputs that do not fit the labels leave the chart out.
             if len(outputs.columns):
                 correct = answers_of(part.table["label"], outputs, Task()).correct

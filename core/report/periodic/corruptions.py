@@ -1,6 +1,6 @@
 from .. import robustness
 from ..blocks import Block, Text
-from ..common import moment
+from ..common import moment, stand_in_notice
 from ..kinds import result_of
 from .period import Period
 
@@ -13,4 +13,9 @@ def blocks(period: Period) -> list[Block]:
     result = result_of(period.robustness)
     run = period.robustness
     source = f"From the latest study of the reference, exploratory run {run.id} of {moment(run.created)}."
-    return [Text(source), robustness.banner(result), *robustness.sections(result)[0].blocks]
+    return [
+        Text(source),
+        robustness.banner(result),
+        *stand_in_notice(result.versions),
+        *robustness.sections(result)[0].blocks,
+    ]

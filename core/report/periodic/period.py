@@ -26,6 +26,15 @@ class Period:
         return [result for _, result in self.standing.looks]
 
     @property
+    def first_alarms(self) -> list[LookResult]:
+        """The first of each run of alarms; the rest would say the same again."""
+        return [
+            look
+            for before, look in zip([None, *self.looks], self.looks, strict=False)
+            if look.alarm and not (before and before.alarm and look.likely_start != look.batch)
+        ]
+
+    @property
     def plans(self) -> list[Plan]:
         used = {result.plan_version for result in self.looks}
         return [plan for plan in self.standing.versions if plan.version in used]

@@ -7,6 +7,7 @@ import pytest
 from shiftwatch.core import open_images, shift_test
 from shiftwatch.core.images.corruptions import Corruption
 from shiftwatch.core.impact.explanation import explain
+from shiftwatch.core.impact.table_groups import concentration, newcomers
 from shiftwatch.core.shift.pairing import pair_up
 from tests.builders import clustered
 
@@ -71,3 +72,38 @@ def test_more_women_are_named_from_images_alone(chest):
     assert (
         cause.sentence.startswith("Women: ") and "an estimated" in cause.sentence and cause.interval[1] > 0.9
     )
+
+
+def sited(rng, patients, sites, name):
+    sample = clustered(rng, patients, each=3, name=name)
+    return replace(sample, attributes=pd.DataFrame({"site": np.repeat(rng.choice(sites, patients), 3)}))
+
+
+def test_a_group_that_the_reference_lacks_is_counted():
+    rng = np.random.default_rng(0)
+    deployment = sited(rng, 60, ["a", "New"], "q")
+    [found] = newcomers(pair_up(sited(rng, 200, ["A"], "p"), deployment, rng))
+    assert (found.group, found.reference) == ("New", 0)
+    assert found.deployment == pytest.approx((deployment.attributes.site == "New").mean())
+
+
+def test_a_change_is_tied_to_a_site_only_if_it_is_there():
+    planted, by_chance = [], []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        pair = pair_up(*(sited(rng, 80, list("ABCD"), name) for name in "pq"), rng)
+        # By patient, which would fool a test that counted images.
+        luck = rng.random(pair.patient.max() + 1)[pair.patient]
+        planted.append(
+            "site 'C'" in concentration(pair, luck < np.where(pair.pooled.attributes.site == "C", 0.9, 0.1))
+        )
+        by_chance.append(bool(concentration(pair, luck < 0.3) or newcomers(pair)))
+    assert np.mean(planted) >= 0.9 and np.mean(by_chance) <= 0.05
+
+
+def test_nothing_is_estimated_from_images_of_another_kind(chest, data):
+    reference, _, _ = chest
+    blood = open_images(data / "blood", one_per_patient=True).select(range(30))
+    found = shift_test(reference, replace(blood, table=blood.table[["file", "patient"]])).explanation
+    assert {mix.basis for mix in found.mix} <= {"withheld", "hidden"}
+    assert found.causes and all(cause.kind != "attribute" for cause in found.causes)

@@ -67,7 +67,7 @@ def test_a_large_picture_is_decoded_once_for_all_its_corruptions(tmp_path, monke
     faults = [images.with_corruption(Corruption("blur", (radius,))) for radius in (1, 2, 3)]
     after_scan = [network_input(each, 0, 256, crop=False) for each in faults]
     assert not decoded
-    recent._pictures.clear()
+    recent.forget_all()
     np.testing.assert_array_equal([network_input(each, 0, 256, crop=False) for each in faults], after_scan)
     assert len(decoded) == 1
 

@@ -51,13 +51,13 @@ def test_all_four_tests_on_a_clear_shift(tmp_path):
         ("MUKS", 8),
     ]
     assert max(rate.rate for rate in result.false_alarms.values()) <= 0.3
-    assert banner(result).headline == "As few as 8 patients a batch detect this shift four times in five"
+    assert banner(result).headline == "A batch needs at most 8 patients"
 
 
 def test_a_faint_shift_says_that_the_reference_is_too_small(tmp_path):
     shift = PlannedShift(corruption=Corruption("gamma", (1,)))
     result = plan_sizes(open_images(folder_of(tmp_path / "a", 30)), shift, repeats=10)
-    assert banner(result).headline == "The reference is too small to tell"
+    assert banner(result).headline == "This shift takes larger batches than could be simulated"
     assert [rate.patients for rate in result.curves[0].by_test_size] == [5, 10]
 
 

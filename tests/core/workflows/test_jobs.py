@@ -42,7 +42,7 @@ def test_failures_become_messages():
         return finished(jobs.start("Failing", "test", work)).failure
 
     assert failing(InputError("Do this.")) == "Do this."
-    assert "free disk space" in failing(OSError(28, "No space left on device"))
+    assert "disk is full" in failing(OSError(28, "No space left on device"))
     assert "error of its own" in failing(KeyError("internal"))
 
 

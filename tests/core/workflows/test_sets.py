@@ -1,6 +1,8 @@
+import errno
 import io
 import shutil
 import zipfile
+from contextlib import contextmanager
 
 import numpy as np
 import pydicom
@@ -9,14 +11,16 @@ import pytest
 from shiftwatch.core import InputError, open_images
 from shiftwatch.core.images.archives import Entry
 from shiftwatch.core.images.assembly import Reading
+from shiftwatch.core.records import shelf
+from shiftwatch.core.records.trail import changing, read_trail
 from shiftwatch.core.report.kinds import document_of
 from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.workflows import sets
+from shiftwatch.core.workflows import jobs, sets
 from shiftwatch.core.workflows.adding import add_path, add_upload
 from shiftwatch.core.workflows.example import load_example
 from shiftwatch.core.workflows.history import load_run, run_pdf
 from shiftwatch.core.workflows.shift import run_shift_test
-from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save
+from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save, shiftwatch
 
 
 def upload(folder, name="Upload"):
@@ -73,6 +77,38 @@ def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(tmp_path, wor
     assert len(list(own.iterdir())) == 7
     assert document_of(load_run(run.id)) == document and run_pdf(load_run(run.id)) == pdf
     assert "Shift test" in pdf_text(run_pdf(run, with_images=True))
+
+
+def test_a_set_is_not_deleted_under_a_job_that_reads_it(tmp_path):
+    read, other = (upload(folder_of(tmp_path / name, 6, seed=ord(name), site="N"), name) for name in "ab")
+    part = sets.make_subset(read, "part", {"site": ["N"]})
+    with jobs.noted("Testing the part"):
+        images = sets.open_set(part)
+        assert "Testing the part" in shiftwatch("delete", "a", status=2).stderr
+        sets.delete_set(other)
+        assert images.pixels(0).any()
+    sets.delete_set(read)
+    assert sets.SETS.all() == []
+
+
+def test_a_change_that_the_trail_cannot_record_is_undone(tmp_path, monkeypatch):
+    stored = add_path(folder_of(tmp_path / "a", 6), Reading())
+
+    @contextmanager
+    def on_a_full_disk():
+        with changing() as connection:
+            yield connection
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shelf, "changing", on_a_full_disk)
+    for change in (
+        lambda: sets.rename_set(stored, "renamed"),
+        lambda: sets.delete_set(stored),
+        lambda: add_path(folder_of(tmp_path / "b", 6, seed=1), Reading()),
+    ):
+        with pytest.raises(OSError, match="No space"):
+            change()
+        assert sets.SETS.all() == [stored] and len(read_trail()) == 1
 
 
 def test_dicom_identifiers_never_reach_the_workspace(tmp_path, workspace, caplog):

@@ -16,7 +16,8 @@ from shiftwatch.core.workflows.adding import add_path
 from shiftwatch.core.workflows.custody import read_trail, verify
 from shiftwatch.core.workflows.findings import ConflictError, edit_finding, find_finding, list_findings
 from shiftwatch.core.workflows.history import issued_pdf, list_runs
-from shiftwatch.core.workflows.monitoring import add_batches, monitor_folder
+from shiftwatch.core.workflows.inbox import monitor_folder
+from shiftwatch.core.workflows.monitoring import add_batches
 from shiftwatch.core.workflows.periodic import issue_report
 from shiftwatch.core.workflows.plans import save_plan, standing_of
 from tests.builders import COMMAND, folder_of, pdf_text, shiftwatch
@@ -65,7 +66,7 @@ def test_a_plan_is_fixed_and_a_change_is_a_version_with_a_reason(plan, tmp_path)
     batch = add_path(folder_of(tmp_path / "a", 8, seed=3), Reading())
     add_batches(plan, batch)
     sets.change_reading(sets.SETS.find(plan.terms.reference), Reading(patient_pattern="{patient}x*"))
-    with pytest.raises(InputError, match="has changed since it was fixed"):
+    with pytest.raises(InputError, match="has changed since the plan was saved"):
         add_batches(plan, batch)
     with pytest.raises(InputError, match="needs a reason"):
         save_plan("Plan", plan.terms, after=plan)

@@ -1,0 +1,37 @@
+"""A folder into which batches arrive, as cron sees it."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..images.archives import ARCHIVE_SUFFIXES
+from ..images.assembly import Reading
+from ..images.cells import TABLE_SUFFIXES
+from ..images.listing import is_litter
+from ..images.opening import existing
+from ..images.scan import is_document
+from ..networks.encoder import default_encoder
+from ..plans import Plan
+from .adding import add_path
+from .monitoring import Arrivals, monitoring
+
+
+def monitor_folder(plan: Plan, folder: Path, reading: Reading, *, by_month: bool = False) -> Arrivals:
+    sources = _batches_in(existing(folder))
+    with monitoring(plan, default_encoder()) as monitor:
+        for source in sources:
+            try:
+                monitor.take(add_path(source, reading), by_month)
+            except InputError as error:  # One bad batch must not end the surveillance of those after it.
+                monitor.arrivals.failures.append(f"{source.name} was not counted. {error}")
+    return monitor.arrivals
+
+
+def _batches_in(folder: Path) -> list[Path]:
+    """Each subfolder and archive, in the order of their names. A folder with files at its top is one batch."""
+    if folder.is_file():
+        return [folder]
+    entries = sorted(e for e in folder.iterdir() if not (is_litter(e.name) or e.name.startswith(".")))
+    batches = [entry for entry in entries if entry.is_dir() or entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
+    loose = [entry.name for entry in entries if entry not in batches]
+    has_own_files = any(name.lower().endswith(TABLE_SUFFIXES) or not is_document(name) for name in loose)
+    return [folder] if has_own_files else batches
