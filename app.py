@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from core.errors import InputError
 from core.identity import acting_as
 from core.workflows.custody import check_workspace
 from core.workspace import SHIPPED
@@ -15,9 +16,12 @@ def main() -> None:
     st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
     screen = st.navigation([screen.page() for screen in SCREENS.values()], expanded=True)
     st.title(screen.title, anchor=False)
-    with acting_as(signed_in_user()):
-        check_workspace()
-        screen.run()
+    try:
+        with acting_as(signed_in_user()):
+            check_workspace()
+            screen.run()
+    except (InputError, OSError) as error:  # Streamlit would log it, with the names of patients' files.
+        show_failure(error)
 
 
 # With a callable, Streamlit never runs a file in pages/ on its own, which would bypass this file.

@@ -51,7 +51,7 @@ def by_dashboard(top):
             "Shift test again": job("Run", "Download PDF", again=True),
             **{name: screen(name) for name in ("Subgroups", "Triage", "Attention", "Robustness", "Planner")},
             "Train a stand-in": screen("Model", "Train", "A stand-in, trained on", "Train a stand-in"),
-            "A batch under a plan": screen("Surveillance", "Add to the plan", "New batches"),
+            "A batch under a plan": screen("Surveillance", "Add to the plan", "Added "),
             "Periodic report": screen("Surveillance", "Issue the", "Download report", "Periodic report"),
         }
 

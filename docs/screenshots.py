@@ -31,7 +31,7 @@ def walk(reviewer):
     reviewer.open("Surveillance")
     reviewer.choose("Images from the field", "field year")
     reviewer.press("Add to the plan")
-    reviewer.sees("New batches")
+    reviewer.sees("Added 12 batches")
     reviewer.open("Overview")
     keep(reviewer, "overview")
 

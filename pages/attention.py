@@ -79,5 +79,5 @@ if choices.run_button(button, disabled=no_gradients):
         make_maps,
         (reference.id, deployment.id, model, method, target, files),
     )
-if run := current_run(SCREEN, "attention"):
+if run := current_run(SCREEN, "attention", [reference, deployment]):
     show_run(run)

@@ -1,5 +1,3 @@
-"""One finding: what people conclude, above the alarm's explanation."""
-
 from typing import Any
 
 import streamlit as st
@@ -9,27 +7,13 @@ from core.plans import FINDING_FIELDS, Finding
 from core.report.standing import finding_table
 from core.workflows.findings import ConflictError, edit_finding, find_finding
 from core.workflows.history import load_run
-
-from .blocks import Painter
-from .runs import show_run
-from .text import plain
-
-
-def show_finding(finding_id: str) -> None:
-    current = find_finding(finding_id)
-    st.subheader(plain(current.title), anchor=False)
-    if current.closed:
-        st.success("This finding is closed.", icon=":material/check_circle:")
-        Painter("finding").block(finding_table(current))
-        if st.button("Reopen"):
-            edit_finding(current, {}, close=False)
-            st.rerun()
-    else:
-        _form(current)
-    show_run(load_run(current.run))
+from pages.parts.blocks import Painter
+from pages.parts.runs import show_run
+from pages.parts.screens import link
+from pages.parts.text import plain
 
 
-def _form(current: Finding) -> None:
+def form(current: Finding) -> None:
     # The form keeps the finding as it was first drawn, so that a save knows which fields were changed here.
     slot = f"editing {current.id}"
     turn = st.session_state.setdefault("finding turn", 0)
@@ -40,7 +24,9 @@ def _form(current: Finding) -> None:
     with st.form(f"{slot} {turn}", enter_to_submit=False):
         left, right = st.columns(2)
         values["owner"] = left.text_input("Owner", drawn.owner, key=f"{slot} {turn} owner")
-        values["due"] = right.date_input("Due date", drawn.due, format="YYYY-MM-DD", key=f"{slot} {turn} due")
+        values["due"] = right.date_input(
+            "Due date (optional)", drawn.due, format="YYYY-MM-DD", key=f"{slot} {turn} due"
+        )
         for place, name in zip(st.columns(3), ("root_cause", "benefit_risk", "action"), strict=True):
             values[name] = place.text_area(
                 FINDING_FIELDS[name], getattr(drawn, name), key=f"{slot} {turn} {name}"
@@ -57,12 +43,27 @@ def _form(current: Finding) -> None:
         try:
             edit_finding(st.session_state[slot], edits, close=True if close else None)
         except InputError as error:
-            if isinstance(
-                error, ConflictError
-            ):  # Now that the other's text was shown, a second save may replace it.
+            # Now that the other's text was shown, a second save may replace it.
+            if isinstance(error, ConflictError):
                 st.session_state[slot] = current
             st.error(plain(error), icon=":material/error:")
             return
         st.session_state["finding turn"] += 1
         st.session_state["finding saved"] = not close
         st.rerun()
+
+
+finding = find_finding(st.query_params.get("id", ""))
+st.subheader(plain(finding.title), anchor=False)
+if finding.closed:
+    st.success("This finding is closed.", icon=":material/check_circle:")
+    Painter("finding").block(finding_table(finding))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Reopen"):
+            edit_finding(finding, {}, close=False)
+            st.rerun()
+        link("plans", "Issue the periodic report", plan=finding.plan, view="Periodic report")
+else:
+    st.markdown("Record what people conclude. The alarm's explanation is below.")
+    form(finding)
+show_run(load_run(finding.run))

@@ -8,8 +8,8 @@ from core.workflows.history import find_runs, load_run, pictures_of
 from core.workflows.periodic import issued_reports
 from pages.parts import jobs, records
 from pages.parts.blocks import Painter
-from pages.parts.finding import show_finding
-from pages.parts.runs import run_rows, show_run
+from pages.parts.paging import show_tabs
+from pages.parts.runs import run_rows
 from pages.parts.screens import link
 
 MOST_TO_COMPARE = 200
@@ -20,7 +20,7 @@ def filtered_runs() -> list[Run]:
     text = first.text_input("Search", placeholder="A set, a plan or a result")
     kinds = second.multiselect("Kind", KINDS, format_func=lambda kind: KINDS[kind].title, placeholder="All")
     since = third.date_input("Recorded since", None, format="YYYY-MM-DD")
-    return find_runs(kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Alerts only"))
+    return find_runs(kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Red results only"))
 
 
 def runs() -> None:
@@ -58,24 +58,14 @@ def reports() -> None:
     records.report_rows(found)
 
 
-if run_id := st.query_params.get("run"):
-    link("history", "All runs")
-    show_run(load_run(run_id))
-elif finding_id := st.query_params.get("finding"):
-    link("history", "All of the history")
-    show_finding(finding_id)
-else:
-    jobs.show_interrupted()
-    views = {
+jobs.show_interrupted()
+show_tabs(
+    {
         "Runs": runs,
         "Compare": compare,
         "Findings": findings,
         "Reports": reports,
         "Audit trail": records.audit_trail,
-    }
-    for tab, view in zip(
-        st.tabs(list(views), key="history view", on_change="rerun"), views.values(), strict=True
-    ):
-        if tab.open:
-            with tab:
-                view()
+    },
+    "history view",
+)

@@ -2,33 +2,44 @@ import streamlit as st
 
 from core.report.accounts import totals
 from core.workflows.sets import SETS, open_set
-from pages.parts import jobs, set_details
+from pages.parts import choices, jobs, set_details
 from pages.parts.add_set import add_set_form
 from pages.parts.blocks import Painter
-from pages.parts.choices import choose_set
+from pages.parts.paging import show_tabs
 from pages.parts.reading import reading_form
 from pages.parts.screens import link
 from pages.parts.text import plain
 
-form, status = st.container(), st.container()
+status, form = st.container(), st.container()
 with status:
-    added = jobs.follow("image_sets")
+    if added := jobs.follow("image_sets"):
+        choices.welcome(added)
 if wanted := (added.id if added else st.query_params.pop("set", None)):
     st.session_state["image"] = wanted
 sets = SETS.all()
+for stored in sets:
+    if stored.id == st.session_state.get("newest set") and stored.accounting and not stored.question:
+        with status:
+            set_details.announce(stored, sets)
 # Open until there are two sets, but out of the way while the newest has a question.
-wanted_open = len(sets) < 2 and not any(stored.question for stored in sets)
+wanted_open = len(sets) < 2 and "view" not in st.query_params and not any(stored.question for stored in sets)
 with form, st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"):
     add_set_form()
 if not sets:
     st.markdown("Add the images that the model was validated on, then a set from the field.")
     st.stop()
 
-stored = choose_set("image", sets)
+stored = choices.choose_set("image", sets)
 if stored.synthetic:
     st.caption("Synthetic images from the example study.")
 if stored.question and not stored.parent:
-    st.warning("This set cannot be tested until you have answered below.", icon=":material/help:")
+    st.warning(
+        "Answer below before this set is tested. Images of one patient look alike, so Shiftwatch must know which "
+        "they are."
+        if stored.accounting
+        else "This set's table could not be read as it is. Answer below before the set is tested.",
+        icon=":material/help:",
+    )
     reading_form(stored)
 elif stored.question:
     st.warning(plain(stored.question), icon=":material/help:")
@@ -48,9 +59,4 @@ views = {
 }
 if stored.question or stored.parent:
     del views["Patients and columns"]
-for tab, view in zip(
-    st.tabs(list(views), key=f"view {stored.id}", on_change="rerun"), views.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            view()
+show_tabs(views, f"view {stored.id}")

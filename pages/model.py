@@ -12,6 +12,7 @@ from core.workflows.sets import SETS, StoredSet, open_set
 from pages.parts import choices, jobs, resources
 from pages.parts.blocks import Painter
 from pages.parts.model_form import settings_form
+from pages.parts.screens import link
 from pages.parts.text import plain
 
 SCREEN = "model"
@@ -43,7 +44,11 @@ def stand_in_form(sets: list[StoredSet]) -> None:
         left, right = st.columns(2)
         options["resolution"] = left.number_input("Image size in pixels", 32, 1024, 512, 32)
         options["epochs"] = right.number_input("Epochs", 1, 1000, 25)
-    if st.button("Train", type="primary", disabled=not choices.are_ready(reference)):
+    if st.button(
+        "Train",
+        type="primary",
+        disabled=not (choices.are_ready(reference) and choices.are_labelled(reference)),
+    ):
         jobs.start(
             "Training a stand-in",
             SCREEN,
@@ -59,11 +64,13 @@ def previewed(stored: StoredModel, images: StoredSet) -> tuple[list[View], list[
 
 sets, form = SETS.all(), st.container()
 if changed := jobs.follow(SCREEN):
-    st.session_state["shown model"] = st.session_state["mapped model"] = changed.id
+    for key in ("shown model", "mapped model", "needed model"):
+        st.session_state[key] = changed.id
 models = {stored.id: stored for stored in MODELS.all()}
 with form:
     st.markdown(
-        "If your tables hold the model's scores, you need nothing here. Weights or a stand-in add attention maps."
+        "If your tables hold the model's scores, you need nothing here. Otherwise weights or a stand-in supply them, "
+        "and attention maps too."
     )
     with st.expander("Add a model", not models, key=f"add model {len(models)}", icon=":material/add:"):
         ways = ["Upload weights", *["Train a stand-in"] * bool(sets)]
@@ -84,6 +91,9 @@ if stored.settings.library == STAND_IN:
         plain(f"A stand-in, trained on {stored.trained_on}. It is not the monitored device."),
         icon=":material/info:",
     )
+with st.container(horizontal=True):
+    link("subgroups", "Judge it by subgroup")
+    link("attention", "See where it looks")
 shown = st.container()
 with st.expander("Settings"):
     facts = [

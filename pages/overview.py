@@ -22,7 +22,7 @@ STEPS = (
     ("2. Test for a shift", "Get a plain verdict, what changed, and a PDF for the file.", "shift_test"),
     (
         "3. Watch every month",
-        "A plan keeps false alarms within a budget, and the record for an audit.",
+        "A plan adds up evidence from batch to batch, and keeps the record for an audit.",
         "plans",
     ),
 )
@@ -34,13 +34,13 @@ def show_plan(standing: Standing) -> None:
     st.subheader(plain(plan.name), anchor=False)
     painter.block(board.banner(standing))
     finding_rows(standing.open_findings)
+    link("plans", "Add a batch, or issue the report", plan=plan.id)
     if looks:
         painter.block(board.timeline(looks))
         for block in side_by_side(
             [*board.triage_rates(looks), *board.performance(looks, plan.terms.claimed)]
         ):
             painter.block(block)
-    link("plans", "Add a batch, or issue the report", plan=plan.id)
 
 
 def first_steps() -> None:

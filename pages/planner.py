@@ -14,16 +14,17 @@ from pages.parts.corruptions import kind_title, levels_choice, previews
 from pages.parts.runs import current_run, show_run
 
 SCREEN = "planner"
-SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "A fault in some images", "Another set mixed in"
+SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "Corrupted images", "Another set mixed in"
 
 
-def share_choice(start: int) -> dict[str, Any]:
-    return {"shares": [st.slider("Share of the batch", 5, 100, start, 5, "%d%%") / 100]}
+def share_choice(start: int, label: str = "Share of the batch") -> dict[str, Any]:
+    return {"shares": [st.slider(label, 5, 100, start, 5, "%d%%") / 100]}
 
 
 def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
-    table = open_set(stored).table
-    if not (columns := groupable_columns(table) + ["label"] * ("label" in table)):
+    images = open_set(stored)
+    table = images.table
+    if not (columns := groupable_columns(table) + ["label"] * bool(images.labelled.any())):
         st.info("This reference has no attributes. Choose another kind of shift.", icon=":material/info:")
         return None
     first, second, third, fourth = st.columns(4)
@@ -39,13 +40,16 @@ def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
         strength = {"factors": fourth.multiselect("Factors", (1, 5, 10, 100), (5, 10, 100))}
     else:
         with fourth:
-            strength = share_choice(60)
+            usual = images.share_of_patients({column: wanted})
+            strength = share_choice(
+                min(5 * round(20 * usual + 7), 100), f"Share of the batch (now {usual:.0%})"
+            )
     return {"subgroup": {column: wanted}, **strength} if wanted else None
 
 
 def corruption_choice(stored: StoredSet) -> dict[str, Any]:
     first, second, third, fourth = st.columns(4)
-    kind = first.selectbox("Fault", KINDS, format_func=kind_title)
+    kind = first.selectbox("Corruption", KINDS, format_func=kind_title)
     with second:
         corruption = levels_choice(kind, corruptions_of([kind])[:1])[0]
     with fourth:
@@ -103,5 +107,5 @@ if choices.run_button(button, disabled=not (shift and methods)):
         simulate,
         (shift, other, methods, alpha, seed, repeats, model, crop),
     )
-if run := current_run(SCREEN, "power"):
+if run := current_run(SCREEN, "power", [reference, other]):
     show_run(run)

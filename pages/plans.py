@@ -4,11 +4,13 @@ import streamlit as st
 
 from core.plans import Standing
 from core.report import standing as board
+from core.wording import count
 from core.workflows.periodic import issue_report, issued_reports
 from core.workflows.plans import list_plans, standing_of
 from core.workflows.sets import StoredSet, open_set
 from pages.parts import choices, jobs, resources
 from pages.parts.blocks import Painter
+from pages.parts.paging import show_tabs
 from pages.parts.plan_form import plan_form
 from pages.parts.records import report_rows
 from pages.parts.runs import run_rows
@@ -38,16 +40,18 @@ def batches(standing: Standing, sets: list[StoredSet]) -> None:
             width="content",
         )
         link("image_sets", "Upload a batch")
-    if arrivals := jobs.follow(SCREEN):
+    slot = f"arrivals {standing.plan.id} {stored.id}"
+    st.session_state[slot] = jobs.follow(SCREEN) or st.session_state.get(slot)
+    if arrivals := st.session_state[slot]:
         st.info(
-            plain("\n".join([f"New batches: {len(arrivals.runs)}.", *arrivals.messages])),
+            plain("\n".join([f"Added {count(len(arrivals.runs), 'batch')}.", *arrivals.messages])),
             icon=":material/info:",
         )
     run_rows([run for run, _ in reversed(standing.looks)], key=f"looks {standing.plan.id}")
 
 
 def reports(standing: Standing) -> None:
-    days = [look.day for _, look in standing.looks]
+    days = standing.days
     if not days:
         st.markdown("A report needs at least one batch.")
         return
@@ -62,6 +66,8 @@ def reports(standing: Standing) -> None:
             (standing.plan.id, start, end),
         )
     jobs.follow("report")
+    if standing.open_findings:
+        st.caption("A finding is still open, and the report will say so.")
     report_rows(issued_reports(standing.plan))
 
 
@@ -75,12 +81,12 @@ def terms(standing: Standing, sets: list[StoredSet]) -> None:
 
 
 sets = choices.needs_sets(
-    1, "A plan fixes how a device is watched, month after month. It needs a reference set."
+    1, "A plan sets out how a device is watched, month after month. It needs a reference set."
 )
 plans = {plan.id: plan.name for plan in list_plans()}
 if not plans:
     st.markdown(
-        "A plan fixes how a device is watched before its data arrives, and keeps false alarms within a budget."
+        "A plan sets out how a device is watched before its data arrives, and keeps false alarms within a budget."
     )
 with st.expander("Make a plan", not plans, key=f"make {len(plans)}", icon=":material/add:"):
     if made := plan_form(sets, None):
@@ -95,16 +101,12 @@ standing = standing_of(
 )
 Painter("plan").block(board.banner(standing))
 for finding in standing.open_findings:
-    link("history", "Open the finding", finding=finding.id)
-first, second, third = st.tabs(
-    ["Batches", "Periodic report", "Terms and versions"], key="plan view", on_change="rerun"
+    link("finding", "Open the finding", id=finding.id)
+show_tabs(
+    {
+        "Batches": lambda: batches(standing, sets),
+        "Periodic report": lambda: reports(standing),
+        "Terms and versions": lambda: terms(standing, sets),
+    },
+    "plan view",
 )
-if first.open:
-    with first:
-        batches(standing, sets)
-if second.open:
-    with second:
-        reports(standing)
-if third.open:
-    with third:
-        terms(standing, sets)

@@ -14,7 +14,7 @@ from pages.parts.runs import current_run, show_run
 
 SCREEN = "robustness"
 QUESTIONS = {
-    "corruptions": "How far does each fault move each class away from the reference?",
+    "corruptions": "How far does each corruption, a simulated fault such as blur, move each class?",
     "deployment": "Which classes differ between the reference and a real deployment set?",
     "overlap": "Which classes of a set look alike?",
 }
@@ -74,14 +74,19 @@ with middle:
     else:
         others = {stored.id: stored for stored in sets if stored != chosen[0]}
         picked = st.multiselect(
-            "Further sets", others, format_func=lambda key: others[key].name, placeholder="None"
+            "More sets to study (optional)",
+            others,
+            format_func=lambda key: others[key].name,
+            placeholder="None",
         )
         chosen += [others[key] for key in picked]
 with right:
     model = (
-        None if kind == "overlap" else choices.choose_model("Model, for its accuracy and attention", "None")
+        None
+        if kind == "overlap"
+        else choices.choose_model("Also measure a model (slower)", "None", "studied model")
     )
-ready = choices.are_ready(*chosen)
+ready = choices.are_ready(*chosen) and choices.are_labelled(*([] if kind == "deployment" else chosen))
 button, options = st.columns([1, 7])
 with options, st.expander("Settings", key="robustness settings", on_change="rerun"):
     left, right = st.columns(2)
@@ -111,6 +116,6 @@ if choices.run_button(button, disabled=not ready):
         study,
         (kind, chosen, features, balanced, seed, crop, cleanlab, corruptions, model),
     )
-if run := current_run(SCREEN, "robustness"):
+if run := current_run(SCREEN, "robustness", chosen, STUDIES[kind]):
     corrupted = result_of(run).study == "corruptions" and len(result_of(run).panels[0].previews) > 1
     show_run(run, inset=partial(cell_maps, run, model) if model and corrupted else None)

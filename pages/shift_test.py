@@ -1,11 +1,12 @@
 import streamlit as st
 
 from core.networks.model_settings import NETWORKS
-from core.runs import Run
+from core.runs import Run, Status
 from core.shift.methods import METHODS
 from core.shift.result import Settings
 from pages.parts import choices, jobs, resources
 from pages.parts.runs import current_run, show_run
+from pages.parts.screens import link
 from pages.parts.text import plain
 
 SCREEN = "shift_test"
@@ -22,7 +23,7 @@ def chosen_settings() -> Settings:
         seed = choices.seed_choice()
     st.caption(plain(METHODS[method].summary))
     network, resolution, epochs = None, None, 25
-    if METHODS[method].resolution:
+    if METHODS[method].trains:
         left, middle, right = st.columns([2, 1, 1])
         network = choices.network_choice(left, NETWORKS)
         if network:
@@ -37,14 +38,22 @@ def test() -> Run:
     return run_shift_test(reference, deployment, settings, resources.encoder(), resources.model(model))
 
 
+def next_steps() -> None:
+    with st.container(horizontal=True, border=True, vertical_alignment="center"):
+        st.markdown("**Next**", width="content")
+        link("subgroups", "See who is affected")
+        link("triage", "Find the images that need a person")
+        link("plans", "Watch under a plan")
+
+
 sets = choices.needs_sets(2, "A shift test compares two image sets: the reference, and one from the field.")
 reference, deployment = choices.choose_pair(sets)
-ready = choices.are_ready(reference, deployment)
+ready = choices.are_ready(reference, deployment) and choices.are_distinct(reference, deployment)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     settings = chosen_settings()
     model = choices.choose_model()
 if choices.run_button(button, disabled=not ready):
     jobs.start(f"Testing {deployment.name}", SCREEN, test, (reference.id, settings, model))
-if run := current_run(SCREEN, "shift"):
-    show_run(run)
+if ready and (run := current_run(SCREEN, "shift", [reference, deployment])):
+    show_run(run, inset=next_steps if run.status is Status.ALERT else None)

@@ -24,19 +24,28 @@ left, middle, right = st.columns(3)
 with left:
     reference = choices.choose_set("reference", sets)
 with middle:
-    deployment = choices.choose_optional_set("deployment", sets, "Beside it", unless=reference)
-with right:
-    model = choices.choose_model()
-if not choices.are_ready(reference, deployment):
+    deployment = choices.choose_optional_set(
+        "deployment", sets, "Deployment set (optional)", unless=reference
+    )
+if not (choices.are_ready(reference, deployment) and choices.are_labelled(reference)):
     st.stop()
 table = open_set(reference).table
-if "label" not in table or not table["label"].notna().any():
-    st.info("The reference has no true labels, so the model cannot be judged on it.", icon=":material/info:")
-    link("image_sets", "Choose its label column", set=reference.parent or reference.id)
-    st.stop()
+with right:
+    model = (
+        choices.choose_model() if score_columns(table) else choices.choose_model(none="", key="needed model")
+    )
 if not (model or score_columns(table)):
-    st.info("The reference's table has no model scores.", icon=":material/info:")
+    st.info(
+        "Judging the model takes its answers, and the reference's table has no scores.",
+        icon=":material/info:",
+    )
     link("model", "Add the model's weights, or train a stand-in")
+    link(
+        "image_sets",
+        "Or choose the table's score column",
+        set=reference.parent or reference.id,
+        view="Patients and columns",
+    )
     st.stop()
 
 left, right = st.columns([2, 1])
@@ -48,7 +57,7 @@ with right:
     task = task_choice(table, model, reference.id)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
-    crossed = st.toggle("Cross the first two attributes", disabled=len(attributes) < 2)
+    crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
     task, claimed = claims_choice(task, "claim")
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
 if choices.run_button(button):
@@ -58,5 +67,5 @@ if choices.run_button(button):
         analyse,
         (deployment, groupings, task, claimed, model),
     )
-if run := current_run(SCREEN, "subgroups"):
+if run := current_run(SCREEN, "subgroups", [reference, deployment]):
     show_run(run)

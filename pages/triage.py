@@ -29,6 +29,7 @@ sets = choices.needs_sets(
 )
 reference, deployment = choices.choose_pair(sets)
 ready = choices.are_ready(reference, None if deployment.accounting else deployment)
+ready = ready and choices.are_distinct(reference, deployment)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     left, right = st.columns(2)
@@ -59,5 +60,5 @@ if choices.run_button(button, disabled=not ready):
         triage,
         (reference.id, settings, policy, other_domain, unrelated, model),
     )
-if run := current_run(SCREEN, "triage"):
+if ready and (run := current_run(SCREEN, "triage", [reference, deployment, other_domain, unrelated])):
     show_run(run)

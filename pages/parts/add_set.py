@@ -44,14 +44,19 @@ def _upload(*, folder: bool) -> None:
         help="JPEG, PNG, TIFF, BMP, WebP or DICOM. A table at the top of a folder or archive is used too.",
     )
     table = right.file_uploader(
-        "Table with a row an image (optional)",
+        "Its table, CSV or Excel (optional)",
         key=f"table {turn}",
-        help="CSV or Excel: a column of file names, then patient, label, date, model score and any others.",
+        help="A row for each image: its file name, then patient, label, date, model score and any others.",
     )
     suggested = (
         files[0].name.split("/")[0].split(".")[0] if files and (folder or len(files) == 1) else "Upload"
     )
-    name = st.text_input("Name", placeholder=suggested, key=f"name {turn}").strip() or suggested
+    name = (
+        st.text_input(
+            "Name", placeholder=suggested if files else "Such as Validation, or March", key=f"name {turn}"
+        ).strip()
+        or suggested
+    )
     if st.button("Add set", type="primary", disabled=not files):
         st.session_state["uploads"] += 1
         entries = [Entry(file.name, file) for file in files]
@@ -64,7 +69,7 @@ def _server_folder() -> None:
     if roots == []:
         st.info("This shared server allows no folders. Whoever runs it can name some in SHIFTWATCH_ROOTS.")
         return
-    with st.form("server folder", border=False):
+    with st.form(f"server folder {st.session_state.get('newest set')}", border=False):
         place = st.text_input("Path of a folder or an archive")
         st.caption(
             plain(

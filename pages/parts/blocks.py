@@ -71,7 +71,7 @@ class Painter:
             case Table(header, rows):
                 _table(header, rows)
             case Gallery():
-                self._gallery(block, 3 if narrow or self._stacked else 6)
+                self._gallery(block, block.columns(narrow=narrow or self._stacked))
             case Chart() | Heatmap():
                 if block.title:
                     st.markdown(f"**{plain(block.title)}**")
@@ -85,7 +85,8 @@ class Painter:
                         self.block(half, narrow=True)
 
     def _gallery(self, gallery: Gallery, columns: int) -> None:
-        st.markdown(f"**{plain(gallery.title)}**")
+        if gallery.title:
+            st.markdown(f"**{plain(gallery.title)}**")
         found = [
             (picture.jpeg, "\n".join(filter(None, [view.caption, picture.file])))
             for view in gallery.views

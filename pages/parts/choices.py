@@ -3,9 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.identity import current_user
 from core.report.common import share_text
 from core.workflows.models import MODELS, StoredModel
-from core.workflows.sets import SETS, StoredSet
+from core.workflows.sets import SETS, StoredSet, is_part_of, open_set
 
 from .screens import link
 from .text import plain
@@ -18,7 +19,22 @@ _HELP = {
 
 def remember(**chosen: StoredSet) -> None:
     for role, stored in chosen.items():
-        st.session_state[role] = stored.id
+        st.session_state[role] = _last_sets(current_user())[role] = stored.id
+
+
+def welcome(stored: StoredSet) -> None:
+    """A new set is the one to test next. A reference that holds all of it gives way."""
+    st.session_state["newest set"] = stored.id
+    remember(deployment=stored)
+    chosen = [each for each in SETS.all() if each.id == st.session_state.get("reference")]
+    if chosen and is_part_of(stored, chosen[0]):
+        st.session_state["reference"] = _last_sets(current_user())["reference"] = ""
+
+
+@st.cache_resource(show_spinner=False)
+def _last_sets(user: str) -> dict[str, str]:
+    """By role. A reload starts a new session, which goes on from these."""
+    return {}
 
 
 def needs_sets(number: int, purpose: str) -> list[StoredSet]:
@@ -26,8 +42,11 @@ def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     sets = SETS.all()
     if len(sets) < number:
         st.info(plain(purpose), icon=":material/info:")
-        link("image_sets", "Add an image set")
-        link("overview", "Or load the example study")
+        if sets:
+            link("image_sets", "Add another set, or split this one into subsets")
+        else:
+            link("image_sets", "Add an image set")
+            link("overview", "Or load the example study")
         st.stop()
     return sets
 
@@ -38,11 +57,19 @@ def pick(label: str, titles: dict[str, str], start: str, key: str) -> str:
     return st.selectbox(label, titles, index, titles.__getitem__, key=key, persist_state="session")
 
 
+def _first_choice(role: str, sets: list[StoredSet]) -> str:
+    """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
+    if (last := _last_sets(current_user()).get(role)) in [stored.id for stored in sets]:
+        return str(last)
+    if role not in ("reference", "preview"):
+        return sets[-1].id
+    return next((stored for stored in sets if not is_part_of(sets[-1], stored)), sets[0]).id
+
+
 def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
-    """The first set is the reference until another is chosen, and the newest is any other role."""
     by_id = {stored.id: stored for stored in sets}
     if st.session_state.get(role) not in by_id:
-        st.session_state[role] = sets[0 if role in ("reference", "preview") else -1].id
+        st.session_state[role] = _first_choice(role, sets)
     chosen = st.selectbox(
         label or f"{role.capitalize()} set",
         by_id,
@@ -51,6 +78,7 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
         help=_HELP.get(role),
         persist_state="session",
     )
+    _last_sets(current_user())[role] = chosen
     return by_id[chosen]
 
 
@@ -59,7 +87,7 @@ def choose_optional_set(
 ) -> StoredSet | None:
     """Starts from the set that has this role on other screens, if there is one."""
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
-    carried = st.session_state.get(role, "")
+    carried = st.session_state.get(role) or _last_sets(current_user()).get(role, "")
     chosen = pick(label, names, carried, f"optional {role} {carried}")
     return next((stored for stored in sets if stored.id == chosen), None)
 
@@ -67,10 +95,12 @@ def choose_optional_set(
 def choose_model(
     label: str = "Model outputs", none: str = "Scores in the table", key: str = "model"
 ) -> StoredModel | None:
+    """Without `none`, a model must be chosen if there is one, and the newest comes first."""
     models = {stored.id: stored for stored in MODELS.all()}
-    names = {"": none} | {stored.id: stored.name for stored in models.values()}
+    names = {"": none or "None added yet"} if none or not models else {}
+    names |= {stored.id: stored.name for stored in reversed(models.values())}
     if st.session_state.get(key) not in names:
-        st.session_state[key] = ""
+        st.session_state[key] = next(iter(names))
     return models.get(
         st.selectbox(label, names, format_func=names.__getitem__, key=key, persist_state="session")
     )
@@ -96,6 +126,26 @@ def are_ready(*sets: StoredSet | None) -> bool:
         st.warning(plain(stored.question), icon=":material/help:")
         link("image_sets", f"Answer this for {stored.name}", set=stored.id)
     return not waiting
+
+
+def are_labelled(*sets: StoredSet) -> bool:
+    lacking = [stored for stored in sets if not open_set(stored).labelled.any()]
+    for stored in lacking:
+        st.info(plain(f"This needs true labels, and '{stored.name}' has none."), icon=":material/info:")
+        link(
+            "image_sets",
+            "Choose its label column",
+            set=stored.parent or stored.id,
+            view="Patients and columns",
+        )
+    return not lacking
+
+
+def are_distinct(reference: StoredSet, deployment: StoredSet) -> bool:
+    if same := is_part_of(deployment, reference):
+        text = f"Every image of '{deployment.name}' is also in '{reference.name}'. Choose sets with different images."
+        st.info(plain(text), icon=":material/info:")
+    return not same
 
 
 def crop_choice() -> bool:

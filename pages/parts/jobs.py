@@ -4,47 +4,69 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime import get_instance
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.report.common import moment
+from core.wording import time_left
 from core.workflows import jobs
 
 from .text import plain
 
 
 def start(title: str, screen: str, work: Callable[[], Any], request: object = None) -> None:
-    _followed().add(jobs.start(title, screen, work, request=request).id)
+    _unfinished().pop(screen, None)
+    jobs.start(title, screen, work, request=request, waiter=_this_tab())
     st.rerun()
 
 
-def _followed() -> set[str]:
-    return st.session_state.setdefault("followed jobs", set())
+def _unfinished() -> dict[str, jobs.Job]:
+    """By screen, the job that failed or was cancelled. It is shown until it is dismissed or tried again."""
+    return st.session_state.setdefault("unfinished jobs", {})
 
 
-def is_busy(screen: str) -> bool:
-    return any(not job.finished for job in jobs.jobs_of(screen))
+def has_failed(screen: str) -> bool:
+    return screen in _unfinished()
+
+
+def _this_tab() -> str:
+    context = get_script_run_ctx()
+    return context.session_id if context else ""
+
+
+def _is_awaited_here(job: jobs.Job) -> bool:
+    """A job whose tab was closed or reloaded passes to the next tab that opens its screen."""
+    if job.waiters and not any(map(get_instance().is_active_session, list(job.waiters))):
+        job.waiters = {_this_tab()}
+    return _this_tab() in job.waiters
+
+
+def is_awaited(screen: str) -> bool:
+    return any(map(_is_awaited_here, jobs.jobs_of(screen)))
 
 
 def follow(screen: str) -> Any:
-    """Show the screen's jobs. Returns, once, the outcome of one that has just finished.
-
-    A job whose tab was closed is reported to the next tab that opens the screen.
-    """
+    """Show the screen's jobs. Returns, once, the outcome of one that this tab waited for."""
     outcome, running = None, []
     for job in jobs.jobs_of(screen):
         if not job.finished:
-            _followed().add(job.id)
             running.append(job)
-        elif job.id in _followed() or not job.acknowledged:
-            _followed().discard(job.id)
-            job.acknowledged = True
-            if job.failure:
-                st.error(
-                    f"**{plain(job.title)} did not finish.** {plain(job.failure)}", icon=":material/error:"
-                )
-            elif job.cancelled:
-                st.info(f"{plain(job.title)} was cancelled. Nothing was recorded.", icon=":material/cancel:")
+        elif _is_awaited_here(job):
+            job.waiters.discard(_this_tab())
+            if job.failure or job.cancelled:
+                _unfinished()[screen] = job
             else:
                 outcome = job.outcome
+    if ended := _unfinished().get(screen):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if ended.failure:
+                text = f"**{plain(ended.title)} did not finish.** {plain(ended.failure)}"
+                st.error(text, icon=":material/error:")
+            else:
+                st.info(f"{plain(ended.title)} was cancelled.", icon=":material/cancel:")
+            if st.button("Dismiss", key=f"dismiss {ended.id}"):
+                del _unfinished()[screen]
+                st.rerun()
     if running:
         _progress(running)
     return outcome
@@ -57,7 +79,9 @@ def _progress(running: list[jobs.Job]) -> None:
     for job in running:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             stage = "Cancelling" if job.cancelled else job.stage
-            st.progress(job.fraction, f"**{plain(job.title)}**: {plain(stage)}")
+            left = f", {time_left(seconds)}" if (seconds := job.seconds_left) else ""
+            whose = "" if _is_awaited_here(job) else " (started in another tab)"
+            st.progress(job.fraction, f"**{plain(job.title)}**{whose}: {plain(stage)}{left}")
             if st.button("Cancel", key=f"cancel {job.id}", disabled=job.cancelled):
                 job.cancelled = True
 
@@ -65,6 +89,6 @@ def _progress(running: list[jobs.Job]) -> None:
 def show_interrupted() -> None:
     for note in jobs.interrupted():
         with st.container(horizontal=True, vertical_alignment="center"):
-            text = f"Interrupted: {note.title}, started {moment(note.started)}. Nothing was recorded; start it again."
+            text = f"Interrupted: {note.title}, started {moment(note.started)}. Start it again."
             st.warning(plain(text), icon=":material/power_off:")
             st.button("Dismiss", key=f"dismiss {note.id}", on_click=jobs.dismiss, args=(note,))

@@ -31,14 +31,19 @@ def task_choice(table: pd.DataFrame, model: StoredModel | None, key: str, known:
             if known.positive_from
             else ""
         )
-        cut = pick("A finding is", titles, start, f"cut {key}")
+        cut = pick("Counts as positive", titles, start, f"cut {key}")
         return Task(positive_from=int(cut) if cut else None)
     start_from = [
         name for name in (known.positive if known else [evident_positive(classes)]) if name in classes
     ]
     return Task(
         st.multiselect(
-            "A finding is", classes, start_from, spoken, key=f"finding {key}", placeholder="Judge all classes"
+            "Counts as positive",
+            classes,
+            start_from,
+            spoken,
+            key=f"positive {key}",
+            placeholder="Judge all classes",
         )
     )
 
@@ -53,7 +58,7 @@ def claims_choice(
         placeholder="0.5",
         step=0.05,
         key=f"{key} point",
-        help="A score from here up is a finding.",
+        help="The model calls an image positive from this score up.",
     )
     claimed = {metric: value for metric, value in (known or {}).items() if metric not in _CLAIMS}
     for place, metric in zip(others, _CLAIMS, strict=True):

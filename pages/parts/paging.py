@@ -1,4 +1,7 @@
+"""Showing one part of many at a time."""
+
 import math
+from collections.abc import Callable, Mapping
 
 import streamlit as st
 
@@ -8,3 +11,13 @@ def page_of(total: int, size: int, key: str) -> range:
     pages = math.ceil(total / size)
     page = st.pagination(pages, key=f"{key} of {pages}") if pages > 1 else 1
     return range((page - 1) * size, min(page * size, total))
+
+
+def show_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+    """Only the open tab is drawn. A link can name it as `view`."""
+    if (wanted := st.query_params.pop("view", None)) in views:
+        st.session_state[key] = wanted
+    for tab, view in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view()

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.images.columns import score_columns
 from core.images.groups import groupable_columns
 from core.impact.result import Task
 from core.plans import Device, Plan, Terms
@@ -23,7 +24,7 @@ _DEVICE = {
 
 
 def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
-    """Starts from the current version. Returns the plan once it is fixed."""
+    """Starts from the current version. Returns the plan once it is saved."""
     known = (
         current.terms if current else Terms(Device("", "", "", "", ""), st.session_state.get("reference", ""))
     )
@@ -56,7 +57,13 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         )
     if not choices.are_ready(reference):
         return None
-    table = open_set(reference).table
+    images = open_set(reference)
+    table = images.table
+    if not (model or score_columns(table)):
+        st.caption(
+            "This reference's table has no scores. Unless you choose a model, the plan watches the images but "
+            "not the model's performance."
+        )
     first, second, third, fourth = st.columns(4)
     budget = first.number_input(
         "False-alarm budget (%)",
@@ -66,12 +73,19 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         0.5,
         "%g",
         key=f"{key} budget",
-        help="The chance of any false alarm over the horizon.",
+        help="The chance of any false alarm in that many batches, if nothing has changed.",
     )
-    horizon = second.number_input("Horizon, in batches", 1, 100, known.horizon, key=f"{key} horizon")
+    horizon = second.number_input(
+        "Over how many batches",
+        1,
+        100,
+        known.horizon,
+        key=f"{key} horizon",
+        help="The plan's horizon: 12 for a year of months.",
+    )
     days = third.number_input("Days between batches", 1, 366, known.days_between_batches, key=f"{key} days")
     task, claimed = Task(), dict[str, float]()
-    if "label" in table and table["label"].notna().any():
+    if images.labelled.any():
         with fourth:
             task = task_choice(
                 table, models.get(model), f"{key} {reference.id}", known.task if current else None
@@ -93,7 +107,9 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     st.caption(
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
     )
-    if not st.button("Fix the new version" if current else "Fix the plan", type="primary", key=f"{key} fix"):
+    if not st.button(
+        "Save the new version" if current else "Save the plan", type="primary", key=f"{key} save"
+    ):
         return None
     terms = Terms(
         Device(purpose=purpose, **device),

@@ -6,7 +6,7 @@ from core.plans import DECISIONS
 from core.report.kinds import result_of
 from core.report.triage import density
 from core.runs import Run
-from core.triage.result import DISCARD, REASONS, REVIEW, TriageResult
+from core.triage.result import DISCARD, REASONS, REVIEW, Flagged, TriageResult
 from core.views import View
 from core.workflows.decisions import decide, decisions_of
 from core.workflows.history import pictures_of
@@ -16,6 +16,8 @@ from .paging import page_of
 from .text import plain
 
 _A_PAGE = 4
+_LARGE = 1024
+_LISTS = {REVIEW: "For review", DISCARD: "To discard"}
 
 
 def review_queue(run: Run) -> None:
@@ -25,7 +27,7 @@ def review_queue(run: Run) -> None:
     decisions, pictures = decisions_of(run.id), pictures_of(run)
     st.subheader("The queue", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        titles = {REVIEW: "For review", DISCARD: "To discard"}
+        titles = {route: title for route, title in _LISTS.items() if result.counts[route]}
         route = st.segmented_control(
             "Route",
             titles,
@@ -67,5 +69,15 @@ def review_queue(run: Run) -> None:
                 st.rerun()
             if made:
                 st.caption(plain(f"Decided by {made.who}"))
-            with st.popover("The classifier's view", width="content").container(width=420):
-                Painter(key).block(density(item.logits, result.classes))
+            if st.button("Look closer", key=f"closer {item.picture}", icon=":material/zoom_in:"):
+                _closer(run, item, result.classes)
+
+
+@st.dialog("A closer look", width="large")
+def _closer(run: Run, item: Flagged, classes: list[str]) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    if picture := pictures_of(run, size=_LARGE)(View(item.picture)):
+        left.image(picture.jpeg, plain(picture.file), width="stretch")
+    with right:
+        st.markdown(f"**{plain(REASONS[item.reason])}**")
+        Painter("closer").block(density(item.logits, classes))

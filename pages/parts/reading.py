@@ -1,6 +1,7 @@
 """Preview and correct how a set is read: its patients, its columns and its dates."""
 
 from dataclasses import replace
+from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
@@ -47,9 +48,15 @@ def reading_form(stored: StoredSet) -> None:
         reading, images = _tried(stored, source, reading)
         if images is not None:
             _patient_preview(images)
-        if st.button("Save", type="primary", disabled=images is None or reading == stored.reading):
-            change_reading(stored, reading)
-            st.rerun()
+        changed = images is not None and reading != stored.reading
+        save = st.button("Save", type="primary", disabled=not changed)
+    # Below a long list of columns, the first button is out of sight.
+    if save or (
+        reading.columns != stored.reading.columns
+        and st.button("Save", key="save columns", type="primary", disabled=not changed)
+    ):
+        change_reading(stored, reading)
+        st.rerun()
 
 
 def _patients(stored: StoredSet) -> Reading:
@@ -93,7 +100,9 @@ def _columns(stored: StoredSet, source: Source, reading: Reading) -> Reading:
                 _MEANINGS.__getitem__,
                 key=f"{stored.id} means {header}",
             )
-            place.caption(plain(", ".join(source.cells[header].head(50).unique()[:3])[:60]))
+            place.caption(
+                plain(shorten(", ".join(source.cells[header].head(50).unique()[:3]), 60, placeholder=" …"))
+            )
             if meaning != known:
                 chosen = {h: name for h, name in chosen.items() if column_name(h) != column_name(header)}
                 special = {"attribute": attribute_name(header), "class score": f"score_{column_name(header)}"}
@@ -123,7 +132,9 @@ def _tried(stored: StoredSet, source: Source, reading: Reading) -> tuple[Reading
 def _patient_preview(images: ImageSet) -> None:
     patients = images.table["patient"]
     if patients.isna().all():
-        st.markdown("This gives no patient for any image. Choose another way.")
+        st.markdown(
+            "This gives no patient for any image. Mark a column below as the patient, or choose another way."
+        )
         return
     unknown = (
         f" The patient of {count(int(patients.isna().sum()), 'image')} stays unknown."

@@ -24,7 +24,7 @@ def finding_rows(findings: list[Finding]) -> None:
     for finding in findings:
         what, who, state = st.columns([6, 3, 1], vertical_alignment="center")
         with what:
-            link("history", finding.title, finding=finding.id)
+            link("finding", finding.title, id=finding.id)
         who.caption(
             plain((finding.owner or "No owner yet") + (f", due {finding.due}" if finding.due else ""))
         )
@@ -44,7 +44,11 @@ def report_rows(reports: list[Issued]) -> None:
 
 def audit_trail() -> None:
     left, right = st.columns([3, 1], vertical_alignment="bottom")
-    anchor = left.text_input("A hash from the foot of an issued PDF (optional)")
+    anchor = left.text_input(
+        "The code at the foot of an issued PDF (optional)",
+        help="With the code from a PDF that was kept elsewhere, the check also shows that no record up to "
+        "that PDF was rewritten.",
+    )
     if right.button("Verify the trail", width="stretch"):
         found = verify(anchor or None)
         if found.problems:

@@ -15,6 +15,9 @@ class Screen:
     name: str
     title: str
     icon: str
+    purpose: str = ""
+    """What pressing Run finds out."""
+    listed: bool = True
 
     @property
     def file(self) -> str:
@@ -22,7 +25,11 @@ class Screen:
 
     def page(self) -> Any:
         return st.Page(
-            self.file, title=self.title, icon=f":material/{self.icon}:", default=self.name == "overview"
+            self.file,
+            title=self.title,
+            icon=f":material/{self.icon}:",
+            default=self.name == "overview",
+            visibility="visible" if self.listed else "hidden",
         )
 
 
@@ -31,15 +38,47 @@ SCREENS = {
     for screen in (
         Screen("overview", "Overview", "dashboard"),
         Screen("image_sets", "Image sets", "photo_library"),
-        Screen("shift_test", "Shift test", "compare_arrows"),
-        Screen("subgroups", "Subgroups", "groups"),
-        Screen("triage", "Triage", "alt_route"),
-        Screen("robustness", "Robustness", "grid_on"),
-        Screen("attention", "Attention", "visibility"),
-        Screen("planner", "Planner", "calculate"),
+        Screen(
+            "shift_test",
+            "Shift test",
+            "compare_arrows",
+            "whether the images from the field differ from those that the model was validated on, and how",
+        ),
+        Screen(
+            "subgroups",
+            "Subgroups",
+            "groups",
+            "whether the model does worse for some patients, such as those of one site or age",
+        ),
+        Screen(
+            "triage",
+            "Triage",
+            "alt_route",
+            "which images are too unusual to leave to the model, and need a person",
+        ),
+        Screen(
+            "robustness",
+            "Robustness",
+            "grid_on",
+            "how far faults such as blur, or a real deployment, move the images of each class",
+        ),
+        Screen(
+            "attention",
+            "Attention",
+            "visibility",
+            "which parts of an image the model looks at, or which parts set the two sets apart",
+        ),
+        Screen(
+            "planner",
+            "Planner",
+            "calculate",
+            "how many patients a batch needs for the shift test to detect this change",
+        ),
         Screen("model", "Model", "neurology"),
         Screen("plans", "Surveillance", "event_repeat"),
         Screen("history", "History", "history"),
+        Screen("run", "Run", "description", listed=False),
+        Screen("finding", "Finding", "flag", listed=False),
     )
 }
 

@@ -10,14 +10,28 @@ from core.images.imageset import ImageSet
 from core.parallel import in_order
 from core.report.accounts import details
 from core.wording import capitalised, count, listing, spoken
-from core.workflows.sets import StoredSet, delete_set, make_subset, rename_set, subsets_of
+from core.workflows.plans import plans_resting_on
+from core.workflows.sets import StoredSet, delete_set, make_subset, open_set, rename_set, subsets_of
 
 from .blocks import Painter, image_grid
+from .choices import welcome
 from .downloads import csv_button
 from .paging import page_of
+from .screens import link
 from .text import plain
 
 _MOST_GROUPS_TO_FILTER = 300
+
+
+def announce(stored: StoredSet, sets: list[StoredSet]) -> None:
+    """That the set is ready, and what comes next."""
+    text = f"'{stored.name}' is ready: {open_set(stored).describe()}."
+    if len(sets) < 2:
+        text += " Next, add a set to compare with it, or make two subsets of it below."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.success(plain(text), icon=":material/check_circle:")
+        if len(sets) > 1:
+            link("shift_test", "Test for a shift")
 
 
 def gallery(stored: StoredSet, images: ImageSet) -> None:
@@ -55,7 +69,9 @@ def subset_form(stored: StoredSet, images: ImageSet) -> None:
     if where:
         st.caption(f"It will hold {images.where(where).describe()}.")
     if st.button("Make subset", type="primary", disabled=not where):
-        st.query_params["set"] = make_subset(stored, name.strip() or suggested, where).id
+        made = make_subset(stored, name.strip() or suggested, where)
+        welcome(made)
+        st.query_params["set"] = made.id
         st.rerun()
 
 
@@ -72,6 +88,9 @@ def manage(stored: StoredSet) -> None:
         + (f", and its {count(subsets, 'subset')}" if subsets else "")
         + ". Your own folder is never touched, and past runs still open."
     )
+    if plans := plans_resting_on(stored):
+        text = f"It is the reference of {listing(repr(plan.name) for plan in plans)}, which takes no batch without it."
+        st.warning(plain(text), icon=":material/warning:")
     sure = st.checkbox("I want to delete this set", key=f"sure {stored.id}")
     if st.button("Delete set", disabled=not sure, icon=":material/delete:"):
         delete_set(stored)

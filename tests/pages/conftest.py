@@ -114,6 +114,24 @@ class Reviewer:
         expect(wanted.or_(failure).first).to_be_visible()
         assert wanted.count(), failure.first.locator("..").inner_text()
 
+    def add_folder(self, path):
+        self.click("Folder on the server")
+        self.type("Path of a folder", path)
+        self.press("Add set")
+
+    def make_plan(self, name):
+        for label in (
+            "Name of the plan",
+            "Intended purpose",
+            "Manufacturer",
+            "Device name",
+            "Model version",
+            "Identifier",
+        ):
+            self.type(label, name)
+        self.press("Save the plan")
+        self.sees("Waiting for the first batch")
+
     def download(self, name):
         with self.page.expect_download() as started:
             self.press(name)

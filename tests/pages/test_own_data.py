@@ -1,4 +1,4 @@
-"""A reviewer's work, in real Chromium."""
+"""A reviewer's own files, in real Chromium."""
 
 import shutil
 
@@ -11,23 +11,16 @@ from tests.core.networks.test_models import write_onnx
 HOSTILE = "![x](http://example.invalid/a.png) <b>眼底</b> :red[a] \"'"
 
 
-def add_from_server(reviewer, path):
-    reviewer.click("Folder on the server")
-    reviewer.type("Path of a folder", path)
-    reviewer.press("Add set")
-
-
 def test_two_sets_in_a_verdict_a_restart_and_a_pdf_out(quality_shift, warm, server, visit, tmp_path):
     reviewer = visit(server.start().url + "/image_sets")
-    add_from_server(reviewer, quality_shift[0])
-    reviewer.sees("Images used")
+    reviewer.add_folder(quality_shift[0])
+    reviewer.sees("'validation' is ready: 800 images of 200 patients")
     reviewer.click("Upload files")
     reviewer.upload(shutil.make_archive(tmp_path / "March", "zip", quality_shift[1]))
     reviewer.press("Add set")
     expect(reviewer.page.get_by_role("combobox", name="Image set")).to_have_value("March")
-    reviewer.open("Shift test")
-    reviewer.choose("Reference set", "validation")
-    reviewer.choose("Deployment set", "March")
+    reviewer.click("Test for a shift")
+    reviewer.sees("Press Run to learn")
     reviewer.page.get_by_role("button", name="Run").dblclick()
     reviewer.sees("Shift detected")
     reviewer.sees("Images with quality 'poor'")
@@ -36,7 +29,7 @@ def test_two_sets_in_a_verdict_a_restart_and_a_pdf_out(quality_shift, warm, serv
     [run] = shiftwatch("history", "--text", "March", "--json")
 
     server.kill()
-    reviewer = visit(f"{server.start().url}/history?run={run['run']}")
+    reviewer = visit(f"{server.start().url}/run?id={run['run']}")
     reviewer.sees("Shift detected")
     expect(reviewer.page.get_by_test_id("stSidebarNav").get_by_text("Shift test")).to_be_visible()
     assert reviewer.download("Download PDF") == pdf
@@ -79,8 +72,11 @@ def test_an_untidy_upload_is_questioned_mapped_filtered_and_deleted(server, visi
     reviewer.page.keyboard.press("Escape")
     reviewer.press("Make subset")
     reviewer.open("Shift test")
+    reviewer.sees("is also in")
+    reviewer.choose("Reference set", ", NA")
+    reviewer.choose("Deployment set", HOSTILE)
     reviewer.press("Run")
-    reviewer.sees("Too few patients to tell")
+    reviewer.sees("No shift detected")
     reviewer.sees("<b>眼底</b>")
     reviewer.open("Image sets")
     reviewer.choose("Image set", HOSTILE)
@@ -89,99 +85,7 @@ def test_an_untidy_upload_is_questioned_mapped_filtered_and_deleted(server, visi
     reviewer.press("Delete set")
     reviewer.sees("Add the images that the model was validated on")
     reviewer.open("History")
-    reviewer.sees("Too few patients to tell")
-
-
-def test_a_job_is_cancelled_survives_a_closed_tab_and_shows_as_interrupted(server, visit):
-    reviewer = visit(server.start().url)
-    reviewer.press("Load the example study")
-    reviewer.page.get_by_role("button", name="Cancel").click()
-    reviewer.sees("was cancelled")
-    reviewer.press("Load the example study")
-    reviewer.sees("Painting")
-    reviewer.page.close()
-    visit(server.url).sees("Painting")
-    server.kill()
-    visit(server.start().url).sees("Interrupted: Loading the example study")
-
-
-def test_the_example_study_from_its_first_month_to_the_report(example, server, visit):
-    reviewer = visit(server.start().url)
-    reviewer.sees("Waiting for the first batch")
-    reviewer.open("Surveillance")
-    reviewer.choose("Images from the field", "first quarter")
-    reviewer.press("Add to the plan")
-    reviewer.sees("New batches: 3")
     reviewer.sees("No shift detected")
-    reviewer.choose("Images from the field", "field year")
-    reviewer.press("Add to the plan")
-    reviewer.sees("New batches: 9")
-    reviewer.open("Overview")
-    reviewer.sees("the shift most likely started in 2025-08")
-    reviewer.page.get_by_role("link", name="Alarm in").click()
-    reviewer.sees("What changed")
-    colleague = visit(reviewer.page.url)
-    colleague.type("Owner", "Quality team")
-    colleague.press("Save and close")
-    colleague.sees("To close the finding, fill in")
-    colleague.page.get_by_role("button", name="Save", exact=True).click()
-    colleague.sees("Saved.")
-    for label, text in (
-        ("Root cause", "A new camera at North"),
-        ("Effect on", "Sensitivity fell"),
-        ("Action", "Revalidate"),
-    ):
-        reviewer.type(label, text)
-    reviewer.press("Save and close")
-    reviewer.sees("someone else set the owner to 'Quality team'")
-    reviewer.press("Save and close")
-    reviewer.sees("This finding is closed")
-    reviewer.open("Surveillance")
-    reviewer.click("Periodic report")
-    reviewer.press("Issue the report")
-    text = pdf_text(reviewer.download("Download report"))
-    assert all(
-        words in text
-        for words in ("5 of 12 batches raised an alarm", "A new camera at North", "Quality team")
-    )
-    reviewer.open("History")
-    reviewer.click("Compare")
-    reviewer.sees("Another")
-    reviewer.click("Audit trail")
-    reviewer.press("Verify the trail")
-    reviewer.sees("records are intact")
-    reviewer.sees("Owner: Quality team (was empty)")
-
-
-def test_every_check_has_something_to_show_with_the_example(example, server, visit):
-    reviewer = visit(server.start().url + "/subgroups")
-    reviewer.press("Run")
-    reviewer.sees("Performance by subgroup")
-    reviewer.open("Triage")
-    reviewer.press("Run")
-    reviewer.sees("3 to discard")
-    reviewer.click("Graded by a person")
-    reviewer.sees("Decided by")
-    reviewer.press("The classifier's view")
-    reviewer.sees("What the Dirichlet classifier believes")
-    reviewer.page.keyboard.press("Escape")
-    reviewer.open("Model")
-    reviewer.click("Train a stand-in")
-    reviewer.press("Train")
-    reviewer.sees("The model agrees with the label")
-    reviewer.open("Attention")
-    reviewer.press("Run")
-    reviewer.sees("It is not the monitored device")
-    reviewer.open("Robustness")
-    reviewer.click("Class overlap")
-    reviewer.press("Run")
-    reviewer.sees("Similarity of classes")
-    reviewer.open("Planner")
-    reviewer.click("Settings")
-    reviewer.page.get_by_label("Simulated tests for each point").fill("20")
-    reviewer.page.keyboard.press("Enter")
-    reviewer.press("Run")
-    reviewer.sees("four times in five")
 
 
 def test_a_plan_and_a_model_are_added_by_their_forms(server, visit, tmp_path):
@@ -197,19 +101,9 @@ def test_a_plan_and_a_model_are_added_by_their_forms(server, visit, tmp_path):
     reviewer.open("Attention")
     reviewer.sees("which ONNX Runtime does not give")
     reviewer.open("Surveillance")
-    for label in (
-        "Name of the plan",
-        "Intended purpose",
-        "Manufacturer",
-        "Device name",
-        "Model version",
-        "Identifier",
-    ):
-        reviewer.type(label, HOSTILE)
-    reviewer.press("Fix the plan")
-    reviewer.sees("Waiting for the first batch")
+    reviewer.make_plan(HOSTILE)
     reviewer.click("Terms and versions")
     reviewer.click("Make a new version")
     reviewer.type("Reason for the new version", "A shorter horizon")
-    reviewer.press("Fix the new version")
+    reviewer.press("Save the new version")
     reviewer.sees("Version 2")

@@ -1,0 +1,120 @@
+"""A reviewer's whole job on the example study, in real Chromium, from an empty workspace."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+from shiftwatch.core.cache import CACHE
+from tests.builders import pdf_text
+
+
+def test_from_an_empty_workspace_to_the_report(example_workspace, workspace, server, visit):
+    workspace.mkdir()
+    shutil.copy(example_workspace[0] / CACHE, workspace)  # Only so that no image is encoded twice.
+    reviewer = visit(server.start().url)
+    get_a_verdict_in_two_clicks(reviewer)
+    see_who_is_affected(reviewer)
+    triage(reviewer)
+    study_robustness_and_attention(reviewer)
+    plan_and_watch(reviewer)
+    close_the_finding(reviewer, visit)
+    issue_the_report(reviewer)
+
+
+def get_a_verdict_in_two_clicks(reviewer):
+    reviewer.press("Load the example study")
+    reviewer.sees("Press Run to learn")
+    reviewer.press("Run")
+    reviewer.sees("The deployment images differ from the reference by more")
+    reviewer.sees("concentrated in images with site 'North'")
+    reviewer.sees("Typical reference")
+    expect(reviewer.page.get_by_text("are sharper")).to_have_count(0)
+
+
+def see_who_is_affected(reviewer):
+    reviewer.click("See who is affected")
+    reviewer.sees("Subgroups by")
+    reviewer.press("Run")
+    reviewer.sees("site 'North', the model does worse")
+
+
+def triage(reviewer):
+    reviewer.open("Triage")
+    reviewer.press("Run")
+    reviewer.sees("3 to discard")
+    reviewer.click("Graded by a person")
+    reviewer.sees("Decided by")
+    reviewer.press("Look closer")
+    reviewer.sees("How sure triage's own classifier is")
+    reviewer.page.keyboard.press("Escape")
+
+
+def study_robustness_and_attention(reviewer):
+    reviewer.open("Robustness")
+    reviewer.click("Deployment by class")
+    reviewer.press("Run")
+    reviewer.sees("A shift shows in")
+    reviewer.open("Model")
+    reviewer.click("Train a stand-in")
+    reviewer.press("Train")
+    reviewer.sees("The model agrees with the label")
+    reviewer.open("Attention")
+    reviewer.press("Run")
+    reviewer.sees("It is not the monitored device")
+
+
+def plan_and_watch(reviewer):
+    reviewer.open("Planner")
+    reviewer.click("Settings")
+    reviewer.page.get_by_label("Simulated tests for each point").fill("10")
+    reviewer.page.keyboard.press("Enter")
+    reviewer.press("Run")
+    reviewer.sees("Detection by batch size")
+    reviewer.open("Surveillance")
+    reviewer.click("Make a plan")
+    reviewer.make_plan("Our own")
+    reviewer.choose("Images from the field", "first quarter")
+    reviewer.press("Add to the plan")
+    reviewer.sees("Added 3 batches")
+    reviewer.sees("No shift detected")
+    reviewer.choose("Images from the field", "fourth quarter")
+    reviewer.press("Add to the plan")
+    reviewer.sees("So far 6 batches")
+    reviewer.open("Overview")
+    reviewer.sees("The batch 2025-10 raised an alarm")
+
+
+def close_the_finding(reviewer, visit):
+    reviewer.page.get_by_role("link", name="Alarm in").click()
+    reviewer.sees("What changed")
+    colleague = visit(reviewer.page.url)
+    colleague.type("Owner", "Quality team")
+    colleague.press("Save and close")
+    colleague.sees("To close the finding, fill in")
+    colleague.page.get_by_role("button", name="Save", exact=True).click()
+    colleague.sees("Saved.")
+    for label, text in (
+        ("Root cause", "A new camera"),
+        ("Effect on", "Sensitivity fell"),
+        ("Action", "Revalidate"),
+    ):
+        reviewer.type(label, text)
+    reviewer.press("Save and close")
+    reviewer.sees("someone else set the owner to 'Quality team'")
+    reviewer.press("Save and close")
+    reviewer.sees("This finding is closed")
+
+
+def issue_the_report(reviewer):
+    reviewer.click("Issue the periodic report")
+    reviewer.press("Issue the report")
+    text = pdf_text(reviewer.download("Download report"))
+    for words in ("3 of 6 batches raised an alarm", "site 'North'", "A new camera", "Quality team"):
+        assert words in text
+    reviewer.open("History")
+    reviewer.click("Compare")
+    reviewer.sees("Another")
+    reviewer.click("Audit trail")
+    reviewer.press("Verify the trail")
+    reviewer.sees("records are intact")
+    reviewer.sees("Effect on benefit and risk: Sensitivity fell (was empty)")

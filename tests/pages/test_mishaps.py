@@ -1,0 +1,41 @@
+"""What goes wrong in daily use, in real Chromium."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.builders import folder_of, shiftwatch
+
+
+def test_a_job_is_cancelled_survives_a_reload_and_shows_as_interrupted(server, visit):
+    reviewer = visit(server.start().url)
+    reviewer.press("Load the example study")
+    reviewer.page.get_by_role("button", name="Cancel").click()
+    reviewer.sees("was cancelled")
+    reviewer.press("Load the example study")
+    reviewer.sees("Painting")
+    reviewer.page.reload()
+    reviewer.sees("Painting")
+    server.kill()
+    visit(server.start().url).sees("Interrupted: Loading the example study")
+
+
+def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(server, visit, tmp_path):
+    first = visit(server.start().url + "/image_sets")
+    for seed, (name, level) in enumerate((("usual", 128), ("dark", 60), ("lost", 128))):
+        if seed == 2:
+            first.click("Add a set")
+        first.add_folder(folder_of(tmp_path / name, 12, level=level, seed=seed))
+        first.sees(f"'{name}' is ready")
+    shutil.rmtree(tmp_path / "lost")
+    first.open("Shift test")
+    second = visit(first.page.url)
+    second.choose("Deployment set", "dark")
+    first.press("Run")
+    second.press("Run")
+    second.sees("dark against usual")
+    expect(first.page.get_by_text("is no longer in").first).to_be_visible()
+    expect(first.page.get_by_text("against usual")).to_have_count(0)
+    second.page.reload()
+    second.sees("Shift detected")
+    assert len(shiftwatch("history", "--json")) == 1
