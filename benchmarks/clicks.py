@@ -34,6 +34,8 @@ def milliseconds(top, reference=None):
     with dashboard(top, "/shift_test") as reviewer:
         if reference:
             reviewer.choose("Reference set", reference)
+            reviewer.choose("Deployment set", "Synthetic fourth quarter")
+        reviewer.sees("Download PDF")
         for name in SCREENS * (TURNS + 1):
             reviewer.settle()
             time.sleep(0.5)
@@ -50,9 +52,10 @@ def main():
         shiftwatch("test", "Synthetic validation set", "Synthetic fourth quarter")
         small = milliseconds(top)
         shiftwatch("add", write_variations(top / "large", fundus_photographs(256), IMAGES, 0))
+        shiftwatch("test", "large", "Synthetic fourth quarter")
         run = load_run(list_runs()[0].id)
         with changing() as connection:
-            for _ in range(RUNS - 1):
+            for _ in range(RUNS - 2):
                 insert_run(connection, replace(run, id=new_id()))
         large = milliseconds(top, "large")
     rows = [

@@ -44,8 +44,8 @@ CAUSES = [
     (Shift("Fundus: no shift", "deepdrid", 0, lambda t: t.label < 0), 80, None, None),
     (Shift("Chest: no shift", "nih-chest", 0, lambda t: t.age < 0), 80, None, None),
 ]
-# Seeds below this were used while the ranking was developed.
-FIRST_SEED = 2000
+# Seeds below this were seen while the ranking was developed.
+FIRST_SEED = 5000
 
 
 def trials(shift, patients, repeats):

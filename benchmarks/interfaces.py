@@ -70,7 +70,7 @@ def by_command(top):
         "Triage": command("triage", "a", "b"),
         "Attention": command("attention", "a", "b"),
         "Robustness": command("csg", "a"),
-        "Planner": command("power", "a", "--subgroup", "site=S", "--share", "0.6"),
+        "Planner": command("power", "a", "--subgroup", "site=S", "--share", "0.55"),
         "Train a stand-in": command("stand-in", "a"),
         "A batch under a plan": command("monitor", "Plan", "b"),
         "Periodic report": command("report", "Plan", "--pdf", top / "report.pdf"),

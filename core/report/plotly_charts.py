@@ -16,10 +16,12 @@ def _text(text: str) -> str:
 
 def figure(chart: Chart | Heatmap) -> go.Figure:
     drawn = _heatmap(chart) if isinstance(chart, Heatmap) else _chart(chart)
+    # Room for a legend of two lines, so that the rows of two charts side by side stay level.
+    top = 56 if isinstance(chart, Chart) and chart.banded_rows else 30
     return drawn.update_layout(
         height=chart.height,
-        margin={"l": 0, "r": 16, "t": 30, "b": 0},
-        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom"},
+        margin={"l": 0, "r": 16, "t": top, "b": 0},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         barmode="overlay",
         dragmode=False,
     )

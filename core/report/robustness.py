@@ -40,15 +40,12 @@ def banner(result: RobustnessResult) -> Banner:
         return _deployment_banner(table)
     by_corruption = table.groupby("column")[["csg", "shifted"]].mean()
     seen, tried = int((by_corruption["shifted"] > 0.5).sum()), count(len(by_corruption), "corruption")
-    text = (
-        "A corruption is a simulated fault, such as blur. The one that moves the images furthest is "
-        f"{str(by_corruption['csg'].idxmin()).lower()}."
-    )
+    text = f"Of these simulated faults, '{by_corruption['csg'].idxmin()}' moves the images furthest."
     accuracy = pd.DataFrame(cells).astype({"accuracy": float}).groupby("column")["accuracy"].mean().dropna()
     if len(accuracy) > 1 and CLEAN in accuracy:
         worst = accuracy.drop(CLEAN).idxmin()
         text += (
-            f" The model does worst with {worst.lower()}: {accuracy[worst]:.0%} right in an average class, against "
+            f" The model does worst with '{worst}': {accuracy[worst]:.0%} right in an average class, against "
             f"{accuracy[CLEAN]:.0%} on clean images."
         )
     return Banner(Status.NEUTRAL, f"A shift shows in most classes for {seen} of {tried}", text)

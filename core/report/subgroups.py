@@ -11,10 +11,10 @@ from .blocks import Banner, Block, Bullets, Section, Table, Text, side_by_side
 from .charts import GREY, RED, ROLE_COLOURS, SERIES, Axis, Chart, Heatmap, Mark, Series
 
 _PLOTTED = {
-    "sensitivity": "the positive images that the model catches",
-    "specificity": "the negative images that it clears",
-    "accuracy": "the images that it gets right",
-    "auc": "how well it ranks, from 0.5 (guessing) to 1",
+    "sensitivity": "positives caught",
+    "specificity": "negatives cleared",
+    "accuracy": "right answers",
+    "auc": "ranking, from 0.5 (guessing) to 1",
 }
 _TABLES = (
     ("accuracy", "sensitivity", "specificity", "auc"),

@@ -84,7 +84,7 @@ def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
         tables, records = ([getattr(images, part) for images in sets[1:]] for part in ("table", "records"))
         field = replace(
             sets[1],
-            name="the period",
+            name=" to ".join(dict.fromkeys((sets[1].name, sets[-1].name))),
             table=pd.concat(tables, ignore_index=True),
             records=pd.concat(records, ignore_index=True),
         )

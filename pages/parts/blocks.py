@@ -79,7 +79,8 @@ class Painter:
                 if block.caption:
                     st.caption(plain(block.caption))
             case Beside(left, right):
-                places = [st.container()] * 2 if self._stacked else st.columns(2, gap="medium")
+                widths = (2, 3) if isinstance(left, Chart) and isinstance(right, Gallery) else (1, 1)
+                places = [st.container()] * 2 if self._stacked else st.columns(widths, gap="medium")
                 for column, half in zip(places, (left, right), strict=True):
                     with column:
                         self.block(half, narrow=True)

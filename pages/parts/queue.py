@@ -75,7 +75,7 @@ def review_queue(run: Run) -> None:
 
 @st.dialog("A closer look", width="large")
 def _closer(run: Run, item: Flagged, classes: list[str]) -> None:
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns(2, gap="medium")
     if picture := pictures_of(run, size=_LARGE)(View(item.picture)):
         left.image(picture.jpeg, plain(picture.file), width="stretch")
     with right:
