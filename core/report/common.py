@@ -27,8 +27,12 @@ def synthetic_notice(sets: list[SetSummary]) -> list[Block]:
     ]
 
 
+def is_stand_in(versions: dict[str, str]) -> bool:
+    return "Stand-in model" in versions
+
+
 def stand_in_notice(versions: dict[str, str]) -> list[Block]:
-    if "Stand-in model" not in versions:
+    if not is_stand_in(versions):
         return []
     return [
         Lead(

@@ -39,14 +39,14 @@ def causes_section(explanation: Explanation) -> Section:
                 "least typical images."
             )
         )
-    return Section("What changed", [*newcomers(explanation), *blocks, *_expectation(explanation)])
+    return Section("What changed", [*blocks, *_expectation(explanation), *newcomers(explanation)])
 
 
 def newcomers(explanation: Explanation) -> list[Block]:
     if not explanation.newcomers:
         return []
     return [
-        Text("The deployment table has groups that the reference's table hardly has:"),
+        Lead("The deployment table has groups that are new, or were rare in the reference:"),
         Bullets([about_mix(mix, []) for mix in explanation.newcomers]),
     ]
 

@@ -9,7 +9,7 @@ from ..triage.result import Policy
 from ..wording import capitalised, count, listing, spoken
 from .blocks import Banner, Block, Table
 from .charts import AMBER, DEPLOYMENT, RED, SERIES, Axis, Chart, Mark, Series
-from .common import moment, share_text
+from .common import is_stand_in, moment, share_text
 from .look import HEADLINE_METRICS
 
 
@@ -104,9 +104,10 @@ def performance(looks: Sequence[LookResult], claimed: dict[str, float]) -> list[
             x, y, low, high = zip(*points, strict=True)
             marks = [Mark("Claimed", "y", claimed[metric], SERIES[4])] if metric in claimed else []
             series = [Series("Batch, with its 95% interval", "points", x, y, DEPLOYMENT, low, high)]
+            whose = " of the stand-in" * any(is_stand_in(look.versions) for look in looks)
             return [
                 Chart(
-                    f"{METRIC_TITLES[metric]} where labels exist",
+                    f"{METRIC_TITLES[metric]}{whose}, where labels exist",
                     _batches(looks),
                     Axis(percent=True, limits=(0, 1.03)),
                     series,

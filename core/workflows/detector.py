@@ -164,7 +164,7 @@ def fit_triage(
         notes.append("No unrelated images were given, so triage learned what to discard from generated ones.")
     if fitting.OTHER_DOMAIN not in sets:
         notes.append(
-            "No images from another source were given, so triage judges by distance from the reference alone."
+            "No images from another source were given, so altered reference images stood in for them."
         )
     if not classes:
         notes.append(

@@ -53,7 +53,8 @@ def map_of(
     batch = model.prepared(square(picture, settings.size, crop=settings.crop)[None])
     wanted = None if target is None else keys.index(class_key(target))
     heat, outputs, chosen = activation_map(model.network_for(images, row), batch, method, wanted)
-    caption = f"{settings.classes[chosen]}: {model.as_probabilities(outputs)[0, chosen]:.0%}"
+    name = settings.classes[chosen]
+    caption = f"{'Class ' * name.isdigit()}{name}: {model.as_probabilities(outputs)[0, chosen]:.0%}"
     applied = (corruption.kind, corruption.level) if corruption else None
     if not heat.any():
         return View(images.picture(row), f"{caption}. No map: nothing here speaks for this class.", applied)

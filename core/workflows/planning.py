@@ -100,11 +100,14 @@ def plan_sizes(
     usual = np.arange(len(pool)) < len(reference)
     affected = rows_where(reference.table, shift.subgroup) if shift.subgroup else ~usual
     population = Population(patients, usual, affected, 0)
-    if not len(pool.outputs.columns) and any(METHODS[test.method].needs_outputs for test in tests):
-        notes.append("MUKS is left out, as it needs the model's outputs for every simulated image.")
+    needy = listing(
+        {METHODS[test.method].short_title for test in tests if METHODS[test.method].needs_outputs}
+    )
+    if needy and not len(pool.outputs.columns):
+        notes.append(f"{needy} is left out, as it needs the model's outputs for every simulated image.")
         if not (tests := [test for test in tests if not METHODS[test.method].needs_outputs]):
             raise InputError(
-                "MUKS needs the model's outputs for every simulated image. Choose a model, or another test."
+                f"{needy} needs the model's outputs for every simulated image. Choose a model, or another test."
             )
     simulation = _Simulation(
         pool,

@@ -1,5 +1,6 @@
 from .. import standing, subgroups
 from ..blocks import Block, Text
+from ..common import stand_in_notice
 from .period import Period
 
 TITLE = "Subgroups"
@@ -12,6 +13,7 @@ def blocks(period: Period) -> list[Block]:
     wanted = [section for section in subgroups.sections(period.performance) if not section.technical][:-1]
     return [
         subgroups.banner(period.performance),
+        *stand_in_notice(period.performance.versions),
         *(block for section in wanted for block in section.blocks),
         *by_batch,
     ]
