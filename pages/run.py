@@ -4,5 +4,9 @@ from core.workflows.history import load_run
 from pages.parts.runs import show_run
 from pages.parts.screens import link
 
-link("history", "All runs")
-show_run(load_run(st.query_params.get("id", "")))
+with st.container(horizontal=True):
+    link("history", "All runs")
+    run = load_run(st.query_params.get("id", ""))
+    if run.plan:
+        link("plans", "Its plan and findings", plan=run.plan)
+show_run(run)

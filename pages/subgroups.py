@@ -36,7 +36,7 @@ with right:
     )
 if not (model or score_columns(table)):
     st.info(
-        "Judging the model takes its answers, and the reference's table has no scores.",
+        "This needs the model's scores, and the reference's table has none.",
         icon=":material/info:",
     )
     link("model", "Add the model's weights, or train a stand-in")

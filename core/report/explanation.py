@@ -39,7 +39,10 @@ def causes_section(explanation: Explanation) -> Section:
                 "least typical images."
             )
         )
-    return Section("What changed", [*blocks, *_expectation(explanation), *newcomers(explanation)])
+    causes, new = [*blocks, *_expectation(explanation)], newcomers(explanation)
+    # A new device that took most of the images is the plainest answer there is.
+    leads = any((mix.deployment or 0) > 0.5 for mix in explanation.newcomers)
+    return Section("What changed", [*new, *causes] if leads else [*causes, *new])
 
 
 def newcomers(explanation: Explanation) -> list[Block]:

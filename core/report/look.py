@@ -26,8 +26,8 @@ def banner(result: LookResult) -> Banner:
         )
     if result.alarm:
         text = (
-            f"The images have shifted, most likely from {result.likely_start} on. A shift is not proof of harm: "
-            "the finding is the place to record what people conclude."
+            f"The images have shifted, most likely starting with the batch '{result.likely_start}'. A shift is not "
+            "proof of harm: the finding is the place to record what people conclude."
         )
         return Banner(Status.ALERT, "Alarm", text)
     return Banner(

@@ -115,4 +115,6 @@ def _heatmap(chart: Heatmap) -> go.Figure:
         ygap=2,
     )
     x, y = Axis(chart.x_title, names=chart.columns), Axis(chart.y_title, names=chart.rows)
-    return go.Figure(cells, {"xaxis": _axis(x, downwards=False), "yaxis": _axis(y, downwards=True)})
+    return go.Figure(
+        cells, {"xaxis": _axis(x, downwards=False) | {"side": "top"}, "yaxis": _axis(y, downwards=True)}
+    )

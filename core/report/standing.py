@@ -20,17 +20,17 @@ def banner(standing: Standing) -> Banner:
     if looks and looks[-1].alarm and not alarms:
         sentences.append("The latest batch raised an alarm. The evidence starts afresh with the next one.")
     if looks:
-        sentences.append(f"So far {count(len(looks), 'batch')}; the latest is {looks[-1].batch}.")
+        sentences.append(f"So far {count(len(looks), 'batch')}; the latest is '{looks[-1].batch}'.")
     if standing.days_overdue:
         sentences.append(f"The next batch is {count(standing.days_overdue, 'day')} overdue.")
     return Banner(*standing.state, " ".join(sentences))
 
 
 def onset(look: LookResult) -> str:
-    since = f", for a shift that most likely started in {look.likely_start}" * (
+    since = f", for a shift that most likely started with '{look.likely_start}'" * (
         look.likely_start != look.batch
     )
-    return f"The batch {look.batch} raised an alarm{since}."
+    return f"The batch '{look.batch}' raised an alarm{since}."
 
 
 def alarm_sentences(look: LookResult) -> list[str]:
@@ -125,7 +125,7 @@ def terms_table(plan: Plan) -> Table:
     positive = (
         f"Grade {terms.task.positive_from:g} and above"
         if terms.task.positive_from is not None
-        else listing(terms.task.positive)
+        else listing(map(spoken, terms.task.positive))
     )
     rows = [
         ["Manufacturer", device.manufacturer],

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..impact.result import METRIC_TITLES, Estimate, Performance, SubgroupResult
 from ..runs import Status
-from ..wording import capitalised, count, listing
+from ..wording import capitalised, count, listing, spoken
 from .blocks import Banner, Block, Bullets, Section, Table, Text, side_by_side
 from .charts import GREY, RED, ROLE_COLOURS, SERIES, Axis, Chart, Heatmap, Mark, Series
 
@@ -41,19 +41,18 @@ def _shortfalls(result: SubgroupResult) -> list[tuple[str, Estimate]]:
     )
 
 
-def groups_falling_short(result: SubgroupResult) -> list[str]:
-    """As they read inside a sentence, the gravest first."""
-    return list(
-        dict.fromkeys(
-            f"{e.attribute} '{e.group}'" if e.attribute else f"the {role} set as a whole"
-            for role, e in _shortfalls(result)
-        )
-    )
-
-
 def banner(result: SubgroupResult) -> Banner:
     against = "the reference's overall value" + " or the claim" * bool(result.claimed)
-    if groups := groups_falling_short(result):
+    shortfalls = _shortfalls(result)
+    groups = list(dict.fromkeys(f"{e.attribute} '{e.group}'" for _, e in shortfalls if e.attribute))
+    # Where a whole set falls short, naming some of its groups would point the wrong way.
+    if whole := [(role, e) for role, e in shortfalls if not e.attribute]:
+        role = whole[-1][0]
+        measures = listing(METRIC_TITLES[e.metric] for each, e in whole if each == role)
+        text = f"The model does worse than {against}, by more than chance explains. Measures: {measures}."
+        also = f" It also falls short in {count(len(groups), 'group')}." * bool(groups)
+        return Banner(Status.ALERT, f"The {role} set as a whole falls short", text + also)
+    if groups:
         verb = "falls" if len(groups) == 1 else "fall"
         text = f"For {listing(groups, most=4)}, the model does worse than {against}, by more than chance explains."
         return Banner(Status.ALERT, f"{count(len(groups), 'group')} {verb} short", text)
@@ -195,7 +194,8 @@ def _confusion(each: Performance) -> Heatmap:
     shares = [[number / max(sum(row), 1) for number in row] for row in each.confusion]
     labels = [[f"{number:,}" for number in row] for row in each.confusion]
     title = f"Labels against answers, {each.role} set"
-    return Heatmap(title, each.classes, each.classes, shares, labels, "The model's answer", "True label")
+    classes = list(map(spoken, each.classes))
+    return Heatmap(title, classes, classes, shares, labels, "The model's answer", "True label")
 
 
 def _tables(each: Performance) -> list[Block]:

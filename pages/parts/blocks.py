@@ -31,12 +31,13 @@ _ALERTS = {
     Status.CLEAR: (st.success, "check_circle"),
     Status.NEUTRAL: (st.info, "info"),
 }
-_BADGES = {Status.ALERT: "red", Status.CAUTION: "yellow", Status.CLEAR: "green", Status.NEUTRAL: "gray"}
+_BADGES = {Status.ALERT: "red", Status.CAUTION: "yellow", Status.CLEAR: "green"}
 _LONGEST_STATIC_TABLE = 25
 
 
 def badge(status: Status, words: str) -> str:
-    return f":{_BADGES[status]}-badge[{plain(words)}]"
+    """A neutral result is a sentence, which a badge would cut off."""
+    return f":{_BADGES[status]}-badge[{plain(words)}]" if status in _BADGES else f":small[{plain(words)}]"
 
 
 class Painter:

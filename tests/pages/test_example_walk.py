@@ -81,7 +81,7 @@ def plan_and_watch(reviewer):
     reviewer.press("Add to the plan")
     reviewer.sees("So far 6 batches")
     reviewer.open("Overview")
-    reviewer.sees("The batch 2025-10 raised an alarm")
+    reviewer.sees("The batch '2025-10' raised an alarm")
 
 
 def close_the_finding(reviewer, visit):
