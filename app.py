@@ -8,7 +8,7 @@ from core.identity import acting_as
 from core.workflows.custody import check_workspace
 from core.workspace import SHIPPED
 from pages.parts.guard import Guard, signed_in_user
-from pages.parts.screens import SCREENS, show_failure
+from pages.parts.screens import SCREENS, show_failure, warn_of_a_full_disk
 
 
 def main() -> None:
@@ -18,6 +18,7 @@ def main() -> None:
     st.title(screen.title, anchor=False)
     try:
         with acting_as(signed_in_user()):
+            warn_of_a_full_disk()
             check_workspace()
             screen.run()
     except (InputError, OSError) as error:  # Streamlit would log it, with the names of patients' files.

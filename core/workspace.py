@@ -26,6 +26,10 @@ def home() -> Path:
     return folder
 
 
+def is_nearly_full() -> bool:
+    return shutil.disk_usage(home()).free < 100e6
+
+
 def subfolder(name: str) -> Path:
     folder = home() / name
     folder.mkdir(exist_ok=True)

@@ -68,8 +68,13 @@ def _first_choice(role: str, sets: list[StoredSet]) -> str:
 
 def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
     by_id = {stored.id: stored for stored in sets}
-    if st.session_state.get(role) not in by_id:
+    if (earlier := st.session_state.get(role)) not in by_id:
         st.session_state[role] = _first_choice(role, sets)
+        if earlier:  # Start over, or a click that was meant for the deleted set would go to another.
+            st.session_state["set deleted"] = True
+            st.rerun()
+    if st.session_state.pop("set deleted", False):
+        st.toast("A set that was chosen here has been deleted.", icon=":material/delete:", duration="long")
     chosen = st.selectbox(
         label or f"{role.capitalize()} set",
         by_id,
@@ -87,7 +92,7 @@ def choose_optional_set(
 ) -> StoredSet | None:
     """Starts from the set that has this role on other screens, if there is one."""
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
-    carried = st.session_state.get(role) or _last_sets(current_user()).get(role, "")
+    carried = st.session_state.setdefault(role, _last_sets(current_user()).get(role, ""))
     chosen = pick(label, names, carried, f"optional {role} {carried}")
     return next((stored for stored in sets if stored.id == chosen), None)
 

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from core.errors import InputError, explain
+from core.workspace import is_nearly_full
 
 from .text import plain
 
@@ -92,6 +93,15 @@ def link(name: str, label: str = "", **query: str) -> None:
 
 def go(name: str, **query: str) -> None:
     st.switch_page(SCREENS[name].file, query_params=query)
+
+
+def warn_of_a_full_disk() -> None:
+    """Ahead of time, since a download that fails can give no reason."""
+    if is_nearly_full():
+        text = (
+            "The disk is nearly full. Runs and PDFs may fail until some space is freed, or a set is deleted."
+        )
+        st.warning(text, icon=":material/hard_drive:")
 
 
 def show_failure(error: Exception) -> bool:

@@ -38,4 +38,8 @@ def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(se
     expect(first.page.get_by_text("against usual")).to_have_count(0)
     second.page.reload()
     second.sees("Shift detected")
+    shiftwatch("delete", "dark")
+    second.press("Run")
+    second.sees("has been deleted")
+    expect(second.page.get_by_text("Testing")).to_have_count(0)
     assert len(shiftwatch("history", "--json")) == 1
