@@ -4,8 +4,9 @@ from core.networks.model_settings import NO_MAPS_FOR_ONNX
 from core.runs import Run
 from core.views import CAM_METHODS
 from core.workflows.sets import StoredSet, open_set
-from pages.parts import choices, jobs, resources
-from pages.parts.runs import current_run, show_run
+from pages.parts import choices, resources
+from pages.parts.checks import Check, offer
+from pages.parts.runs import show_run
 from pages.parts.screens import link
 
 SCREEN = "attention"
@@ -72,12 +73,7 @@ with options, st.expander("Images, class and method"):
         files = first, chosen_files("Deployment", deployment)
         method = st.selectbox("Method", CAM_METHODS, format_func=CAM_METHODS.__getitem__)
     crop = model is None and choices.crop_choice()
-if choices.run_button(button, disabled=no_gradients):
-    jobs.start(
-        "Making attention maps",
-        SCREEN,
-        make_maps,
-        (reference.id, deployment.id, model, method, target, files),
-    )
-if run := current_run(SCREEN, "attention", [reference, deployment]):
+settings = model, method, target, files, crop
+check = Check(SCREEN, "attention", "Making attention maps", make_maps, [reference, deployment], settings)
+if run := offer(check, button, ready=not no_gradients):
     show_run(run)

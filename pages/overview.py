@@ -3,6 +3,7 @@ import streamlit as st
 from core.plans import Standing
 from core.report import standing as board
 from core.report.blocks import side_by_side
+from core.report.common import synthetic_notice
 from core.workflows.example import load_example
 from core.workflows.history import list_runs
 from core.workflows.plans import list_plans, standing_of
@@ -33,6 +34,8 @@ def show_plan(standing: Standing) -> None:
     painter = Painter(plan.id)
     st.subheader(plain(plan.name), anchor=False)
     painter.block(board.banner(standing))
+    for block in synthetic_notice([summary for run, _ in standing.looks for summary in run.sets]):
+        painter.block(block)
     finding_rows(standing.open_findings)
     link("plans", "Add a batch, or issue the report", plan=plan.id)
     if looks:

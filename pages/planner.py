@@ -9,9 +9,10 @@ from core.shift.methods import METHODS
 from core.shift.result import Settings
 from core.wording import capitalised, spoken
 from core.workflows.sets import StoredSet, open_set
-from pages.parts import choices, jobs, resources
+from pages.parts import choices, resources
+from pages.parts.checks import Check, offer
 from pages.parts.corruptions import kind_title, levels_choice, previews
-from pages.parts.runs import current_run, show_run
+from pages.parts.runs import show_run
 
 SCREEN = "planner"
 SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "Corrupted images", "Another set mixed in"
@@ -100,12 +101,7 @@ with options, st.expander("Settings"):
     with right:
         repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
         model, crop = choices.choose_model(), choices.crop_choice()
-if choices.run_button(button, disabled=not (shift and methods)):
-    jobs.start(
-        f"Planning for {reference.name}",
-        SCREEN,
-        simulate,
-        (shift, other, methods, alpha, seed, repeats, model, crop),
-    )
-if run := current_run(SCREEN, "power", [reference, other]):
+settings = shift, methods, alpha, seed, repeats, model, crop
+check = Check(SCREEN, "power", f"Planning for {reference.name}", simulate, [reference, other], settings)
+if run := offer(check, button, ready=bool(shift and methods)):
     show_run(run)

@@ -9,8 +9,9 @@ from core.shift.study_results import STUDIES
 from core.workflows.models import StoredModel
 from core.workflows.sets import SETS
 from pages.parts import choices, jobs, resources
+from pages.parts.checks import Check, offer
 from pages.parts.corruptions import kind_title, levels_choice, previews
-from pages.parts.runs import current_run, show_run
+from pages.parts.runs import show_run
 
 SCREEN = "robustness"
 QUESTIONS = {
@@ -109,13 +110,8 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
                 corruptions += levels_choice(fault)
         if ready and st.session_state["robustness settings"]:
             previews(chosen[0], corruptions)
-if choices.run_button(button, disabled=not ready):
-    jobs.start(
-        f"Studying {chosen[0].name}",
-        SCREEN,
-        study,
-        (kind, chosen, features, balanced, seed, crop, cleanlab, corruptions, model),
-    )
-if run := current_run(SCREEN, "robustness", chosen, STUDIES[kind]):
-    corrupted = result_of(run).study == "corruptions" and len(result_of(run).panels[0].previews) > 1
+settings = kind, features, balanced, seed, crop, cleanlab, corruptions, model
+check = Check(SCREEN, "robustness", f"Studying {chosen[0].name}", study, chosen, settings, STUDIES[kind])
+if run := offer(check, button, ready=ready):
+    corrupted = kind == "corruptions" and len(result_of(run).panels[0].previews) > 1
     show_run(run, inset=partial(cell_maps, run, model) if model and corrupted else None)

@@ -4,8 +4,9 @@ from core.networks.model_settings import NETWORKS
 from core.runs import Run, Status
 from core.shift.methods import METHODS
 from core.shift.result import Settings
-from pages.parts import choices, jobs, resources
-from pages.parts.runs import current_run, show_run
+from pages.parts import choices, resources
+from pages.parts.checks import Check, offer
+from pages.parts.runs import show_run
 from pages.parts.screens import link
 from pages.parts.text import plain
 
@@ -53,7 +54,6 @@ button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     settings = chosen_settings()
     model = choices.choose_model()
-if choices.run_button(button, disabled=not ready):
-    jobs.start(f"Testing {deployment.name}", SCREEN, test, (reference.id, settings, model))
-if ready and (run := current_run(SCREEN, "shift", [reference, deployment])):
+check = Check(SCREEN, "shift", f"Testing {deployment.name}", test, [reference, deployment], (settings, model))
+if run := offer(check, button, ready=ready):
     show_run(run, inset=next_steps if run.status is Status.ALERT else None)

@@ -5,9 +5,10 @@ from core.images.groups import groupable_columns
 from core.runs import Run
 from core.wording import capitalised, spoken
 from core.workflows.sets import open_set
-from pages.parts import choices, jobs, resources
+from pages.parts import choices, resources
+from pages.parts.checks import Check, offer
 from pages.parts.judging import claims_choice, task_choice
-from pages.parts.runs import current_run, show_run
+from pages.parts.runs import show_run
 from pages.parts.screens import link
 
 SCREEN = "subgroups"
@@ -60,12 +61,6 @@ with options, st.expander("Settings"):
     crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
     task, claimed = claims_choice(task, "claim")
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
-if choices.run_button(button):
-    jobs.start(
-        f"Judging the subgroups of {reference.name}",
-        SCREEN,
-        analyse,
-        (deployment, groupings, task, claimed, model),
-    )
-if run := current_run(SCREEN, "subgroups", [reference, deployment]):
+title, settings = f"Judging the subgroups of {reference.name}", (groupings, task, claimed, model)
+if run := offer(Check(SCREEN, "subgroups", title, analyse, [reference, deployment], settings), button):
     show_run(run)

@@ -3,8 +3,9 @@ import streamlit as st
 from core.networks.model_settings import NETWORKS
 from core.runs import Run
 from core.triage.result import RULES, FitSettings, Policy
-from pages.parts import choices, jobs, resources
-from pages.parts.runs import current_run, show_run
+from pages.parts import choices, resources
+from pages.parts.checks import Check, offer
+from pages.parts.runs import show_run
 
 SCREEN = "triage"
 
@@ -53,12 +54,7 @@ with options, st.expander("Settings"):
         unrelated = choices.choose_optional_set("unrelated", sets, "Unrelated images", reference)
         model = choices.choose_model("Model whose errors to plot")
     settings = FitSettings(seed, choices.crop_choice(), network)
-if choices.run_button(button, disabled=not ready):
-    jobs.start(
-        f"Triaging {deployment.name}",
-        SCREEN,
-        triage,
-        (reference.id, settings, policy, other_domain, unrelated, model),
-    )
-if ready and (run := current_run(SCREEN, "triage", [reference, deployment, other_domain, unrelated])):
+used = [reference, deployment, other_domain, unrelated]
+check = Check(SCREEN, "triage", f"Triaging {deployment.name}", triage, used, (settings, policy, model))
+if run := offer(check, button, ready=ready):
     show_run(run)

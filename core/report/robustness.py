@@ -56,8 +56,11 @@ def _deployment_banner(table: pd.DataFrame) -> Banner:
     if classes.empty:
         headline = "The sets differ" if table["shifted"].any() else "No shift detected"
         return Banner(Status.NEUTRAL, headline, "They could be compared only as a whole, not class by class.")
-    shifted = classes[classes["shifted"]].sort_values("csg")
+    # One of many classes often gets a star by chance, so the headline is held to Bonferroni's correction.
+    shifted = classes[classes["pvalue"].astype(float) <= _LEVEL / len(classes)].sort_values("csg")
     text = f"The class '{shifted['row'].iloc[0]}' differs most." if len(shifted) else ""
+    if len(shifted) < classes["shifted"].sum():
+        text = f"{text} Among this many classes, the {'other ' * bool(text)}stars could be chance.".strip()
     return Banner(Status.NEUTRAL, f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}", text)
 
 

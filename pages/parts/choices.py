@@ -111,12 +111,6 @@ def choose_model(
     )
 
 
-def run_button(place: DeltaGenerator, *, disabled: bool = False) -> bool:
-    return place.button(
-        "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=disabled
-    )
-
-
 def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:
     left, right = st.columns(2)
     with left:
@@ -181,7 +175,7 @@ def alpha_choice() -> float:
 
 
 def network_choice(place: DeltaGenerator, networks: dict[str, str]) -> str | None:
-    titles = {"": "A head on cached features (seconds)"} | {
+    titles = {"": "A small network on the measured features (seconds)"} | {
         name: f"{title}, end to end (slow without a GPU)" for name, title in networks.items()
     }
     return place.selectbox("What to train", titles, format_func=titles.__getitem__) or None

@@ -1,6 +1,6 @@
 """A recorded run on the screen, with its downloads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -8,34 +8,14 @@ from core.images.display import DEFAULT_OPACITY
 from core.report.common import moment
 from core.report.kinds import KINDS, document_of
 from core.runs import Run
-from core.workflows.history import latest_run, pictures_of, run_csv, run_pdf
-from core.workflows.sets import StoredSet
+from core.workflows.history import pictures_of, run_csv, run_pdf
 
-from . import jobs
 from .blocks import Painter, badge
 from .downloads import csv_button, pdf_button
 from .paging import page_of
 from .queue import review_queue
-from .screens import SCREENS, link
+from .screens import link
 from .text import plain
-
-
-def current_run(screen: str, kind: str, sets: Sequence[StoredSet | None], title: str = "") -> Run | None:
-    """This tab's last run on the chosen sets, or else anyone's. Never a result about other sets.
-
-    None while one is under way. `title` tells the studies of one kind apart.
-    """
-    awaited, set_ids = jobs.is_awaited(screen), [stored.id for stored in sets if stored]
-    own: list[str] = st.session_state.setdefault("own runs", [])
-    if finished := jobs.follow(screen):
-        own.append(finished.id)
-    elif awaited and not jobs.has_failed(screen):
-        return None
-    if not (run := latest_run(kind, set_ids, title, preferred=own)):
-        st.markdown(f"Press **Run** to learn {SCREENS[screen].purpose}.")
-    elif jobs.has_failed(screen):
-        st.markdown("**The result below is from an earlier run.**")
-    return run
 
 
 def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None = None) -> None:
@@ -71,7 +51,7 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
 
 def run_rows(runs: list[Run], key: str) -> None:
     for run in (runs[position] for position in page_of(len(runs), 15, key)):
-        when, what, outcome = st.columns([3, 6, 5], vertical_alignment="center", gap="xsmall")
+        when, what, outcome = st.columns([3, 7, 4], vertical_alignment="center", gap="xsmall")
         when.caption(plain(f"{moment(run.created)}{'' if run.plan else ', exploratory'}"))
         with what:
             link("run", run.title, id=run.id)

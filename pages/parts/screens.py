@@ -86,9 +86,9 @@ SCREENS = {
 
 def link(name: str, label: str = "", **query: str) -> None:
     screen = SCREENS[name]
-    st.page_link(
-        screen.file, label=plain(label or screen.title), icon=f":material/{screen.icon}:", query_params=query
-    )
+    whole = plain(label) if len(label) > 60 else None  # A link never wraps.
+    icon = f":material/{screen.icon}:"
+    st.page_link(screen.file, label=plain(label or screen.title), icon=icon, help=whole, query_params=query)
 
 
 def go(name: str, **query: str) -> None:

@@ -89,7 +89,7 @@ def manage(stored: StoredSet) -> None:
         + ". Your own folder is never touched, and past runs still open."
     )
     if plans := plans_resting_on(stored):
-        text = f"It is the reference of {listing(repr(plan.name) for plan in plans)}, which takes no batch without it."
+        text = f"It is the reference of {listing(repr(plan.name) for plan in plans)}. A plan takes no batch without it."
         st.warning(plain(text), icon=":material/warning:")
     sure = st.checkbox("I want to delete this set", key=f"sure {stored.id}")
     if st.button("Delete set", disabled=not sure, icon=":material/delete:"):

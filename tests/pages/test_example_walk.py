@@ -29,6 +29,9 @@ def get_a_verdict_in_two_clicks(reviewer):
     reviewer.sees("concentrated in images with site 'North'")
     reviewer.sees("Typical reference")
     expect(reviewer.page.get_by_text("are sharper")).to_have_count(0)
+    reviewer.click("Settings")
+    reviewer.choose("False-alarm rate", "1%")
+    reviewer.sees("The choices have changed since this result")
 
 
 def see_who_is_affected(reviewer):

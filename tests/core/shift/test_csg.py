@@ -7,8 +7,10 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 from shiftwatch.core import InputError, csg, open_images
 from shiftwatch.core.images.corruptions import KINDS, Corruption, parse_corruptions
+from shiftwatch.core.report.robustness import banner
 from shiftwatch.core.shift import kernels
 from shiftwatch.core.shift.csg import csg_between, neighbour_test
+from shiftwatch.core.shift.study_results import Cell, Panel, RobustnessResult
 from shiftwatch.core.workflows.robustness import Study
 from tests.builders import clustered, folder_of, noise, pdf_text, shiftwatch
 
@@ -116,3 +118,12 @@ def test_the_command_prints_exports_and_records(data, tmp_path):
         pd.read_csv(tmp_path / "a.csv")
     ) == 14
     assert "Correlation with CSG" in pdf_text(tmp_path / "a.pdf")
+
+
+def test_a_lone_weak_star_among_many_classes_is_not_a_headline():
+    def headline(*pvalues):
+        cells = [Cell(f"class {n}", "field", (20, 20), 0.9, 0.01, p) for n, p in enumerate(pvalues)]
+        return banner(RobustnessResult("deployment", "pixels", True, 0, [Panel("", cells)])).headline
+
+    assert headline(0.03, 0.5, 0.5, 0.5) == "A shift shows in 0 of 4 classes"
+    assert headline(0.03, 0.5, 0.001, 0.5) == "A shift shows in 1 of 4 classes"
