@@ -10,6 +10,8 @@ IMAGES = Path(__file__).parent / "images"
 
 
 def keep(reviewer, name):
+    reviewer.page.mouse.move(0, 0)
+    reviewer.page.set_viewport_size({"width": 1366, "height": 1400 if name == "subgroups" else 1000})
     reviewer.settle()
     reviewer.page.wait_for_timeout(1500)
     reviewer.page.screenshot(path=IMAGES / f"{name}.png")
@@ -41,5 +43,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SHIFTWATCH_HOME"] = f"{folder}/workspace"
         with dashboard(Path(folder), "/") as reviewer:
-            reviewer.page.set_viewport_size({"width": 1366, "height": 1000})
             walk(reviewer)

@@ -85,7 +85,8 @@ if not models:
     st.stop()
 
 left, right = st.columns(2)
-stored = models[left.selectbox("Model", models, format_func=lambda key: models[key].name, key="shown model")]
+with left:
+    stored = models[choices.carried("Model", {key: each.name for key, each in models.items()}, "shown model")]
 if stored.settings.library == STAND_IN:
     st.info(
         plain(f"A stand-in, trained on {stored.trained_on}. It is not the monitored device."),

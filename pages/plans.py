@@ -96,9 +96,7 @@ if not plans:
     st.stop()
 if (wanted := st.query_params.pop("plan", None)) in plans:
     st.session_state["plan"] = wanted
-standing = standing_of(
-    st.selectbox("Plan", plans, format_func=plans.__getitem__, key="plan", persist_state="session")
-)
+standing = standing_of(choices.carried("Plan", plans, "plan"))
 Painter("plan").block(board.banner(standing))
 for finding in standing.open_findings:
     link("finding", "Open the finding", id=finding.id)

@@ -49,8 +49,8 @@ def banner(result: SubgroupResult) -> Banner:
     if whole := [(role, e) for role, e in shortfalls if not e.attribute]:
         role = whole[-1][0]
         measures = listing(METRIC_TITLES[e.metric] for each, e in whole if each == role)
-        text = f"The model does worse than {against}, by more than chance explains. Measures: {measures}."
-        also = f" It also falls short in {count(len(groups), 'group')}." * bool(groups)
+        text = f"{measures}: worse than {against}, by more than chance explains."
+        also = f" The model also falls short in {count(len(groups), 'group')}." * bool(groups)
         return Banner(Status.ALERT, f"The {role} set as a whole falls short", text + also)
     if groups:
         verb = "falls" if len(groups) == 1 else "fall"

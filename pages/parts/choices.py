@@ -57,6 +57,22 @@ def pick(label: str, titles: dict[str, str], start: str, key: str) -> str:
     return st.selectbox(label, titles, index, titles.__getitem__, key=key, persist_state="session")
 
 
+def carried(label: str, titles: dict[str, str], name: str, explanation: str | None = None) -> str:
+    """A choice that several screens share and that code may set. It lives in `st.session_state[name]`.
+
+    The widget has a key of its own: under a shared key, Streamlit can show a screen the first option instead.
+    """
+    current = st.session_state.get(name)
+    index = list(titles).index(current) if current in titles else 0
+    key = f"choice of {name} {label} {current}"
+
+    def keep() -> None:
+        st.session_state[name] = st.session_state[key]
+
+    st.selectbox(label, titles, index, titles.__getitem__, key, explanation, keep)
+    return list(titles)[index]
+
+
 def _first_choice(role: str, sets: list[StoredSet]) -> str:
     """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
     if (last := _last_sets(current_user()).get(role)) in [stored.id for stored in sets]:
@@ -75,14 +91,8 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
             st.rerun()
     if st.session_state.pop("set deleted", False):
         st.toast("A set that was chosen here has been deleted.", icon=":material/delete:", duration="long")
-    chosen = st.selectbox(
-        label or f"{role.capitalize()} set",
-        by_id,
-        format_func=lambda set_id: by_id[set_id].name,
-        key=role,
-        help=_HELP.get(role),
-        persist_state="session",
-    )
+    names = {stored.id: stored.name for stored in sets}
+    chosen = carried(label or f"{role.capitalize()} set", names, role, _HELP.get(role))
     _last_sets(current_user())[role] = chosen
     return by_id[chosen]
 
@@ -90,10 +100,9 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
 def choose_optional_set(
     role: str, sets: list[StoredSet], label: str, unless: StoredSet | None = None
 ) -> StoredSet | None:
-    """Starts from the set that has this role on other screens, if there is one."""
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
-    carried = st.session_state.setdefault(role, _last_sets(current_user()).get(role, ""))
-    chosen = pick(label, names, carried, f"optional {role} {carried}")
+    st.session_state.setdefault(role, _last_sets(current_user()).get(role, ""))
+    chosen = carried(label, names, role)
     return next((stored for stored in sets if stored.id == chosen), None)
 
 
@@ -104,11 +113,7 @@ def choose_model(
     models = {stored.id: stored for stored in MODELS.all()}
     names = {"": none or "None added yet"} if none or not models else {}
     names |= {stored.id: stored.name for stored in reversed(models.values())}
-    if st.session_state.get(key) not in names:
-        st.session_state[key] = next(iter(names))
-    return models.get(
-        st.selectbox(label, names, format_func=names.__getitem__, key=key, persist_state="session")
-    )
+    return models.get(carried(label, names, key))
 
 
 def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:
