@@ -10,8 +10,8 @@ IMAGES = Path(__file__).parent / "images"
 
 
 def keep(reviewer, name):
-    reviewer.page.mouse.move(0, 0)
-    reviewer.page.set_viewport_size({"width": 1366, "height": 1400 if name == "subgroups" else 1000})
+    reviewer.page.mouse.move(1300, 0)
+    reviewer.page.set_viewport_size({"width": 1366, "height": 1450 if name == "subgroups" else 1000})
     reviewer.settle()
     reviewer.page.wait_for_timeout(1500)
     reviewer.page.screenshot(path=IMAGES / f"{name}.png")

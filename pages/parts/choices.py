@@ -23,10 +23,11 @@ def remember(**chosen: StoredSet) -> None:
 
 
 def welcome(stored: StoredSet) -> None:
-    """A new set is the one to test next. A reference that holds all of it gives way."""
-    st.session_state["newest set"] = stored.id
-    remember(deployment=stored)
-    chosen = [each for each in SETS.all() if each.id == st.session_state.get("reference")]
+    """Any set but the first is the one to test next. A reference that holds all of it gives way."""
+    st.session_state["newest set"], sets = stored.id, SETS.all()
+    if len(sets) > 1:
+        remember(deployment=stored)
+    chosen = [each for each in sets if each.id == st.session_state.get("reference")]
     if chosen and is_part_of(stored, chosen[0]):
         st.session_state["reference"] = _last_sets(current_user())["reference"] = ""
 
