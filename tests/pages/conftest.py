@@ -77,6 +77,7 @@ class Reviewer:
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
 
     def open(self, screen):
+        self.settle()  # Leaving at once would cut off the last click's work.
         self.page.get_by_test_id("stSidebarNav").get_by_text(screen, exact=True).click()
         expect(self.page.get_by_role("heading", name=screen, exact=True)).to_be_visible()
         self.settle()
@@ -130,6 +131,7 @@ class Reviewer:
         ):
             self.type(label, name)
         self.press("Save the plan")
+        expect(self.page.get_by_role("combobox", name="Plan", exact=True)).to_have_value(name)
         self.sees("Waiting for the first batch")
 
     def download(self, name):

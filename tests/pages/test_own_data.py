@@ -71,6 +71,7 @@ def test_an_untidy_upload_is_questioned_mapped_filtered_and_deleted(server, visi
     reviewer.choose("Site", "NA")
     reviewer.page.keyboard.press("Escape")
     reviewer.press("Make subset")
+    reviewer.sees("is ready: 6 images")
     reviewer.open("Shift test")
     reviewer.sees("is also in")
     reviewer.choose("Reference set", ", NA")
