@@ -19,7 +19,7 @@ _HELP = {
 
 def remember(**chosen: StoredSet) -> None:
     for role, stored in chosen.items():
-        st.session_state[role] = _last_sets(current_user())[role] = stored.id
+        st.session_state[role] = _last_choices(current_user())[role] = stored.id
 
 
 def welcome(stored: StoredSet) -> None:
@@ -29,12 +29,12 @@ def welcome(stored: StoredSet) -> None:
         remember(deployment=stored)
     chosen = [each for each in sets if each.id == st.session_state.get("reference")]
     if chosen and is_part_of(stored, chosen[0]):
-        st.session_state["reference"] = _last_sets(current_user())["reference"] = ""
+        st.session_state["reference"] = _last_choices(current_user())["reference"] = ""
 
 
 @st.cache_resource(show_spinner=False)
-def _last_sets(user: str) -> dict[str, str]:
-    """By role. A reload starts a new session, which goes on from these."""
+def _last_choices(user: str) -> dict[str, str]:
+    """What the user last picked in any tab. A reload starts a new session, which goes on from these."""
     return {}
 
 
@@ -67,8 +67,10 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
     index = list(titles).index(current) if current in titles else 0
     key = f"choice of {name} {label} {current}"
 
+    last = _last_choices(current_user())  # A callback runs before the user is known.
+
     def keep() -> None:
-        st.session_state[name] = st.session_state[key]
+        st.session_state[name] = last[name] = st.session_state[key]
 
     st.selectbox(label, titles, index, titles.__getitem__, key, explanation, keep)
     return list(titles)[index]
@@ -76,7 +78,7 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
 
 def _first_choice(role: str, sets: list[StoredSet]) -> str:
     """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
-    if (last := _last_sets(current_user()).get(role)) in [stored.id for stored in sets]:
+    if (last := _last_choices(current_user()).get(role)) in [stored.id for stored in sets]:
         return str(last)
     if role not in ("reference", "preview"):
         return sets[-1].id
@@ -94,7 +96,6 @@ def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
         st.toast("A set that was chosen here has been deleted.", icon=":material/delete:", duration="long")
     names = {stored.id: stored.name for stored in sets}
     chosen = carried(label or f"{role.capitalize()} set", names, role, _HELP.get(role))
-    _last_sets(current_user())[role] = chosen
     return by_id[chosen]
 
 
@@ -102,7 +103,7 @@ def choose_optional_set(
     role: str, sets: list[StoredSet], label: str, unless: StoredSet | None = None
 ) -> StoredSet | None:
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
-    st.session_state.setdefault(role, _last_sets(current_user()).get(role, ""))
+    st.session_state.setdefault(role, _last_choices(current_user()).get(role, ""))
     chosen = carried(label, names, role)
     return next((stored for stored in sets if stored.id == chosen), None)
 
