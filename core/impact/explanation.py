@@ -31,7 +31,8 @@ def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitat
     attributes = attribute_candidates(case, mixes)
     properties = property_candidates(case, imitate, max((each.strength for each in attributes), default=0))
     in_images, new_share = with_groups(case, properties)
-    if new_share > 0.5:  # What the reference taught about its attributes does not hold for such images.
+    # What the reference taught about its attributes does not hold for images of a new kind.
+    if mostly_new := new_share > 0.5:
         mixes = [replace(change, mix=_withheld(change.mix)) for change in mixes]
         attributes = attribute_candidates(case, mixes)
     ranked = _ranked([*in_images, *attributes])
@@ -40,7 +41,7 @@ def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitat
         explanation,
         causes=_located(pair, ranked),
         mix=[change.mix for change in mixes],
-        expectation=_expectation(pair, leading, bootstrap) if leading and new_share <= 0.5 else None,
+        expectation=_expectation(pair, leading, bootstrap) if leading and not mostly_new else None,
         typical=case.typical_picture(),
     )
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import optimize, stats
 
 from ..shift.result import FEWEST_PATIENTS
@@ -58,6 +59,12 @@ def proportion(values: np.ndarray, patient: np.ndarray, level: float = 0.95) -> 
     return Interval(
         mean, float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1)), len(sizes)
     )
+
+
+def patient_proportion(values: np.ndarray, patient: np.ndarray, level: float = 0.95) -> Interval:
+    """`proportion` with each patient counting once, by the mean of their images."""
+    means = pd.Series(values).groupby(patient).mean()
+    return proportion(means.to_numpy(), means.index.to_numpy(), level)
 
 
 def signed_mean(values: np.ndarray, patient: np.ndarray, level: float = 0.95) -> Interval:

@@ -9,7 +9,7 @@ from ..networks.device import array
 from ..shift.pairing import Pair
 from ..shift.probes import Probes, Target
 from ..shift.result import Expectation, Mix
-from .intervals import proportion
+from .intervals import patient_proportion
 
 _RESAMPLES = 1000
 _COUNTED_FROM = 0.9
@@ -74,9 +74,8 @@ def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
         after = np.clip(before + moved, *possible)
         now, low, high = after[0], *np.percentile(after[1:], (2.5, 97.5))
         if basis == "counted" and target.group is not None:
-            # One image a patient, by their mean, so that the interval keeps its width at 0 and 100%.
-            means = pd.Series(target.values[known]).groupby(pair.patient[known]).mean()
-            _, low, high, _ = np.nan_to_num(proportion(means.to_numpy(), means.index.to_numpy()))
+            # Unlike the bootstrap's, this interval keeps its width at 0 and 100%.
+            _, low, high, _ = np.nan_to_num(patient_proportion(target.values[known], pair.patient[known]))
         mix = Mix(target.column, target.group, basis, float(before[0]), float(now), float(low), float(high))
         found.append(Change(mix, target, signal, after - before))
     return found

@@ -10,7 +10,7 @@ from ..shift.pairing import Pair
 from ..shift.probes import group_names
 from ..shift.result import FEWEST_PATIENTS, Mix
 from . import sentences
-from .intervals import Interval, proportion
+from .intervals import Interval, patient_proportion
 
 _MOST_GROUPS_A_COLUMN = 20
 _RARE = 0.02
@@ -40,9 +40,7 @@ def _is_measurement(values: pd.Series) -> bool:
 
 
 def _share(pair: Pair, values: np.ndarray, rows: np.ndarray, level: float = 0.95) -> Interval:
-    """Each patient counts once."""
-    means = pd.Series(values[rows]).groupby(pair.patient[rows]).mean()
-    return proportion(means.to_numpy(), means.index.to_numpy(), level)
+    return patient_proportion(values[rows], pair.patient[rows], level)
 
 
 def _is_above(pair: Pair, values: np.ndarray, rows: np.ndarray, others: np.ndarray, tries: int) -> bool:

@@ -62,9 +62,8 @@ def changing() -> Iterator[Connection]:
             yield connection
             latest = head(connection)
         if intact:  # Otherwise the note stays, as evidence for `verify`.
-            with suppress(
-                OSError
-            ):  # The change is stored by now, and the next one brings the note up to date.
+            # The change is stored by now, and the next one brings the note up to date.
+            with suppress(OSError):
                 write_whole(home() / HEAD, msgspec.json.encode(latest))
 
 

@@ -19,7 +19,7 @@ from ..workspace import new_id
 from .models import MODELS
 from .outputs import table_outputs
 from .performance import check_claims
-from .sets import SETS, StoredSet, open_set, subsets_of, table_fingerprint
+from .sets import SETS, StoredSet, ids_within, open_set, table_fingerprint
 
 
 def settings_of(terms: Terms) -> Settings:
@@ -83,7 +83,7 @@ def list_plans() -> list[Plan]:
 
 def plans_resting_on(stored: StoredSet) -> list[Plan]:
     """Those whose reference is this set, or a subset of it."""
-    ids = [member.id for member in (stored, *subsets_of(stored))]
+    ids = ids_within(stored)
     return [plan for plan in list_plans() if plan.terms.reference in ids]
 
 

@@ -63,9 +63,14 @@ def subsets_of(stored: StoredSet) -> list[StoredSet]:
     return [descendant for child in children for descendant in (child, *subsets_of(child))]
 
 
+def ids_within(stored: StoredSet) -> list[str]:
+    """Its own, and those of all its subsets."""
+    return [member.id for member in (stored, *subsets_of(stored))]
+
+
 def is_part_of(stored: StoredSet, other: StoredSet) -> bool:
     """Whether it is `other` or one of its subsets, and so has no image that `other` lacks."""
-    return stored.id in [member.id for member in (other, *subsets_of(other))]
+    return stored.id in ids_within(other)
 
 
 def change_reading(stored: StoredSet, reading: Reading) -> None:
