@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from .impact.result import SubgroupResult, Task
-from .runs import Run, Status
+from .runs import Run
 from .shift.result import ShiftResult
+from .verdicts import Level
 
 FINDING_FIELDS = {
     "owner": "Owner",
@@ -135,15 +136,15 @@ class Standing:
         return max((self.today - latest.date()).days - self.plan.terms.days_between_batches, 0)
 
     @property
-    def state(self) -> tuple[Status, str]:
+    def state(self) -> tuple[Level, str]:
         if self.open_findings:
-            return Status.ALERT, "Alarm: a finding is open"
+            return Level.ALARM, "A finding is open"
         if self.days_overdue:
-            return Status.CAUTION, "A batch is overdue"
+            return Level.UNKNOWN, "A batch is overdue"
         if not self.current_looks:
-            return Status.NEUTRAL, "Waiting for the first batch"
+            return Level.UNKNOWN, "Waiting for the first batch"
         if not self.current_looks[-1][1].tested:
-            return Status.CAUTION, "Too few patients to tell"
+            return Level.UNKNOWN, "Too few patients to tell"
         if self.current_looks[-1][1].alarm:  # Not green: closing a finding does not undo the shift.
-            return Status.NEUTRAL, "Finding closed"
-        return Status.CLEAR, "No shift detected"
+            return Level.CHANGE, "Finding closed"
+        return Level.NONE, "No shift detected"

@@ -2,18 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 
 from .images.accounting import Accounting
-
-
-class Status(StrEnum):
-    """Red, amber, green, or none of them."""
-
-    ALERT = "alert"
-    CAUTION = "caution"
-    CLEAR = "clear"
-    NEUTRAL = "neutral"
+from .verdicts import Level
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,8 @@ class Run:
     kind: str
     created: datetime
     title: str
-    status: Status
+    level: Level | None
+    """None for a study that informs, and gives no verdict."""
     headline: str
     sets: list[SetSummary]
     plan: str | None = None

@@ -2,7 +2,7 @@
 #let doc = json(bytes(sys.inputs.document))
 #let quiet = rgb("#5A6069")
 #let rule = 0.5pt + rgb("#D5D8DC")
-#let tones = (alert: rgb("#B3261E"), caution: rgb("#8A5A00"), clear: rgb("#146C4B"), neutral: rgb("#33506E"))
+#let tones = ("alarm": rgb("#B3261E"), "change": rgb("#8A5A00"), "unknown": quiet, "none": rgb("#146C4B"))
 
 #set document(title: doc.title + ": " + doc.subtitle, author: "Shiftwatch")
 #set text(font: doc.fonts, size: 9.5pt, lang: "en")
@@ -20,8 +20,9 @@
 
 #let draw(item) = {
   if item.type == "Banner" {
-    let tone = tones.at(item.status)
+    let tone = if item.level == none { rgb("#33506E") } else { tones.at(item.level) }
     block(width: 100%, inset: 10pt, fill: tone.lighten(92%), stroke: (left: 3pt + tone), breakable: false, sticky: true, {
+      if item.word != "" { block(below: 6pt, text(size: 8.5pt, weight: "bold", fill: tone, item.word)) }
       text(size: 13pt, weight: "bold", fill: tone, item.headline)
       if item.text != "" { parbreak(); item.text }
     })

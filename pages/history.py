@@ -20,7 +20,9 @@ def filtered_runs() -> list[Run]:
     text = first.text_input("Search", placeholder="A set, a plan or a result")
     kinds = second.multiselect("Kind", KINDS, format_func=lambda kind: KINDS[kind].title, placeholder="All")
     since = third.date_input("Recorded since", None, format="YYYY-MM-DD")
-    return find_runs(kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Red results only"))
+    return find_runs(
+        kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Alarms and changes only")
+    )
 
 
 def runs() -> None:

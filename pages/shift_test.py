@@ -1,9 +1,10 @@
 import streamlit as st
 
 from core.networks.model_settings import NETWORKS
-from core.runs import Run, Status
+from core.runs import Run
 from core.shift.methods import METHODS
 from core.shift.result import Settings
+from core.verdicts import Level
 from pages.parts import choices, resources
 from pages.parts.checks import Check, offer
 from pages.parts.runs import show_run
@@ -56,4 +57,4 @@ with options, st.expander("Settings"):
     model = choices.choose_model()
 check = Check(SCREEN, "shift", f"Testing {deployment.name}", test, [reference, deployment], (settings, model))
 if run := offer(check, button, ready=ready):
-    show_run(run, inset=next_steps if run.status is Status.ALERT else None)
+    show_run(run, inset=next_steps if run.level is Level.CHANGE else None)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..verdicts import with_level
 from . import options
 
 BROKEN_TRAIL = 4
@@ -27,7 +28,13 @@ def history(
     if json:
         return print_json([run_fields(run) for run in runs])
     rows = [
-        {"run": r.id, "recorded": moment(r.created), "kind": r.kind, "data": r.title, "result": r.headline}
+        {
+            "run": r.id,
+            "recorded": moment(r.created),
+            "kind": r.kind,
+            "data": r.title,
+            "result": with_level(r.level, r.headline),
+        }
         for r in runs
     ]
     return print_rows(rows, False)

@@ -6,6 +6,7 @@ import typer
 
 from ..errors import InputError
 from ..shift.methods import METHODS
+from ..verdicts import with_level
 from . import options
 from .shift import SHIFT_FOUND
 
@@ -76,6 +77,7 @@ def plans(json: options.Json = False) -> None:
         {
             "name": each.plan.name,
             "version": each.plan.version,
+            "level": each.state[0],
             "state": each.state[1],
             "batches": len(each.current_looks),
             "open_findings": len(each.open_findings),
@@ -116,7 +118,12 @@ def monitor(
         print_json({"batches": batches, "messages": arrivals.messages, "failures": arrivals.failures})
     else:
         say(
-            "\n".join([*(f"{run.title}. {run.headline}." for run in arrivals.runs), *arrivals.messages])
+            "\n".join(
+                [
+                    *(f"{run.title}. {with_level(run.level, run.headline)}." for run in arrivals.runs),
+                    *arrivals.messages,
+                ]
+            )
             or "Nothing new."
         )
     if arrivals.failures:

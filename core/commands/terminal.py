@@ -15,9 +15,10 @@ from rich.text import Text as RichText
 from .. import progress
 from ..report.blocks import Banner, Block, Bullets, Figures, Lead, Section, Table, Text, flattened
 from ..report.charts import Heatmap
+from ..verdicts import Level, with_level
 from ..wording import capitalised, spoken, without_controls
 
-_STYLES = {"alert": "bold red", "caution": "bold yellow", "clear": "bold green", "neutral": "bold"}
+_STYLES = {Level.ALARM: "bold red", Level.CHANGE: "bold yellow", Level.NONE: "bold green"}
 
 
 def print_json(value: Any) -> None:
@@ -54,8 +55,8 @@ def _is_words(block: Block) -> bool:
 
 def print_block(block: Block) -> None:
     match block:
-        case Banner(status, headline, text):
-            say(headline, _STYLES[status])
+        case Banner(level, headline, text):
+            say(with_level(level, headline), _STYLES.get(level, "bold") if level else "bold")
             say(text)
         case Text(text, quiet):
             say(text, "dim" if quiet else "")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ..privacy import recorded_name
+
 
 class Fate(StrEnum):
     """Why a file is not in a set. The values are shown to users."""
@@ -40,6 +42,10 @@ class Accounting:
     system_files: int = 0
     unreadable: dict[str, int] = field(default_factory=dict)
     """By cause."""
+
+    def recorded(self, name: str) -> str:
+        """The set's name as the history may hold it."""
+        return recorded_name(name, patients=self.patients, images=self.used)
 
     @property
     def lost(self) -> int:

@@ -145,6 +145,11 @@ class ImageSet:
         patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
         return Accounting(len(self), patients, kinds, self.system_files, unreadable)
 
+    @property
+    def recorded_name(self) -> str:
+        """For any text that the history keeps."""
+        return self.accounting().recorded(self.name)
+
     def describe(self) -> str:
         patients = self.accounting().patients
         return count(len(self), "image") + (f" of {count(patients, 'patient')}" if patients else "")

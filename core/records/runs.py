@@ -7,7 +7,8 @@ from datetime import datetime
 import msgspec
 
 from ..errors import InputError
-from ..runs import Run, SetSummary, Status
+from ..runs import Run, SetSummary
+from ..verdicts import Level
 from ..workspace import new_id
 from .database import Connection, now, transaction
 from .trail import append, changing, head
@@ -32,7 +33,7 @@ def insert_run(connection: Connection, run: Run, pictures: list[str] | None = No
     sets = msgspec.json.encode(run.sets).decode()
     connection.execute(
         f"INSERT INTO runs ({_LISTED}, result) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [run.id, run.kind, run.created, run.title, str(run.status), run.headline, sets, run.plan, run.result],
+        [run.id, run.kind, run.created, run.title, run.level or "", run.headline, sets, run.plan, run.result],
     )
     if pictures:
         query = "INSERT INTO counted SELECT ?, ?, unnest(string_split(?, ' '))"
@@ -76,10 +77,22 @@ def counted_pictures(plan: str) -> dict[str, list[str]]:
         )
 
 
+def _level(kind: str, status: str) -> Level | None:
+    """Format 2 stored colours. Its amber also meant too little evidence, and its green subgroups needed none."""
+    colours = {
+        "alert": Level.CHANGE if kind == "shift" else Level.ALARM,
+        "caution": Level.CHANGE if kind == "triage" else Level.UNKNOWN,
+        "clear": Level.UNKNOWN if kind == "subgroups" else Level.NONE,
+        "neutral": None,
+        "": None,
+    }
+    return colours[status] if status in colours else Level(status)
+
+
 def _run(row: tuple) -> Run:
     run_id, kind, created, title, status, headline, sets, plan, *result = row
     summaries = msgspec.json.decode(sets, type=list[SetSummary])
-    return Run(run_id, kind, created, title, Status(status), headline, summaries, plan, *result)
+    return Run(run_id, kind, created, title, _level(kind, status), headline, summaries, plan, *result)
 
 
 @dataclass(frozen=True)

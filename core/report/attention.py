@@ -1,6 +1,5 @@
 """What a set of attention maps says."""
 
-from ..runs import Status
 from ..views import CAM_METHODS, AttentionResult
 from .blocks import Banner, Gallery, Section, Text, side_by_side
 
@@ -11,7 +10,7 @@ READING = (
 
 
 def banner(result: AttentionResult) -> Banner:
-    return Banner(Status.NEUTRAL, result.subject, READING)
+    return Banner(None, result.subject, READING)
 
 
 def sections(result: AttentionResult) -> list[Section]:

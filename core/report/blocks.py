@@ -6,14 +6,15 @@ All text is plain: whoever draws it escapes it.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..runs import Status
+from ..verdicts import Level
 from ..views import View
 from .charts import Chart, Heatmap
 
 
 @dataclass(frozen=True)
 class Banner:
-    status: Status
+    level: Level | None
+    """None for a study that informs, and gives no verdict."""
     headline: str
     text: str = ""
 

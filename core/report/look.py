@@ -2,7 +2,7 @@
 
 from ..impact.result import METRIC_TITLES
 from ..plans import LookResult
-from ..runs import Status
+from ..verdicts import Level
 from .blocks import Banner, Block, Bullets, Figures, Section, Table, Text
 from .common import p_text
 from .explanation import causes_section, mix_section
@@ -20,7 +20,7 @@ HEADLINE_METRICS = ("sensitivity", "specificity", "accuracy")
 def banner(result: LookResult) -> Banner:
     if not result.tested:
         return Banner(
-            Status.CAUTION,
+            Level.UNKNOWN,
             "Too few patients to tell",
             "Its images still add to the evidence of later batches.",
         )
@@ -29,9 +29,9 @@ def banner(result: LookResult) -> Banner:
             f"The images have shifted, most likely starting with the batch '{result.likely_start}'. A shift is not "
             "proof of harm: the finding is the place to record what people conclude."
         )
-        return Banner(Status.ALERT, "Alarm", text)
+        return Banner(Level.ALARM, "Shift detected", text)
     return Banner(
-        Status.CLEAR, "No shift detected", "The evidence up to this batch stays below the plan's alarm line."
+        Level.NONE, "No shift detected", "The evidence up to this batch stays below the plan's alarm line."
     )
 
 

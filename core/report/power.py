@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from itertools import cycle
 
-from ..runs import Status
 from ..shift.study_results import TARGET, Curve, PowerResult, Rate
+from ..verdicts import Level
 from ..wording import capitalised
 from .blocks import Banner, Bullets, Section, Table, Text, side_by_side
 from .charts import SERIES, Axis, Chart, Mark, Series
@@ -22,7 +22,7 @@ def banner(result: PowerResult) -> Banner:
             else ""
         )
         return Banner(
-            Status.CAUTION,
+            Level.UNKNOWN,
             "This shift takes larger batches than could be simulated",
             f"{text}Simulating more takes a larger reference; or try a stronger shift.",
         )
@@ -30,7 +30,7 @@ def banner(result: PowerResult) -> Banner:
     at_once = curve.by_test_size[0].rate >= TARGET
     headline = f"A batch needs {'at most' if at_once else 'about'} {curve.needed} patients"
     return Banner(
-        Status.NEUTRAL,
+        None,
         headline,
         f"That detects the shift four times in five. The shift: {curve.shift}. The test: {curve.test}, at "
         f"{share_text(result.alpha)} false alarms.",

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import pandas as pd
 
-from ..runs import Status
 from ..shift.study_results import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
+from ..verdicts import Level
 from ..wording import count, listing
 from .blocks import Banner, Beside, Block, Bullets, Gallery, Section, Table, Text, side_by_side
 from .charts import SERIES, Axis, Chart, Heatmap, Series
@@ -33,7 +33,7 @@ def banner(result: RobustnessResult) -> Banner:
     cells = [cell for panel in result.panels for cell in panel.cells if cell.csg is not None]
     if not (changed := [cell for cell in cells if cell.column != CLEAN]):
         return Banner(
-            Status.CAUTION, "Too few patients to tell", "Every class needs five patients on each side."
+            Level.UNKNOWN, "Too few patients to tell", "Every class needs five patients on each side."
         )
     table = pd.DataFrame(changed).assign(shifted=list(map(_shifted, changed)))
     if result.study == "deployment":
@@ -48,20 +48,20 @@ def banner(result: RobustnessResult) -> Banner:
             f" The model does worst with '{worst}': {accuracy[worst]:.0%} right in an average class, against "
             f"{accuracy[CLEAN]:.0%} on clean images."
         )
-    return Banner(Status.NEUTRAL, f"A shift shows in most classes for {seen} of {tried}", text)
+    return Banner(None, f"A shift shows in most classes for {seen} of {tried}", text)
 
 
 def _deployment_banner(table: pd.DataFrame) -> Banner:
     classes = table[table["row"] != WHOLE]
     if classes.empty:
         headline = "The sets differ" if table["shifted"].any() else "No shift detected"
-        return Banner(Status.NEUTRAL, headline, "They could be compared only as a whole, not class by class.")
+        return Banner(None, headline, "They could be compared only as a whole, not class by class.")
     # One of many classes often gets a star by chance, so the headline is held to Bonferroni's correction.
     shifted = classes[classes["pvalue"].astype(float) <= _LEVEL / len(classes)].sort_values("csg")
     text = f"The class '{shifted['row'].iloc[0]}' differs most." if len(shifted) else ""
     if len(shifted) < classes["shifted"].sum():
         text = f"{text} Among this many classes, the {'other ' * bool(text)}stars could be chance.".strip()
-    return Banner(Status.NEUTRAL, f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}", text)
+    return Banner(None, f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}", text)
 
 
 def _overlap_banner(overlaps: list[Overlap]) -> Banner:
@@ -73,7 +73,7 @@ def _overlap_banner(overlaps: list[Overlap]) -> Banner:
         f"The overlap of all classes (CSG) is {scores}. At 0 they are fully apart; the higher, the harder they are "
         "to tell apart."
     )
-    return Banner(Status.NEUTRAL, f"The classes '{one}' and '{other}' look most alike", text)
+    return Banner(None, f"The classes '{one}' and '{other}' look most alike", text)
 
 
 def sections(result: RobustnessResult) -> list[Section]:

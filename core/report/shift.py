@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..networks.model_settings import NETWORKS
-from ..runs import Status
 from ..shift.methods import METHODS
 from ..shift.result import ShiftResult, Verdict
+from ..verdicts import Level
 from ..views import View
 from ..wording import count
 from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text
@@ -17,18 +17,18 @@ from .explanation import causes_section, mix_section, newcomers
 def banner(result: ShiftResult) -> Banner:
     if result.verdict is Verdict.TOO_FEW:
         text = "These sets cannot show a shift or rule one out. The points below say what to do."
-        return Banner(Status.CAUTION, "Too few patients to tell", text)
+        return Banner(Level.UNKNOWN, "Too few patients to tell", text)
     if result.shifted:
         text = (
             "The deployment images differ from the reference by more than chance explains. A shift is not "
             "proof of harm: it is a reason to check how the model performs on these images."
         )
-        return Banner(Status.ALERT, "Shift detected", text)
+        return Banner(Level.CHANGE, "Shift detected", text)
     text = (
         "The deployment images differ from the reference no more than chance explains. With "
         f"{count(result.deployment.patients, 'deployment patient')}, a small shift could still go unseen."
     )
-    return Banner(Status.CLEAR, "No shift detected", text)
+    return Banner(Level.NONE, "No shift detected", text)
 
 
 def sections(result: ShiftResult) -> list[Section]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from ..impact.result import METRIC_TITLES, Estimate, Performance, SubgroupResult
-from ..runs import Status
+from ..verdicts import Level
 from ..wording import capitalised, count, listing, spoken
 from .blocks import Banner, Block, Bullets, Section, Table, Text, side_by_side
 from .charts import GREY, RED, ROLE_COLOURS, SERIES, Axis, Chart, Heatmap, Mark, Series
@@ -51,17 +51,17 @@ def banner(result: SubgroupResult) -> Banner:
         measures = listing(METRIC_TITLES[e.metric] for each, e in whole if each == role)
         text = f"{measures}: worse than {against}, by more than chance explains."
         also = f" The model also falls short in {count(len(groups), 'group')}." * bool(groups)
-        return Banner(Status.ALERT, f"The {role} set as a whole falls short", text + also)
+        return Banner(Level.ALARM, f"The {role} set as a whole falls short", text + also)
     if groups:
         verb = "falls" if len(groups) == 1 else "fall"
         text = f"For {listing(groups, most=4)}, the model does worse than {against}, by more than chance explains."
-        return Banner(Status.ALERT, f"{count(len(groups), 'group')} {verb} short", text)
+        return Banner(Level.ALARM, f"{count(len(groups), 'group')} {verb} short", text)
     if all(estimate.estimate is None for each in result.sets for estimate in each.estimates):
         return Banner(
-            Status.CAUTION, "Too few patients to tell", "No value is estimable. Add labelled patients."
+            Level.UNKNOWN, "Too few patients to tell", "No value is estimable. Add labelled patients."
         )
     text = f"No group is below {against} beyond chance. Where an interval is wide, a shortfall is still possible."
-    return Banner(Status.CLEAR, "No shortfall detected", text)
+    return Banner(Level.NONE, "No shortfall detected", text)
 
 
 def _form(metric: str) -> str:

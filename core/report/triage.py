@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from ..networks.model_settings import NETWORKS
-from ..runs import Status
 from ..triage.result import DISCARD, REASONS, REVIEW, RULES, TRUST, Distribution, TriageResult
+from ..verdicts import Level
 from ..views import View
 from ..wording import count
 from .blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text, side_by_side
@@ -25,7 +25,7 @@ def banner(result: TriageResult) -> Banner:
         f"{share_text(result.policy.review_share)} would be flagged. A trusted image is like the reference; the "
         "model can still be wrong about it."
     )
-    return Banner(Status.CAUTION if flagged else Status.CLEAR, headline, text)
+    return Banner(Level.CHANGE if flagged else Level.NONE, headline, text)
 
 
 def sections(result: TriageResult) -> list[Section]:

@@ -18,7 +18,7 @@ from ..records.database import now
 from ..records.runs import issue, issued_pdf, list_runs, load_run, save_run, trail_anchor
 from ..report.blocks import Picture, Pictures
 from ..report.kinds import KINDS, document_of, result_of
-from ..runs import Run, SetSummary, Status
+from ..runs import Run, SetSummary
 from ..views import View
 from ..wording import listing
 from ..workspace import new_id
@@ -31,7 +31,7 @@ __all__ = ["issued_pdf", "list_runs", "load_run"]
 def new_run(kind: str, title: str, sets: list[SetSummary], result: Any) -> Run:
     banner = KINDS[kind].banner(result)
     encoded = msgspec.json.encode(result).decode()
-    return Run(new_id(), kind, now(), title, banner.status, banner.headline, sets, result=encoded)
+    return Run(new_id(), kind, now(), title, banner.level, banner.headline, sets, result=encoded)
 
 
 def record(kind: str, title: str, sets: list[SetSummary], result: Any) -> Run:
@@ -50,7 +50,7 @@ def find_runs(
         if run.kind in (kinds or KINDS)
         and text.casefold() in f"{run.id} {run.title} {run.headline}".casefold()
         and run.created.date() >= (since or date.min)
-        and (run.status is Status.ALERT or not alerts_only)
+        and (not alerts_only or (run.level and run.level.needs_a_person))
     ]
 
 

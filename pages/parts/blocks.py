@@ -21,23 +21,33 @@ from core.report.blocks import (
 )
 from core.report.charts import Chart, Heatmap
 from core.report.plotly_charts import figure
-from core.runs import Status
+from core.verdicts import Level
 
 from .text import plain
 
 _ALERTS = {
-    Status.ALERT: (st.error, "warning"),
-    Status.CAUTION: (st.warning, "help"),
-    Status.CLEAR: (st.success, "check_circle"),
-    Status.NEUTRAL: (st.info, "info"),
+    Level.ALARM: (st.error, "warning"),
+    Level.CHANGE: (st.warning, "change_circle"),
+    Level.NONE: (st.success, "check_circle"),
+    None: (st.info, "info"),
 }
-_BADGES = {Status.ALERT: "red", Status.CAUTION: "yellow", Status.CLEAR: "green"}
+_BADGES = {Level.ALARM: "red", Level.CHANGE: "yellow", Level.UNKNOWN: "gray", Level.NONE: "green"}
 _LONGEST_STATIC_TABLE = 25
 
 
-def badge(status: Status, words: str) -> str:
-    """A neutral result is a sentence, which a badge would cut off."""
-    return f":{_BADGES[status]}-badge[{plain(words)}]" if status in _BADGES else f":small[{plain(words)}]"
+def badge(level: Level | None, words: str) -> str:
+    """A result without a verdict is a sentence, which a badge would cut off."""
+    return f":{_BADGES[level]}-badge[{plain(words)}]" if level else f":small[{plain(words)}]"
+
+
+def _banner(banner: Banner) -> None:
+    word = f"{badge(banner.level, banner.level.word)} " if banner.level else ""
+    text = f"{word}**{plain(banner.headline)}**\n\n{plain(banner.text)}"
+    if banner.level is Level.UNKNOWN:  # Streamlit has no grey alert.
+        st.container(border=True).markdown(f":material/help: {text}")
+    else:
+        alert, icon = _ALERTS[banner.level]
+        alert(text, icon=f":material/{icon}:")
 
 
 class Painter:
@@ -57,9 +67,8 @@ class Painter:
 
     def block(self, block: Block, *, narrow: bool = False) -> None:
         match block:
-            case Banner(status, headline, text):
-                alert, icon = _ALERTS[status]
-                alert(f"**{plain(headline)}**\n\n{plain(text)}", icon=f":material/{icon}:")
+            case Banner():
+                _banner(block)
             case Text(text, quiet):
                 (st.caption if quiet else st.markdown)(plain(text))
             case Lead(text):

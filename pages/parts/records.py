@@ -8,7 +8,7 @@ from core.plans import Finding
 from core.report.blocks import Table
 from core.report.common import moment
 from core.report.trail import what_changed
-from core.runs import Status
+from core.verdicts import Level
 from core.workflows.custody import read_trail, verify
 from core.workflows.history import issued_pdf
 from core.workflows.periodic import Issued
@@ -28,7 +28,7 @@ def finding_rows(findings: list[Finding]) -> None:
         who.caption(
             plain((finding.owner or "No owner yet") + (f", due {finding.due}" if finding.due else ""))
         )
-        state.markdown(badge(Status.CLEAR, "Closed") if finding.closed else badge(Status.ALERT, "Open"))
+        state.markdown(badge(None, "Closed") if finding.closed else badge(Level.ALARM, "Open"))
 
 
 def report_rows(reports: list[Issued]) -> None:

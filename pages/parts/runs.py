@@ -8,6 +8,7 @@ from core.images.display import DEFAULT_OPACITY
 from core.report.common import moment
 from core.report.kinds import KINDS, document_of
 from core.runs import Run
+from core.verdicts import with_level
 from core.workflows.history import pictures_of, run_csv, run_pdf
 
 from .blocks import Painter, badge
@@ -55,4 +56,4 @@ def run_rows(runs: list[Run], key: str) -> None:
         when.caption(plain(f"{moment(run.created)}{'' if run.plan else ', exploratory'}"))
         with what:
             link("run", run.title, id=run.id)
-        outcome.markdown(badge(run.status, run.headline))
+        outcome.markdown(badge(run.level, with_level(run.level, run.headline)))

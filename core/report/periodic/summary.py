@@ -1,4 +1,4 @@
-from ...runs import Status
+from ...verdicts import Level
 from ...wording import count
 from .. import subgroups
 from ..blocks import Banner, Block, Bullets, Figures, Text
@@ -21,9 +21,9 @@ def blocks(period: Period) -> list[Block]:
     sets = [summary for run, _ in period.standing.looks for summary in run.sets]
     images = sum(run.sets[-1].accounting.used for run, _ in period.standing.looks)
     figures = {"Batches": len(period.looks), "Images": images, "Alarms": alarms, "Open findings": still_open}
-    status = Status.ALERT if still_open else Status.CAUTION if alarms else Status.CLEAR
+    level = Level.ALARM if still_open else Level.CHANGE if alarms else Level.NONE
     return [
-        Banner(status, headline, text if period.standing.findings else ""),
+        Banner(level, headline, text if period.standing.findings else ""),
         *synthetic_notice(sets),
         *stand_in_notice(period.looks[-1].versions),
         Figures([(name, f"{number:,}") for name, number in figures.items()]),

@@ -154,7 +154,7 @@ def test_the_frozen_workspace_opens_whole_though_a_folder_is_gone():
         "power",
         "look",
     }
-    assert all(document_of(run).sections[0].blocks[0].status == run.status for run in runs)
+    assert all(document_of(run).sections[0].blocks[0].level == run.level for run in runs)
     shift = next(run for run in runs if run.kind == "shift")
     assert document_of(shift).sections[0].blocks[0].headline == shift.headline == "Shift detected"
     records = verify().records
