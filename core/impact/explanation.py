@@ -16,11 +16,14 @@ from .table_groups import concentration, newcomers
 from .task import answers_of
 
 _MOST_CAUSES = 4
+_USUAL_TASK = Task()
 # Noise passes for fine detail, and sharpening amplifies noise.
 _ONE_CHANGE = (("noise", True), ("sharpness", True))
 
 
-def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitate) -> Explanation:
+def explain(
+    pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitate, task: Task = _USUAL_TASK
+) -> Explanation:
     """Without a shift no cause is named, but the mix of attributes is still reported."""
     bootstrap = Bootstrap(pair, rng)
     mixes = changes(pair, fit_probes(pair, pair.even_fold), bootstrap)
@@ -41,7 +44,7 @@ def explain(pair: Pair, shifted: bool, rng: np.random.Generator, imitate: Imitat
         explanation,
         causes=_located(pair, ranked),
         mix=[change.mix for change in mixes],
-        expectation=_expectation(pair, leading, bootstrap) if leading and not mostly_new else None,
+        expectation=_expectation(pair, leading, bootstrap, task) if leading and not mostly_new else None,
         typical=case.typical_picture(),
     )
 
@@ -67,7 +70,7 @@ def _located(pair: Pair, ranked: list[Candidate]) -> list[Cause]:
     ]
 
 
-def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap) -> Expectation | None:
+def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap, task: Task) -> Expectation | None:
     outputs, attributes = pair.reference_outputs, pair.pooled.attributes
     if "label" not in attributes or not len(outputs.columns):
         return None
@@ -77,9 +80,10 @@ def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap) -> Expectatio
     if len(np.unique(change.target.values[rows])) < 2:
         return None
     try:
-        answers = answers_of(attributes["label"].iloc[rows], outputs.iloc[rows], Task())
+        answers = answers_of(attributes["label"].iloc[rows], outputs.iloc[rows], task)
     except InputError:  # Which labels count as positive is the reviewer's choice, on the Subgroups screen.
         return None
     correct = np.full(len(pair.deployed), np.nan)
     correct[rows] = answers.correct
-    return expected_accuracy(change, correct, bootstrap)
+    threshold = None if answers.scores is None else answers.threshold
+    return replace(expected_accuracy(change, correct, bootstrap), threshold=threshold)

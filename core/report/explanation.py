@@ -81,10 +81,11 @@ def _expectation(explanation: Explanation) -> list[Block]:
     blocks: list[Block] = []
     if found := explanation.expectation:
         column = spoken(found.column)
+        operating = "" if found.threshold is None else f" at a threshold of {found.threshold:g}"
         blocks.append(
             Lead(
-                f"With this mix of {column}, expect an accuracy of about {found.expected:.0%} (95% interval "
-                f"{found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
+                f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} "
+                f"(95% interval {found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
             )
         )
         blocks.append(

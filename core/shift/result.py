@@ -145,6 +145,8 @@ class Expectation:
     expected: float
     low: float
     high: float
+    threshold: float | None = None
+    """The score from which the model calls an image positive, if it has such an operating point."""
 
 
 @dataclass(frozen=True)
