@@ -10,6 +10,7 @@ import pandas as pd
 from ..images.accounting import Accounting, Skipped, skipped_frame
 from ..images.assembly import Reading, Source
 from ..images.scan import Scan
+from ..privacy import SMALL_SET
 from ..workspace import write_whole
 from .shelf import Shelf
 
@@ -35,6 +36,11 @@ class StoredSet:
     accounting: Accounting | None = None
     question: str = ""
     """What the user must answer before the set can be tested."""
+
+    @property
+    def recorded_name(self) -> str:
+        """For any text that the history keeps. A set that could not be counted may be one patient's."""
+        return self.accounting.recorded(self.name) if self.accounting else SMALL_SET
 
 
 SETS = Shelf("sets", "image set", StoredSet)
