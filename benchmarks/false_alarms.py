@@ -1,6 +1,7 @@
 """False alarms with no shift: random splits of real patients."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,9 @@ DESIGNS = {
     "NIH chest, uneven series against one, 200 against 50": ("nih-chest", 200, 50, "one"),
     "DeepDRiD, 10 of 25 patients in both sets, two images each": ("deepdrid", 100, 25, "returning"),
     "DeepDRiD as JPEG against PNG, 100 against 25": ("deepdrid", 100, 25, "png"),
+    "DeepDRiD, the same 25 patients in both sets, two images each": ("deepdrid", 25, 25, "returning"),
+    "NIH chest, each set numbered from 1 by sex, 200 against 50": ("nih-chest", 200, 50, "numbered"),
+    "NIH chest, each set numbered from 1 by sex, 50 against 50": ("nih-chest", 50, 50, "numbered"),
 }
 
 
@@ -31,9 +35,18 @@ def split(patients, first, second, images, rng):
     turn = pd.Series(rng.random(len(patients))).groupby(patients).rank().to_numpy()
     reference, deployment = place < first, (place >= first) & (place < first + second)
     if images == "returning":
-        reference, deployment = reference & (turn <= 2), (place >= first - 10) & (place < first + second - 10)
-        deployment &= turn > 2
+        start = first - (second if first == second else 10)
+        reference, deployment = (
+            reference & (turn <= 2),
+            (place >= start) & (place < start + second) & (turn > 2),
+        )
     return np.flatnonzero(reference), np.flatnonzero(deployment & ((turn == 1) | (images != "one")))
+
+
+def numbered_by_sex(sample):
+    """As if the set's own IDs ran from 1, the women first. Equal IDs in two sets are then two people."""
+    order = pd.unique(sample.patients[np.argsort(sample.attributes["sex"].to_numpy(str), kind="stable")])
+    return replace(sample, patients=pd.Index(order).get_indexer(sample.patients).astype(str).astype(object))
 
 
 def main(share=1.0):
@@ -47,10 +60,12 @@ def main(share=1.0):
             alarms = []
             for seed in range(int(splits * share)):
                 left, right = split(patients, first, second, images, np.random.default_rng([number, seed]))
-                usual = reference.take(left)
+                usual, later = reference.take(left), deployment.take(right)
+                if images == "numbered":
+                    usual, later = numbered_by_sex(usual), numbered_by_sex(later)
                 if method == "auto":
                     usual = with_faults(usual, sets[0].select(left), default_encoder(), crop=False)
-                pvalue = pvalue_of(usual, deployment.take(right), Settings(method, seed=seed))
+                pvalue = pvalue_of(usual, later, Settings(method, seed=seed))
                 alarms.append(pvalue <= 0.05)
             row[f"{method}, {len(alarms):,} splits"] = rate(sum(alarms), len(alarms))
         print(row, file=sys.stderr, flush=True)

@@ -109,5 +109,6 @@ def delays(years, share=0.78):
 
 
 if __name__ == "__main__":
-    delayed = delays(80)
-    publish("monitoring", false_alarms(500), delayed)
+    share = float(sys.argv[1]) if sys.argv[1:] else 1
+    delayed = delays(round(80 * share))
+    publish("monitoring", false_alarms(round(500 * share)), delayed)

@@ -1,4 +1,9 @@
-"""Pool samples so that, with no shift, their patients are interchangeable."""
+"""Pool samples so that, with no shift, their patients are interchangeable.
+
+An ID in both the reference and a batch may be one person, or two sets that were each numbered from 1. Its two
+visits are shuffled as two patients. That is exact for two people and cautious for one, whose visits only make
+the sides more alike. Leaving one out would skew a set that is numbered class by class, and so raise false alarms.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +16,7 @@ import torch
 from ..networks.device import tensor
 from ..networks.scaling import Scaling
 from ..wording import count
+from .kernels import nearest
 from .permutation import Shuffles
 from .sample import PixelLoader, Sample, joined
 
@@ -20,6 +26,8 @@ MOST_A_PATIENT = 32
 FOLDS = 5
 # Patient averages vary as 1 / images. Below this gap between samples, matching would only waste images.
 _SPREAD_GAP = 0.05
+# A patient who is in one set only shows as a shift only among enough others who are shuffled freely too.
+_FREE_FOR_EACH_UNSHARED = 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,10 @@ class Pair:
     """Patients numbered from 0; one who is in several sets has one number."""
     membership: np.ndarray
     """For each patient: 1 in the reference only, 2 on the deployment side only, 3 in both."""
+    paired: np.ndarray
+    """For each patient, whether their two visits are compared with each other."""
+    recurring: bool
+    """Whether any ID came in several sets."""
     tested: np.ndarray
     """Rows that enter the statistic. The others may still teach a probe or a classifier."""
     fold: np.ndarray
@@ -70,7 +82,7 @@ class Pair:
     def shuffles(self, count: int, rng: np.random.Generator, rows: np.ndarray | None = None) -> Shuffles:
         """Of these rows; by default of all that are tested."""
         rows = self.tested if rows is None else rows
-        return Shuffles(self.patient[rows], self.period[rows], count, rng)
+        return Shuffles(self.patient[rows], self.period[rows], count, rng, self.paired)
 
     def pictures_of(self, ranked: np.ndarray, most: int) -> list[str]:
         """The first of these rows, one a patient."""
@@ -88,27 +100,41 @@ def pair_up(
     samples = [reference, *([deployment] if isinstance(deployment, Sample) else deployment)]
     notes: list[str] = []
     distinct = _distinct_rows(samples, notes)
-    rows = _at_most(distinct, MOST_POOLED_A_SIDE, rng)
+    recurring = bool(distinct.drop_duplicates(["patient", "period"])["patient"].duplicated().any())
+    latest = _in_latest_batch(distinct, notes)
+    rows = _at_most(latest, MOST_POOLED_A_SIDE, rng)
     rows = rows.assign(patient=pd.factorize(rows["patient"])[0])
-    matched = _matched(rows, len(samples), rng, notes)
+    patient, period = rows["patient"].to_numpy(), rows["period"].to_numpy()
+    parts = [sample.take(rows["row"].to_numpy()[period == i]) for i, sample in enumerate(samples)]
+    pooled = joined(*parts)
+    membership = (np.bincount(patient, period == 0) > 0) + 2 * (np.bincount(patient, period > 0) > 0)
+    paired = _paired(pooled.features, patient, period > 0, membership == 3, rng)
+    matched = _matched(rows, len(samples), paired, rng, notes)
     tested = _at_most(matched, most_tested, rng)
-    if len(rows) < len(distinct) or len(tested) < len(matched):
+    if len(rows) < len(latest) or len(tested) < len(matched):
         notes.append(
             "To bound time and memory, the test used a random subsample of patients with about "
             f"{most_tested:,} images a set."
         )
-    patient, period = rows["patient"].to_numpy(), rows["period"].to_numpy()
-    membership = (np.bincount(patient, period == 0) > 0) + 2 * (np.bincount(patient, period > 0) > 0)
     if shared := int((membership == 3).sum()):
         notes.append(
-            f"Both sets include {count(shared, 'patient')} with the same identifier. Each was kept together "
-            "and compared with their own images in the other set."
+            f"Both sets include {count(shared, 'patient')} with the same identifier. They count in each set, in a "
+            "way that holds whether they are the same people or only share a number."
         )
-    parts = [sample.take(rows["row"].to_numpy()[period == i]) for i, sample in enumerate(samples)]
     fold, even_fold = (deal(kinds, FOLDS, rng)[patient] for kinds in (0 * membership, membership))
-    is_tested = rows.index.isin(tested.index)
     return Pair(
-        joined(*parts), period, patient, membership, is_tested, fold, even_fold, notes, parts[0].outputs, load
+        pooled=pooled,
+        period=period,
+        patient=patient,
+        membership=membership,
+        paired=paired,
+        recurring=recurring,
+        tested=rows.index.isin(tested.index),
+        fold=fold,
+        even_fold=even_fold,
+        notes=notes,
+        reference_outputs=parts[0].outputs,
+        load=load,
     )
 
 
@@ -138,7 +164,8 @@ def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
     if copied.any():
         notes.append(
             f"The sets overlap: {count(int(copied.sum()), 'image')} of the {len(rows) - len(samples[0]):,} from "
-            "deployment had been seen before, pixel for pixel. These copies were left out."
+            "deployment had been seen before, pixel for pixel. These copies were left out, and the figures "
+            "describe the other images."
         )
         owner = rows.groupby("picture")["patient"].transform("first")
         same_person = dict(zip(rows["patient"][copied], owner[copied], strict=True))
@@ -147,36 +174,79 @@ def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
     return rows[~(repeated | copied)]
 
 
+def _in_latest_batch(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Each ID in the last batch that has it. The visits of one patient must not add up as separate evidence."""
+    kept, later = (rows["period"] == 0).to_numpy(copy=True), set[object]()
+    for period in np.unique(rows["period"][~kept])[::-1]:
+        batch = (rows["period"] == period).to_numpy()
+        patients = set(rows["patient"][batch])
+        # What remains of two batches that were numbered anew is the end of the longer list, and no fair sample.
+        if len(patients & later) <= min(len(patients), len(later)) / 2:
+            kept |= batch & ~rows["patient"].isin(later).to_numpy()
+            later |= patients
+    if not kept.all():
+        notes.append(
+            f"Patient identifiers recur between batches, so the evidence leaves out {count(int((~kept).sum()), 'image')} "
+            "of earlier ones. If each batch is numbered anew, give every patient an identifier of their own."
+        )
+    return rows[kept]
+
+
 def _at_most(rows: pd.DataFrame, images: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Whole patients at random, up to about this many images a side. Both sides take patients in one order."""
+    """Whole patients at random, up to about this many images a side. All sets take patients in one order."""
     deployed = rows["period"] > 0
     if max(deployed.sum(), (~deployed).sum()) <= images:
         return rows
     codes, patients = pd.factorize(rows["patient"])
     turn = pd.Series(rng.permutation(len(patients))[codes], index=rows.index)
+    # Batches take turns, so that a small one stays whole beside large ones.
     # "min" lets the last patient finish, and so keeps one whose own images pass the limit.
+    turn = turn.groupby(rows["period"]).rank(method="min")
     return rows[turn.groupby(deployed).rank(method="min") <= images]
 
 
-def _matched(rows: pd.DataFrame, periods: int, rng: np.random.Generator, notes: list[str]) -> pd.DataFrame:
+def _paired(
+    features: np.ndarray,
+    patient: np.ndarray,
+    deployed: np.ndarray,
+    shared: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The patients who were evidently imaged twice, where the sets are of nearly the same people.
+
+    Comparing a patient with themselves finds far smaller changes, but it is blind to who came back, and it
+    misleads where equal IDs are two people. So most of their images must be nearest to their other visit.
+    """
+    paired = np.zeros(len(shared), dtype=bool)
+    most = shared.sum() - _FREE_FOR_EACH_UNSHARED * (~shared).sum()
+    if most <= 0:
+        return paired
+    offered = rng.permutation(np.flatnonzero(shared))[: min(most, MOST_TESTED_A_SIDE)]
+    rows, visit = np.flatnonzero(np.isin(patient, offered)), 2 * patient + deployed
+    found = nearest(features[rows], features, 1, groups=(visit[rows], visit))[1][:, 0]
+    recognised = np.bincount(patient[rows], patient[found] == patient[rows], len(shared))
+    sizes = np.bincount(visit, minlength=2 * len(shared)).reshape(-1, 2)
+    # The two visits trade places, so they must be of one size.
+    return (recognised > sizes.sum(axis=1) / 2) & (sizes[:, 0] == sizes[:, 1])
+
+
+def _matched(
+    rows: pd.DataFrame, periods: int, paired: np.ndarray, rng: np.random.Generator, notes: list[str]
+) -> pd.DataFrame:
     """Drop images at random until all sets have the same spread of images a patient.
 
     The average of four images varies less than one image does, which a permutation would read as a shift.
     """
     unit = rows["patient"].to_numpy() * periods + rows["period"].to_numpy()
-    sizes = np.bincount(unit, minlength=periods * (rows["patient"].max() + 1)).reshape(-1, periods)
-    returning = (sizes > 0).sum(axis=1) > 1
-    # A returning patient's visits trade places with each other, so they must be of one size.
-    smallest = np.where(sizes > 0, sizes, MOST_A_PATIENT).min(axis=1, keepdims=True)
-    allowed = np.minimum(sizes, np.minimum(smallest, MOST_A_PATIENT))
-    for kind in (returning, ~returning):
-        members = {p: own for p in range(periods) if len(own := np.flatnonzero((sizes[:, p] > 0) & kind))}
-        counts = {p: allowed[own, p] for p, own in members.items()}
-        if len(counts) > 1 and np.ptp([np.mean(1 / each) for each in counts.values()]) > _SPREAD_GAP:
-            for p, own in members.items():
-                quantiles = (np.arange(len(own)) + 0.5) / len(own)
-                least = [np.sort(each)[(quantiles * len(each)).astype(int)] for each in counts.values()]
-                allowed[own[np.lexsort((rng.random(len(own)), counts[p]))], p] = np.min(least, axis=0)
+    sizes = np.bincount(unit, minlength=periods * len(paired)).reshape(-1, periods)
+    allowed = np.minimum(sizes, MOST_A_PATIENT)
+    members = {p: own for p in range(periods) if len(own := np.flatnonzero((sizes[:, p] > 0) & ~paired))}
+    counts = {p: allowed[own, p] for p, own in members.items()}
+    if len(counts) > 1 and np.ptp([np.mean(1 / each) for each in counts.values()]) > _SPREAD_GAP:
+        for p, own in members.items():
+            quantiles = (np.arange(len(own)) + 0.5) / len(own)
+            least = [np.sort(each)[(quantiles * len(each)).astype(int)] for each in counts.values()]
+            allowed[own[np.lexsort((rng.random(len(own)), counts[p]))], p] = np.min(least, axis=0)
     if (allowed == sizes).all():
         return rows
     turn = pd.Series(rng.random(len(rows))).groupby(unit).rank().to_numpy()

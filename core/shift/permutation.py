@@ -10,6 +10,8 @@ from ..networks.device import array, tensor
 from .result import FEWEST_PATIENTS, MOST_PERMUTATIONS, Evidence, Settings
 
 _STRIP = 256
+# Fewer pairs can be swapped in too few ways for the smallest alpha.
+_FEWEST_PAIRS = 12
 
 
 class TooFewPatientsError(Exception):
@@ -31,25 +33,30 @@ class Outcome:
 class Shuffles:
     """The observed assignment of patients to sets, followed by random ones.
 
-    A unit is one patient's images in one set. Patients trade all their places with others who are in as
-    many sets, and a returning patient's units also trade places among themselves.
+    A unit is one patient's images in one set. Units trade places freely, but the two of a patient who is
+    `paired` trade only with each other.
     """
 
-    def __init__(self, patient: np.ndarray, period: np.ndarray, count: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        patient: np.ndarray,
+        period: np.ndarray,
+        count: int,
+        rng: np.random.Generator,
+        paired: np.ndarray | None = None,
+    ) -> None:
         periods = int(period.max(initial=0)) + 1
         units, self.unit, sizes = np.unique(
             patient * periods + period, return_inverse=True, return_counts=True
         )
         self.patient, self.share = units // periods, tensor(1 / sizes[self.unit])
-        self.visits = np.bincount(self.patient)[self.patient]
+        twice = np.bincount(self.patient)[self.patient] == 2
+        self.paired = twice & (False if paired is None else paired[self.patient])
+        self.paired &= self.paired.sum() >= 2 * _FEWEST_PAIRS
         self.periods = np.tile((units % periods).astype(np.int16), (count + 1, 1))
-        for visits in np.unique(self.visits):
-            alike = np.flatnonzero(self.visits == visits)
-            places = self.periods[0, alike].reshape(-1, visits)
-            traded = places[rng.permuted(np.tile(np.arange(len(places), dtype=np.int32), (count, 1)), axis=1)]
-            self.periods[1:, alike] = (rng.permuted(traded, axis=2) if visits > 1 else traded).reshape(
-                count, -1
-            )
+        self.periods[1:, ~self.paired] = rng.permuted(self.periods[1:, ~self.paired], axis=1)
+        pairs = self.periods[1:, self.paired].reshape(count, self.paired.sum() // 2, 2)
+        self.periods[1:, self.paired] = rng.permuted(pairs, axis=2).reshape(count, self.paired.sum())
 
     def means(self, values: torch.Tensor) -> torch.Tensor:
         """From a row an image to a row a unit."""
@@ -62,31 +69,45 @@ class Shuffles:
         return means.index_add_(0, tensor(self.unit), weighted)
 
     def between(self, kernel: torch.Tensor) -> torch.Tensor:
-        """A kernel on images as one on units, centred, and 0 wherever both are of one patient."""
+        """A kernel on images as one on units, centred, and 0 where both are evidently of one person.
+
+        Two visits of one ID are one person if either is the other's best match. Their likeness would hide a shift,
+        whereas leaving it out for two people who share a number would feign one.
+        """
         between = kernel if (np.diff(self.unit) == 1).all() else self.means(self.means(kernel).T.contiguous())
         between = between - between.mean()  # MMD ignores a constant, and float32 sums are better without it.
-        return between.masked_fill_(tensor(self.patient)[:, None] == tensor(self.patient), 0)
+        between.fill_diagonal_(0)
+        first = tensor(np.flatnonzero(np.diff(self.patient) == 0))
+        first = first[(between[first].argmax(1) == first + 1) | (between[first + 1].argmax(1) == first)]
+        between[first, first + 1] = between[first + 1, first] = 0
+        return between
 
 
 class Permutations:
-    """Two sides: the sets from `start` on, against those before.
+    """Two sides: the sets from `start` on, against those before `end`, which by default are all the others.
 
     Every statistic returns a row for each assignment, the observed one first, from one matrix product.
     """
 
-    def __init__(self, shuffles: Shuffles, alpha: float, start: int = 1) -> None:
+    def __init__(self, shuffles: Shuffles, alpha: float, start: int = 1, end: int | None = None) -> None:
         self.shuffles = shuffles
-        observed, single = shuffles.periods[0] >= start, shuffles.visits == 1
-        self.deployment_patients = int(observed.sum())
-        self.reference_patients = len(observed) - self.deployment_patients
-        returning = len(np.unique(shuffles.patient[observed & ~single]))
-        arrangements = math.comb(int(single.sum()), int(observed[single].sum())) * 2**returning
+        after, before = shuffles.periods >= start, shuffles.periods < (end or start)
+        self.deployment_patients, self.reference_patients = int(after[0].sum()), int(before[0].sum())
+        free, pairs = ~shuffles.paired, int((after[0] & shuffles.paired).sum())
+        arrangements = math.comb(int(free.sum()), int(after[0, free].sum())) * 2**pairs
         if (
             min(self.reference_patients, self.deployment_patients) < FEWEST_PATIENTS
             or arrangements < 2 / alpha
         ):
             raise TooFewPatientsError
-        self._members = tensor(shuffles.periods >= start).float()
+        self._members = tensor(after).float()
+        self._others = tensor(before)
+        self._all_take_part = bool((after[0] | before[0]).all())
+
+    @property
+    def _signed(self) -> torch.Tensor:
+        """Weights of the units that give the deployment's mean minus the reference's."""
+        return self._members / self.deployment_patients - self._others / self.reference_patients
 
     def mean_difference(self, values: torch.Tensor) -> np.ndarray:
         """Deployment minus reference for each column, in units of its spread under permutation."""
@@ -94,16 +115,21 @@ class Permutations:
         means -= means.mean(0)
         spread = means.std(0)
         standard = torch.where(spread > 1e-9 * values.abs().amax(0), means / spread, 0).float()
-        # With centred values the reference's sum is minus the deployment's.
         scale = math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
-        return array(self._members @ standard).astype(float) * scale
+        return array(self._signed @ standard).astype(float) / scale
 
     def mmd(self, between: torch.Tensor) -> np.ndarray:
         """Unbiased squared MMD, from `Shuffles.between`."""
         n, m = self.deployment_patients, self.reference_patients
         within_deployment, from_deployment = self._sums(between)
-        across = from_deployment - within_deployment
-        within_reference = between.sum(dtype=torch.float64) - within_deployment - 2 * across
+        if self._all_take_part:  # The other sums then follow without a second product.
+            across = from_deployment - within_deployment
+            within_reference = between.sum(dtype=torch.float64) - within_deployment - 2 * across
+        else:
+            from_reference = self._others.float() @ between
+            across, within_reference = (
+                (from_reference * side).sum(1, dtype=torch.float64) for side in (self._members, self._others)
+            )
         return array(
             within_deployment / (n * (n - 1)) + within_reference / (m * (m - 1)) - 2 * across / (n * m)
         )
@@ -141,8 +167,7 @@ class Permutations:
         steps = tensor(np.flatnonzero(np.diff(values[order]) > 0))
         if not len(steps):
             return np.zeros(len(self._members))
-        signed = self._members / self.deployment_patients - (1 - self._members) / self.reference_patients
-        weights = signed[:, tensor(self.shuffles.unit[order])] * self.shuffles.share[tensor(order)]
+        weights = self._signed[:, tensor(self.shuffles.unit[order])] * self.shuffles.share[tensor(order)]
         return array(weights.cumsum(1, dtype=torch.float64)[:, steps].abs().amax(1))
 
 

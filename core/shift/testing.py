@@ -15,7 +15,7 @@ from .result import FEWEST_PATIENTS, Counts, Explanation, Settings, ShiftResult,
 from .sample import PixelLoader, Sample
 
 
-def _test(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
+def outcome_of(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     module = import_module(f".{settings.method}", __package__)
     return getattr(module, settings.method)(pair, settings, rng)
 
@@ -26,7 +26,7 @@ def pvalue_of(
     """The p-value of `compare` and nothing else, for simulations."""
     rng = np.random.default_rng(settings.seed)
     try:
-        return _test(pair_up(reference, deployment, rng, load), settings, rng).pvalue
+        return outcome_of(pair_up(reference, deployment, rng, load), settings, rng).pvalue
     except TooFewPatientsError:
         return 1.0
 
@@ -53,7 +53,7 @@ def compare(
     pair = pair_up(reference, deployment, rng, load)
     counts = [Counts(len(sample), len(set(sample.patients))) for sample in (reference, deployment)]
     try:
-        outcome = _test(pair, settings, rng)
+        outcome = outcome_of(pair, settings, rng)
     except TooFewPatientsError:
         advice = _advice(pair, settings)
         return ShiftResult(Verdict.TOO_FEW, 1.0, settings, counts[0], counts[1], notes=[*pair.notes, advice])

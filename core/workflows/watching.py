@@ -48,4 +48,5 @@ def look_at(
     encoder: Encoder | None = None,
 ) -> tuple[Look, list[str]]:
     _, (first, *others), notes = samples_for([reference, *batches], settings, encoder or default_encoder())
-    return look(first, others, settings, np.random.default_rng([settings.seed, number])), notes
+    found = look(first, others, settings, np.random.default_rng([settings.seed, number]))
+    return found, [*found.notes, *notes]

@@ -11,11 +11,11 @@ from shiftwatch.core.shift.result import Settings, look_settings
 from tests.builders import clustered, folder_of
 
 
-def test_shuffles_keep_each_sets_size_and_never_put_a_patient_twice_into_one():
-    patient, period = np.array([0, 0, 1, 1, 2, 3, 4, 5]), np.array([0, 1, 0, 2, 0, 1, 2, 2])
-    periods = Shuffles(patient, period, 500, np.random.default_rng(0)).periods
+def test_shuffles_keep_each_sets_size_and_swap_a_pair_only_with_itself():
+    patient, period = np.r_[np.repeat(range(12), 2), 12, 12, 13], np.r_[[0, 2] * 12, 0, 2, 1]
+    periods = Shuffles(patient, period, 500, np.random.default_rng(0), np.arange(14) < 12).periods
     assert (np.sort(periods, axis=1) == np.sort(period)).all()
-    assert (periods[:, 0] != periods[:, 1]).all() and len({tuple(row) for row in periods[:, :4]}) == 8
+    assert (periods[:, 0] != periods[:, 1]).all() and len({tuple(row) for row in periods[:, -3:]}) == 6
 
 
 def test_false_alarms_stay_in_the_budget_with_a_reused_reference_and_returning_patients():

@@ -8,9 +8,9 @@ from shiftwatch.core.shift.kernels import row_products
 from shiftwatch.core.shift.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue
 
 
-def engine(patient, deployed, count=4999, alpha=0.05):
+def engine(patient, deployed, count=4999, alpha=0.05, paired=None):
     return Permutations(
-        Shuffles(np.asarray(patient), np.asarray(deployed), count, np.random.default_rng(0)), alpha
+        Shuffles(np.asarray(patient), np.asarray(deployed), count, np.random.default_rng(0), paired), alpha
     )
 
 
@@ -31,12 +31,12 @@ def test_mean_difference_agrees_with_scipys_exact_test():
 
 def test_patients_in_both_sets_make_scipys_paired_test():
     rng = np.random.default_rng(2)
-    before = rng.normal(0, 10, 10)
-    after = before + rng.normal(0.4, 1, 10)
+    before = rng.normal(0, 10, 12)
+    after = before + rng.normal(0.4, 1, 12)
     exact = stats.permutation_test(
         (after - before,), np.mean, permutation_type="samples", alternative="greater", n_resamples=np.inf
     )
-    statistics = engine([*range(10)] * 2, np.arange(20) >= 10).mean_difference(
+    statistics = engine([*range(12)] * 2, np.arange(24) >= 12, paired=np.ones(12, bool)).mean_difference(
         tensor(np.r_[before, after][:, None])
     )
     assert pvalue(statistics[:, 0]) == pytest.approx(exact.pvalue, abs=0.02)
@@ -67,6 +67,17 @@ def test_mmd_is_the_mean_over_pairs_of_different_patients():
     assert permutations.mmd(permutations.shuffles.between(tensor(kernel)))[0] == pytest.approx(
         expected, abs=1e-6
     )
+
+
+def test_sets_between_the_two_sides_take_no_part():
+    points, period = np.random.default_rng(7).normal(size=(24, 3)), np.repeat([0, 1, 2], [10, 6, 8])
+    three = Permutations(Shuffles(np.arange(24), period, 9, np.random.default_rng(0)), 0.05, start=2, end=1)
+    two, outer = engine(range(18), np.arange(18) >= 10, 9), points[period != 1]
+    assert three.mmd(three.shuffles.between(tensor(points @ points.T)))[0] == pytest.approx(
+        two.mmd(two.shuffles.between(tensor(outer @ outer.T)))[0], abs=1e-5
+    )
+    gap = (points[period == 2].mean(0) - points[period == 0].mean(0)) / points.std(0, ddof=1)
+    np.testing.assert_allclose(three.mean_difference(tensor(points))[0], gap / np.sqrt(1 / 8 + 1 / 10), 1e-4)
 
 
 def test_products_in_strips_equal_whole_ones():
