@@ -1,6 +1,7 @@
 """The bytes of one file to upright pixel values. The content decides the format, never the extension."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -10,8 +11,15 @@ from . import limits
 from .levels import DETECTOR, Levels
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-_BITS_PER_SAMPLE = 258
+_BITS_PER_SAMPLE, _TILE_WIDTH, _TILE_LENGTH = 258, 322, 323
 _PHOTOMETRIC_INTERPRETATION, _WHITE_IS_ZERO = 262, 0
+
+
+def read_file(path: Path) -> bytes:
+    if path.stat().st_size > limits.BYTES_A_FILE:
+        gigabytes = limits.BYTES_A_FILE // limits.GIGABYTE
+        raise UnreadableImageError(f"Too large: past the limit of {gigabytes} GB a file. Export one frame.")
+    return path.read_bytes()
 
 
 def is_dicom(data: bytes) -> bool:
@@ -57,11 +65,19 @@ def decode(data: bytes, *, at_least: int | None = None) -> tuple[Levels, tuple[i
         raise UnreadableImageError(f"Cut short or damaged ({error}). Copy it again.") from error
 
 
+def opened(data: bytes) -> Image.Image:
+    """The header alone, of a picture that is within the limits."""
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    check_pixel_count(*image.size)
+    tags = getattr(image, "tag_v2", {})
+    check_pixel_count(tags.get(_TILE_WIDTH, 0), tags.get(_TILE_LENGTH, 0))  # A tile is decoded whole.
+    return image
+
+
 def _decode_with_pillow(data: bytes, at_least: int | None) -> tuple[Levels, tuple[int, int]]:
-    image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    image = opened(data)
     width, height = image.size
-    check_pixel_count(width, height)
-    if _has_deep_colour(image, data):
+    if has_deep_colour(image, data):
         levels = Levels(_deep_colour(data), scale=DETECTOR)
         return levels, (levels.values.shape[1], levels.values.shape[0])
     if at_least:
@@ -91,7 +107,7 @@ def _levels(image: Image.Image, white_is_zero: bool) -> Levels:
     return Levels(np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB")))
 
 
-def _has_deep_colour(image: Image.Image, data: bytes) -> bool:
+def has_deep_colour(image: Image.Image, data: bytes) -> bool:
     if image.mode not in ("RGB", "RGBA"):
         return False
     if image.format == "PNG":

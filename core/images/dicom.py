@@ -1,18 +1,28 @@
 """DICOM pixels as a viewer would show them (PS3.3 C.11), each step through pydicom's own function."""
 
-import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import loky
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, get_decoder, pixel_array
+from pydicom.encaps import generate_frames
+from pydicom.pixels import (
+    apply_color_lut,
+    apply_modality_lut,
+    apply_voi_lut,
+    as_pixel_options,
+    get_decoder,
+    pixel_array,
+)
 
 from ..errors import UnreadableImageError
+from .codestreams import declared_samples
 from .decode import check_pixel_count
+from .dicom_parsing import read_dataset
 from .levels import ARBITRARY_UNITS, DETECTOR, Levels
 
 # Validation warnings quote the offending value, which may be a name.
@@ -35,25 +45,36 @@ def damage_reported() -> Iterator[None]:
         raise UnreadableImageError(f"Cut short or damaged DICOM ({cause}). Export it again.") from error
 
 
-def read_dataset(data: bytes, *, stop_before_pixels: bool = False) -> pydicom.Dataset:
-    dataset = pydicom.dcmread(io.BytesIO(data), force=True, stop_before_pixels=stop_before_pixels)
-    if "TransferSyntaxUID" not in dataset.file_meta:
-        implicit = dataset.original_encoding[0]
-        syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
-        dataset.file_meta.TransferSyntaxUID = syntax
-    return dataset
+def frame_count(dataset: pydicom.Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def coded_frames(dataset: pydicom.Dataset) -> Iterator[bytes]:
+    count, offsets = frame_count(dataset), as_pixel_options(dataset).get("extended_offsets")
+    frames = generate_frames(dataset.PixelData, number_of_frames=count, extended_offsets=offsets)
+    room = len(dataset.PixelData)
+    for frame in islice(frames, count):
+        if (room := room - len(frame)) < 0:
+            raise ValueError("its frames overlap")
+        yield frame
+
+
+def check_picture(dataset: pydicom.Dataset) -> None:
+    if "FloatPixelData" in dataset:
+        raise UnreadableImageError("Floating-point DICOM is not supported. Export it with 16 bits.")
+    if "Rows" not in dataset or "PixelData" not in dataset:
+        raise UnreadableImageError(
+            "A DICOM file with no picture: a report, an index, or an image that was cut short."
+        )
+    check_pixel_count(dataset.Columns, dataset.Rows)
 
 
 def decode_dicom(data: bytes) -> Levels:
     """The picture in a DICOM file; of a multi-frame file, the middle frame."""
     with damage_reported():
         dataset = read_dataset(data)
-        if "Rows" not in dataset or not any(f"{kind}PixelData" in dataset for kind in ("", "Float")):
-            raise UnreadableImageError(
-                "A DICOM file with no picture: a report, an index, or an image that was cut short."
-            )
-        check_pixel_count(dataset.Columns, dataset.Rows)
-        frame = int(dataset.get("NumberOfFrames") or 1) // 2
+        check_picture(dataset)
+        frame = frame_count(dataset) // 2
         stored = _stored_values(dataset, frame)
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             return _palette_colour(stored, dataset)
@@ -64,7 +85,12 @@ def decode_dicom(data: bytes) -> Levels:
 
 
 def _stored_values(dataset: pydicom.Dataset, frame: int) -> np.ndarray:
-    plugin = _plugin(dataset)
+    plugin, syntax = _plugin(dataset), dataset.file_meta.TransferSyntaxUID
+    if syntax.is_compressed and syntax != uid.RLELossless:
+        coded = next(islice(coded_frames(dataset), frame, None), b"")
+        # Some writers round a picture up to whole blocks, or add a channel.
+        if declared_samples(coded) > 4 * (dataset.Rows + 16) * (dataset.Columns + 16):
+            raise ValueError("its compressed picture is larger than its header says")
     if plugin != "gdcm":
         return pixel_array(dataset, index=frame, decoding_plugin=plugin)
     # GDCM aborts on some damaged files, so it gets a process of its own, and one file at a time.
@@ -92,7 +118,8 @@ def _plugin(dataset: pydicom.Dataset) -> str:
 def _palette_colour(stored: np.ndarray, dataset: pydicom.Dataset) -> Levels:
     colours = apply_color_lut(stored, dataset)[..., :3]
     # Some writers put 8-bit colours into a 16-bit table.
-    brightest = apply_color_lut(np.arange(2**dataset.BitsStored, dtype=stored.dtype), dataset).max()
+    entries = np.arange(2 ** min(dataset.BitsStored, 16), dtype=stored.dtype)
+    brightest = apply_color_lut(entries, dataset).max()
     return Levels(colours, white=255 if brightest <= 255 else 65535)
 
 
@@ -111,8 +138,6 @@ def _monochrome(stored: np.ndarray, dataset: pydicom.Dataset) -> Levels:
     for keyword in ("WindowCenter", "WindowWidth", "RescaleSlope", "RescaleIntercept"):
         if keyword in dataset and dataset[keyword].is_empty:
             del dataset[keyword]
-    if stored.dtype.kind == "f":
-        raise UnreadableImageError("Floating-point DICOM is not supported. Export it with 16 bits.")
     if scale := _open_scale(dataset):
         return Levels(stored, scale=scale, inverted=inverted)
     # The tables are applied to each value once, not to each of a mammogram's 50 million pixels.

@@ -7,10 +7,15 @@ PIXELS_AN_IMAGE = 150_000_000
 BYTES_A_FILE = 2 * GIGABYTE
 FILES_A_SET = 1_000_000
 FOLDER_DEPTH = 32
+PATHS_TO_A_FOLDER = 100
 UNPACKED_BYTES = 1000 * GIGABYTE
 # Images shrink by a factor of ten at the very most; far more is a decompression bomb.
 UNPACKED_RATIO = 200
 UNPACKED_RATIO_FROM = 1 * GIGABYTE
+INFLATED_RATIO_FROM = 100 * MEGABYTE
+# Of a DICOM header. A multi-frame file has some 20 items and 100 elements for each frame.
+DICOM_ITEMS = 250_000
+DICOM_ELEMENTS = 1_500_000
 TABLE_BYTES = 250 * MEGABYTE
 TABLE_COLUMNS = 1000
 TABLE_CELLS = 30_000_000

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,11 +30,14 @@ class Listing:
     files: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     system_files: int = 0
+    visits: Counter[Path] = field(default_factory=Counter)
+    """By how many paths each real folder was reached."""
 
 
 def is_within(path: Path, roots: list[Path] | None) -> bool:
     """Whether `path`, with links followed, lies under one of `roots`. None allows any place."""
-    return roots is None or any(path.resolve().is_relative_to(root.resolve()) for root in roots)
+    # Unlike `resolve`, `realpath` does not raise for a link that leads to itself.
+    return roots is None or any(Path(os.path.realpath(path)).is_relative_to(root.resolve()) for root in roots)
 
 
 def list_files(folder: Path, roots: list[Path] | None = None) -> Listing:
@@ -51,6 +55,12 @@ def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | N
         raise InputError(
             f"{top.name} has folders nested more than {limits.FOLDER_DEPTH} deep, which is the limit. "
             "Choose a folder nearer to the images."
+        )
+    found.visits[above[-1]] += 1
+    if found.visits[above[-1]] > limits.PATHS_TO_A_FOLDER:
+        raise InputError(
+            f"{top.name} has links that reach one folder by more than {limits.PATHS_TO_A_FOLDER} paths, which is "
+            "the limit. Remove the links, or choose the folder that holds the images themselves."
         )
     try:
         entries = os.scandir(top / prefix)

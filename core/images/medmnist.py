@@ -105,6 +105,10 @@ def _load(folder: Path, split: str, name: str) -> tuple[np.ndarray, np.ndarray]:
         )
     if labels.shape[:1] != images.shape[:1] or not labels.size:
         raise InputError(f"{name} does not have a label for each of its {split} images. Download it again.")
+    if labels.size > limits.TABLE_COLUMNS * len(images):
+        raise InputError(
+            f"{name} has more than {limits.TABLE_COLUMNS:,} labels an image, which is the limit."
+        )
     return images, labels.reshape(len(images), -1)
 
 

@@ -17,10 +17,10 @@ from .. import progress
 from ..cache import ContentCache, content_cache
 from ..errors import UnreadableImageError
 from ..parallel import chunks, in_order
-from . import limits, recent
+from . import recent
 from .accounting import Fate, Skipped
 from .archives import ARCHIVE_SUFFIXES
-from .decode import decode, is_dicom
+from .decode import decode, is_dicom, read_file
 from .levels import Levels, with_shared_range
 from .listing import Listing, display_name
 
@@ -148,10 +148,7 @@ def _scan_chunk(folder: Path, cache: ContentCache, paths: Sequence[str]) -> list
 
 
 def _scan_file(path: Path, cache: ContentCache, fresh: list[tuple[str, str, bytes]]) -> _Seen:
-    if path.stat().st_size > limits.BYTES_A_FILE:
-        gigabytes = limits.BYTES_A_FILE // limits.GIGABYTE
-        raise UnreadableImageError(f"Too large: past the limit of {gigabytes} GB a file. Export one frame.")
-    data = path.read_bytes()
+    data = read_file(path)
     digest = digest_of(data)
     if known := cache.get(digest, _PIPELINE):
         facts = msgspec.json.decode(known, type=Facts)
