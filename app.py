@@ -7,6 +7,7 @@ from core.errors import InputError
 from core.identity import acting_as
 from core.workflows.custody import check_workspace
 from core.workspace import SHIPPED
+from pages.parts.damage import warn_of_damage
 from pages.parts.guard import Guard, signed_in_user
 from pages.parts.screens import SCREENS, show_failure, warn_of_a_full_disk
 
@@ -20,6 +21,7 @@ def main() -> None:
         with acting_as(signed_in_user()):
             warn_of_a_full_disk()
             check_workspace()
+            warn_of_damage()
             screen.run()
     except (InputError, OSError) as error:  # Streamlit would log it, with the names of patients' files.
         show_failure(error)

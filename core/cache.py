@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 
 from filelock import FileLock
 
+from .errors import DamagedError
 from .workspace import home
 
 CACHE = "features.sqlite"
@@ -39,6 +40,9 @@ class ContentCache:
     def copy_to(self, other: sqlite3.Connection) -> None:
         self._connection.backup(other)
 
+    def digests(self) -> set[str]:
+        return {digest for (digest,) in self._connection.execute("SELECT DISTINCT digest FROM computed")}
+
     def forget(self, digests: Iterable[str]) -> None:
         self._connection.execute("PRAGMA secure_delete = ON")
         with self._connection:
@@ -60,4 +64,8 @@ def content_cache() -> Iterator[ContentCache]:
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             raise OSError(errno.ENOSPC, str(error), str(path)) from error
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise DamagedError(
+                f"The cache {path} is damaged. Delete it: what it held is computed again from the images."
+            ) from error
         raise OSError(None, f"{error}; this cache is safe to delete", str(path)) from error

@@ -2,10 +2,18 @@ import errno
 import os
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+FROM_A_BACKUP = "Set SHIFTWATCH_HOME to a new folder, run 'shiftwatch restore' with your latest backup"
 
 
 class InputError(ValueError):
     """Something the user can put right. The message names the thing, the cause and the next step."""
+
+
+class DamagedError(OSError):
+    """Something stored is not as it was written. The message says what, and how to get it back.
+
+    Not an InputError, which work may note and pass over: no result may rest on what is damaged.
+    """
 
 
 class UnreadableImageError(Exception):
@@ -14,7 +22,7 @@ class UnreadableImageError(Exception):
 
 def explain(error: InputError | OSError) -> str:
     """The message for a failure that is the user's or the machine's, not the program's."""
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | DamagedError):
         return str(error)
     place = f" ({error.filename})" if error.filename else ""
     # DuckDB and Arrow give the system's words, but not its number.

@@ -54,8 +54,6 @@ class Plan:
     version: int
     terms: Terms
     reference_name: str
-    fingerprint: str
-    """Of the reference's pictures and table and of the model, to notice a change under the plan's feet."""
     reason: str
     created: datetime
     author: str

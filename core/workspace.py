@@ -6,14 +6,17 @@ import re
 import secrets
 import shutil
 import weakref
-from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-SHIPPED = Path(__file__).resolve().parent.parent / "data"
+from .errors import FROM_A_BACKUP, DamagedError
 
+SHIPPED = Path(__file__).resolve().parent.parent / "data"
+PATIENT_KEY = "patient.key"
+
+_SECRET = re.compile(rb"[ -~]{16,}")
 _PSEUDONYM = re.compile(r"anon-[0-9a-f]{20}")
 
 
@@ -54,11 +57,8 @@ class Scratch:
     """A folder in the workspace that goes when nothing refers to it, or after its process was killed."""
 
     def __init__(self) -> None:
-        parent = subfolder("scratch")
-        for left in parent.iterdir():
-            if left.is_dir() and not is_held(left.with_suffix(".lock")):
-                _remove_scratch(left, FileLock(left.with_suffix(".lock")))
-        self.folder = parent / new_id()
+        sweep_scratch()
+        self.folder = subfolder("scratch") / new_id()
         lock = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
         lock.acquire()
         self.folder.mkdir()
@@ -69,6 +69,13 @@ class Scratch:
 
     def __exit__(self, *failure: object) -> None:
         self.remove()
+
+
+def sweep_scratch() -> None:
+    """Remove what killed processes left."""
+    for left in subfolder("scratch").iterdir():
+        if left.is_dir() and not is_held(left.with_suffix(".lock")):
+            _remove_scratch(left, FileLock(left.with_suffix(".lock")))
 
 
 def _remove_scratch(folder: Path, lock: FileLock) -> None:
@@ -91,21 +98,27 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def secret(name: str) -> str:
-    """A random value that stays the same for the life of the workspace."""
-    return _secret_at(home() / name)
-
-
-@cache
-def _secret_at(path: Path) -> str:
+    """A random value that stays the same for the life of the workspace. One for signing in is renewed if damaged."""
+    path = home() / name
+    if value := read_secret(path):
+        return value
     with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
+        if not read_secret(path):
+            if name == PATIENT_KEY and path.exists():
+                raise DamagedError(f"{path} is damaged. {FROM_A_BACKUP}, and copy that file back from there.")
             write_whole(path, secrets.token_urlsafe(32).encode())
-        return path.read_text().strip()
+        return read_secret(path)
+
+
+def read_secret(path: Path) -> str:
+    """Empty if the file is missing or damaged."""
+    value = path.read_bytes().strip() if path.exists() else b""
+    return value.decode() if _SECRET.fullmatch(value) else ""
 
 
 def pseudonyms(identifiers: list[str]) -> list[str]:
     """Keyed hashes of patient IDs. A pseudonym maps to itself, so table and DICOM IDs meet."""
-    key = secret("patient.key").encode()
+    key = secret(PATIENT_KEY).encode()
     return [
         name
         if _PSEUDONYM.fullmatch(name)

@@ -1,10 +1,14 @@
+from contextlib import suppress
+
 import streamlit as st
 
+from core.errors import DamagedError, InputError
 from core.report.accounts import totals
-from core.workflows.sets import SETS, open_set
+from core.workflows.sets import SETS, check_files, open_set
 from pages.parts import choices, jobs, set_details
 from pages.parts.add_set import add_set_form
 from pages.parts.blocks import Painter
+from pages.parts.guard import server_access
 from pages.parts.paging import show_tabs
 from pages.parts.reading import reading_form
 from pages.parts.screens import link
@@ -19,7 +23,7 @@ if wanted := (added.id if added else st.query_params.pop("set", None)):
 sets = SETS.all()
 for stored in sets:
     if stored.id == st.session_state.get("newest set") and stored.accounting and not stored.question:
-        with status:
+        with status, suppress(DamagedError):  # That is said below, beside the way to delete it.
             set_details.announce(stored, sets)
 # Open until there are two sets, but out of the way while the newest has a question.
 wanted_open = len(sets) < 2 and "view" not in st.query_params and not any(stored.question for stored in sets)
@@ -30,6 +34,12 @@ if not sets:
     st.stop()
 
 stored = choices.choose_set("image", sets)
+try:
+    check_files(stored, server_access().roots)
+except (InputError, DamagedError) as error:
+    st.warning(plain(error), icon=":material/warning:")
+    set_details.manage(stored)
+    st.stop()
 if stored.synthetic:
     st.caption("Synthetic images from the example study.")
 if stored.question and not stored.parent:

@@ -17,7 +17,7 @@ from ..workflows.adding import add_path
 from ..workflows.history import run_csv, run_pdf
 from ..workflows.jobs import noted
 from ..workflows.models import MODELS, load_model
-from ..workflows.sets import SETS, StoredSet
+from ..workflows.sets import SETS, StoredSet, check_files
 from . import options
 from .terminal import print_json, print_sections, say, showing_progress
 
@@ -52,10 +52,10 @@ def reading_from(given: options.Reading) -> Reading:
 
 
 def stored_named(source: str) -> StoredSet | None:
-    """The workspace's set of this name, unless a file or folder has it."""
+    """The workspace's set of this name, unless a file or folder has it. Its files must be as they were added."""
     if os.path.exists(source):  # noqa: PTH110 - Path.exists raises for a name that is too long
         return None
-    return next((stored for stored in SETS.all() if source in (stored.name, stored.id)), None)
+    return check_files(SETS.find(source)) if SETS.look_up(source) else None
 
 
 def resolve(source: str, reading: options.Reading, table: Path | None = None) -> StoredSet:

@@ -75,18 +75,17 @@ def verify(
     hash: Annotated[str | None, typer.Option(help="The hash at the foot of an issued PDF.")] = None,
     json: options.Json = False,
 ) -> None:
-    """Check that no record was edited, removed or reordered. Exits with 4 if one was."""
+    """Check that no record, stored set or model was changed or removed. Exits with 4 if one was."""
     from ..workflows.custody import verify as check
-    from .terminal import print_json, say
+    from .terminal import print_json, say, showing_progress
 
-    found = check(hash)
+    with showing_progress():
+        found = check(hash)
     if json:
         print_json({"intact": not found.problems, **vars(found)})
     else:
-        say(
-            "\n".join(found.problems)
-            or f"All {found.records:,} records are intact. The latest hash is {found.latest_hash}"
-        )
+        intact = f"All {found.records:,} records are intact. The latest hash is {found.latest_hash}"
+        say("\n".join([*found.limits, *(found.problems or [intact])]))
     if found.problems:
         raise typer.Exit(BROKEN_TRAIL)
 

@@ -75,7 +75,7 @@ def sets(json: options.Json = False) -> None:
     """List the workspace's image sets."""
     from ..workflows.custody import check_workspace
     from ..workflows.sets import SETS
-    from .terminal import print_rows
+    from .terminal import print_rows, warn
 
     check_workspace()
     rows = [
@@ -89,6 +89,8 @@ def sets(json: options.Json = False) -> None:
         for stored in SETS.all()
     ]
     print_rows(rows, json)
+    for damaged in SETS.damaged():
+        warn(SETS.refusal(damaged))
 
 
 def add(
@@ -114,10 +116,10 @@ def subset(
     json: options.Json = False,
 ) -> None:
     """Make a named subset of a set, such as one site or one month."""
-    from ..workflows.sets import SETS, make_subset
+    from ..workflows.sets import SETS, check_files, make_subset
     from .common import conditions
 
-    make_subset(SETS.find(parent), name, conditions(where, "--where"))
+    make_subset(check_files(SETS.find(parent)), name, conditions(where, "--where"))
     sets(json)
 
 
@@ -133,5 +135,5 @@ def delete(name: SetName, json: options.Json = False) -> None:
     """Delete a set and its subsets from the workspace. Your own folder and past runs stay."""
     from ..workflows.sets import SETS, delete_set
 
-    delete_set(SETS.find(name))
+    delete_set(SETS.find_even_if_damaged(name))
     sets(json)

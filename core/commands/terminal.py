@@ -38,6 +38,10 @@ def say(text: str, style: str = "") -> None:
     Console(soft_wrap=not sys.stdout.isatty()).print(RichText(without_controls(text), style))
 
 
+def warn(message: object) -> None:
+    print(without_controls(str(message)), file=sys.stderr)
+
+
 def print_sections(sections: Iterable[Section]) -> None:
     """The words and numbers; pictures and method details are left to the PDF."""
     for section in sections:

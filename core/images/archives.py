@@ -19,7 +19,14 @@ from .accounting import Fate, Skipped
 from .listing import check_file_count, display_name
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".npz")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, NotImplementedError)
+ARCHIVE_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    NotImplementedError,
+)
 _NAME_CLASHES = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)
 
 
@@ -37,7 +44,7 @@ def unpack(archive: Path, folder: Path) -> list[Skipped]:
         for entry, done, total in entries:
             progress.report("Unpacking", done, total)
             skipped += write_entry(entry, folder)
-    except (*_DAMAGE, OSError) as error:
+    except (*ARCHIVE_DAMAGE, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
         raise InputError(

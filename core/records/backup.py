@@ -1,20 +1,24 @@
 """A whole workspace as one ZIP file."""
 
 import os
+import shutil
 import sqlite3
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import duckdb
 
 from .. import progress
 from ..cache import CACHE, content_cache
 from ..errors import InputError
-from ..images.archives import unpack
-from ..workspace import Scratch, home
-from .database import HISTORY, check_version, check_workspace, history_lock, transaction
+from ..images.archives import ARCHIVE_DAMAGE
+from ..workspace import Scratch, home, write_whole
+from .database import HISTORY, RESTORING, check_version, history_lock, transaction
 from .shelf import shelves_lock
+from .verification import check_workspace
 
 _PASSING = ("scratch", "jobs")
 
@@ -33,51 +37,110 @@ def back_up(target: Path) -> None:
     """Folders that were added in place are not copied, but their features are."""
     if target.exists() or target.resolve().is_relative_to(home().resolve()):
         raise InputError(f"{target} exists already or lies in the workspace. Name a new file elsewhere.")
-    partial = target.with_name(f".{target.name}.partial")
-    try:
-        # Closed to others from the start, as the workspace is.
-        stream = os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
-        with (
-            stream,
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-            Scratch() as scratch,
-        ):
-            with shelves_lock():
-                with history_lock():
-                    check_workspace()  # Opening and closing also folds any log into the file.
-                    for path in (path for path in _kept_files(home()) if path.parent == home()):
-                        archive.write(path, path.name)
-                files = [path for path in _kept_files(home()) if path.parent != home()]
-                for done, path in enumerate(files):
-                    progress.report("Backing up", done, len(files))
-                    archive.write(path, path.relative_to(home()))
+    with (
+        _named_when_whole(target) as stream,
+        zipfile.ZipFile(
+            stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive,
+    ):
+        with shelves_lock():
+            check_workspace()
+            with history_lock():
+                with transaction():  # Opening and closing folds any log into the file.
+                    pass
+                for path in (path for path in _kept_files(home()) if path.parent == home()):
+                    _pack(archive, path)
+            files = [path for path in _kept_files(home()) if path.parent != home()]
+            for done, path in enumerate(files):
+                progress.report("Backing up", done, len(files))
+                _pack(archive, path)
+        with Scratch() as scratch:
             with content_cache() as cache, closing(sqlite3.connect(scratch / CACHE)) as copy:
                 cache.copy_to(copy)
             archive.write(scratch / CACHE, CACHE)
-        partial.replace(target)
+
+
+def _pack(archive: zipfile.ZipFile, path: Path) -> None:
+    """A ZIP file's names are Unicode. Any other name goes, as bytes, in its entry's comment."""
+    name = os.fsencode(path.relative_to(home()).as_posix())
+    archive.write(path, text := name.decode(errors="replace"))
+    if text.encode() != name:
+        archive.infolist()[-1].comment = name
+
+
+@contextmanager
+def _named_when_whole(target: Path) -> Iterator[IO[bytes]]:
+    """A file without a name goes with its process. Where the disk has none, an unfinished one is in plain sight."""
+    unfinished, nameless = target.with_name(f"{target.name}.unfinished"), None
+    if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):
+            nameless = os.open(target.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    try:
+        # Closed to others from the start, as the workspace is.
+        file = nameless or os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        with os.fdopen(file, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(file)
+            if nameless:  # Only with a descriptor does Python follow the link.
+                os.link(f"/proc/self/fd/{file}", target, src_dir_fd=file, follow_symlinks=True)
+        if not nameless:
+            unfinished.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def restore(backup: Path) -> None:
     """Into a workspace that holds nothing yet, so that no record is ever overwritten."""
-    if _holds_anything():
-        raise InputError(
-            f"The workspace {home()} is in use. Set SHIFTWATCH_HOME to a new folder, and restore there."
-        )
-    with Scratch() as scratch:
-        if unpack(backup, scratch) or not (scratch / HISTORY).is_file():
+    with shelves_lock(), history_lock():
+        _undo_an_interrupted_restore()
+        if _holds_anything():
             raise InputError(
-                f"{backup.name} is not a Shiftwatch backup. Give a file written by 'shiftwatch backup'."
+                f"The workspace {home()} is in use. Set SHIFTWATCH_HOME to a new folder, and restore there."
             )
-        with closing(duckdb.connect(scratch / HISTORY, read_only=True)) as connection:
-            check_version(connection)
-        with shelves_lock(), history_lock():
-            for left in home().glob(f"{CACHE}*"):
+        with Scratch() as scratch:
+            _unpack(backup, scratch)
+            for left in (*home().glob(f"{CACHE}*"), *home().glob(f"{HISTORY}*")):
                 left.unlink()
-            # The history comes last: until it is there, the workspace claims nothing.
-            for entry in sorted(scratch.iterdir(), key=lambda entry: entry.name == HISTORY):
+            entries = sorted(scratch.iterdir())
+            write_whole(home() / RESTORING, b"\0".join(os.fsencode(entry.name) for entry in entries))
+            for entry in entries:
                 entry.replace(home() / entry.name)
+            (home() / RESTORING).unlink()
+
+
+def _unpack(backup: Path, folder: Path) -> None:
+    """Without the limits on a user's archive: whatever a workspace could hold must come back."""
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            if (size := sum(member.file_size for member in members)) > shutil.disk_usage(folder).free:
+                raise InputError(f"{backup.name} needs {size / 1e9:,.1f} GB. Free some space and try again.")
+            archive.getinfo(HISTORY)
+            for done, member in enumerate(members):
+                progress.report("Unpacking", done, len(members))
+                path = folder / (os.fsdecode(member.comment) or member.filename)
+                if not path.resolve().is_relative_to(folder.resolve()) or member.flag_bits & 1:
+                    raise zipfile.BadZipFile
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as packed, path.open("wb") as copy:
+                    shutil.copyfileobj(packed, copy, 2**20)
+        with closing(duckdb.connect(folder / HISTORY, read_only=True)) as connection:
+            check_version(connection)
+    except (*ARCHIVE_DAMAGE, KeyError, UnicodeError, duckdb.Error) as error:
+        raise InputError(
+            f"{backup.name} is not a Shiftwatch backup, or it is damaged. Give another file that "
+            "'shiftwatch backup' wrote."
+        ) from error
+
+
+def _undo_an_interrupted_restore() -> None:
+    if (note := home() / RESTORING).exists():
+        names = note.read_bytes().split(b"\0")
+        for entry in home().iterdir():
+            if os.fsencode(entry.name) in names:
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        note.unlink()
 
 
 def _holds_anything() -> bool:

@@ -1,18 +1,25 @@
 """The DuckDB history. An open file shuts out every other process, so each operation locks, opens and closes."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 import duckdb
+import msgspec
 from filelock import FileLock, Timeout
 
-from ..errors import InputError
+from ..errors import FROM_A_BACKUP, DamagedError, InputError
 from ..workspace import SHIPPED, home
 
 Connection = duckdb.DuckDBPyConnection
 HISTORY = "history.duckdb"
+HEAD = "trail.head"
+"""The latest hash, kept outside the database: without it, cutting off the trail's end would leave no trace."""
+RESTORING = "restoring"
+"""Exists while a backup's files are moved in, and lists them."""
 MIGRATIONS = SHIPPED / "migrations"
 
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
@@ -21,6 +28,13 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoload_known_extensions": False,
     "threads": 1,
 }
+_STORAGE_ERRORS = (
+    duckdb.Error,
+    duckdb.IOException,
+    duckdb.TransactionException,
+    duckdb.FatalException,
+    duckdb.SerializationException,
+)
 
 
 def now() -> datetime:
@@ -38,7 +52,11 @@ def transaction() -> Iterator[Connection]:
     path = home() / HISTORY
     try:
         with history_lock():
+            if (home() / RESTORING).exists():
+                raise InputError(f"A restore into {home()} was interrupted. Run 'shiftwatch restore' again.")
             if not path.exists():
+                if (home() / HEAD).exists():
+                    raise damaged_history("is missing")
                 _create(path)
             with closing(duckdb.connect(path, config=_CONFIG)) as connection:
                 migrate(connection)
@@ -49,14 +67,28 @@ def transaction() -> Iterator[Connection]:
         raise InputError(
             f"{path} has been busy for two minutes. Try again when other work has ended."
         ) from error
-    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        raise OSError(None, str(error).splitlines()[0], str(path)) from error
+    except msgspec.DecodeError as error:
+        raise damaged_history("holds a record that cannot be read") from error
+    except duckdb.Error as error:
+        if type(error) not in _STORAGE_ERRORS:
+            raise
+        # DuckDB gives the system's words but not its number, and has no type for a corrupt file.
+        if any(words in str(error) for words in ("set lock", *map(os.strerror, errno.errorcode))):
+            raise OSError(None, str(error).splitlines()[0], str(path)) from error
+        raise damaged_history("is damaged") from error
+
+
+def damaged_history(fault: str) -> DamagedError:
+    return DamagedError(
+        f"The workspace's history ({HISTORY}) {fault}. {FROM_A_BACKUP}, and work on from there. Without a backup, "
+        f"move {HISTORY} and {HEAD} elsewhere: a new history begins, with the sets and models but no runs or plans."
+    )
 
 
 def _create(path: Path) -> None:
     """Under another name first: a file whose creation was killed would never open again."""
     partial = path.with_name("new.duckdb")
-    for left in path.parent.glob("new.duckdb*"):
+    for left in (*path.parent.glob("new.duckdb*"), *path.parent.glob(f"{HISTORY}.wal")):
         left.unlink()
     with closing(duckdb.connect(partial, config=_CONFIG)) as connection:
         connection.execute("CREATE TABLE schema_version AS SELECT 0 AS version")
@@ -71,12 +103,6 @@ def check_version(connection: Connection) -> int:
             f"{known}). It was left untouched. Upgrade Shiftwatch to open it."
         )
     return version
-
-
-def check_workspace() -> None:
-    """Before any work, so that a newer release's workspace gets no file added either."""
-    with transaction():
-        pass
 
 
 def migrate(connection: Connection) -> None:

@@ -14,7 +14,8 @@ import msgspec
 from filelock import FileLock
 
 from ..workspace import is_held, new_id, subfolder, write_whole
-from .database import check_workspace, now
+from .database import now
+from .verification import check_workspace
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def _notes(*, alive: bool) -> list[JobNote]:
     notes = []
     for path in subfolder("jobs").glob("*.json"):
         if is_held(path.with_suffix(".lock")) == alive:
-            with suppress(FileNotFoundError):  # It ended between the listing and now.
+            with suppress(
+                FileNotFoundError, ValueError
+            ):  # It has just ended, or a power cut spoiled the note.
                 notes.append(msgspec.json.decode(path.read_bytes(), type=JobNote))
         if not path.exists():
             path.with_suffix(".lock").unlink(missing_ok=True)

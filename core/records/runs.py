@@ -10,17 +10,24 @@ from ..errors import InputError
 from ..runs import Run, SetSummary
 from ..verdicts import Level
 from ..workspace import new_id
-from .database import Connection, now, transaction
-from .trail import append, changing, head
+from .database import Connection, damaged_history, now, transaction
+from .trail import append, changing, entries, head
 
 _LISTED = "id, kind, created, title, status, headline, sets, plan"
 _PICTURES = "(SELECT string_agg(picture, '' ORDER BY picture) FROM counted WHERE run = runs.id)"
+# Every stored seal rests on these columns in this order. A new column needs a second version of the seal.
 SEALED = {
-    "run": f"SELECT id, sha256(concat_ws(chr(31), {_LISTED}, result, {_PICTURES})) FROM runs "
-    "WHERE id = coalesce(?, id)",
+    "run": "SELECT id, sha256(concat_ws(chr(31), id, kind, created, title, status, headline, sets, plan, result, "
+    f"{_PICTURES})) FROM runs WHERE id = coalesce(?, id)",
     "report": "SELECT id, sha256(concat_ws(chr(31), id, subject, created, title, sha256(pdf))) FROM reports "
     "WHERE id = coalesce(?, id)",
 }
+
+
+def _check_seal(connection: Connection, kind: str, subject: str) -> None:
+    for _, seal in connection.execute(SEALED[kind], [subject]).fetchall():
+        if f'"{seal}"' not in [entry.value for entry in entries(connection, kind, subject)]:
+            raise damaged_history(f"holds the {kind} {subject}, which was edited after it was recorded")
 
 
 def _seal(connection: Connection, kind: str, subject: str, action: str) -> None:
@@ -55,6 +62,7 @@ def list_runs(kind: str | None = None, *, most: int | None = None) -> list[Run]:
 
 def load_run(run_id: str) -> Run:
     with transaction() as connection:
+        _check_seal(connection, "run", run_id)
         row = connection.execute(f"SELECT {_LISTED}, result FROM runs WHERE id = ?", [run_id]).fetchone()
     if row is None:
         raise InputError(f"There is no run '{run_id}' in this workspace. The history lists those there are.")
@@ -139,6 +147,7 @@ def _issued(connection: Connection, prefix: str) -> list[Issued]:
 
 def issued_pdf(report_id: str) -> bytes:
     with transaction() as connection:
+        _check_seal(connection, "report", report_id)
         found = connection.execute("SELECT pdf FROM reports WHERE id = ?", [report_id]).fetchone()
     if found is None:
         raise InputError(

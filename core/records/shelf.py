@@ -1,26 +1,28 @@
-"""Things that the user can delete, a folder each. DuckDB would keep deleted text in its file."""
+"""Things that the user can delete, a folder each. DuckDB would keep deleted text in its file.
 
-from collections.abc import Callable
-from contextlib import ExitStack
+A change is put beside its place, recorded in the trail, and then settled: kept if the trail has it, else dropped.
+Settling also ends a change whose process was killed, so a crash never looks like tampering.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 from filelock import FileLock
 
-from ..errors import InputError
-from ..workspace import Scratch, home, subfolder, write_whole
+from ..errors import FROM_A_BACKUP, DamagedError, InputError
+from ..workspace import home, subfolder, write_whole
+from .seals import CONTENTS, DESCRIPTION, altered_file, latest_records, list_contents, seal_of
 from .trail import append, changing
 
-_DESCRIPTION = "description.json"
+SEALED_LATE = "sealed_late"
 _LONGEST_NAME = 100
-# Paths and the text of a question may name patients.
-_PRIVATE = ("folder", "question", "table_name")
-
-Step = Callable[[], object]
+_PENDING_FOLDER, _PENDING_DESCRIPTION = ".pending", ".next"
 
 
 class Described(Protocol):
@@ -35,72 +37,185 @@ class Described(Protocol):
 Item = TypeVar("Item", bound=Described)
 
 
+@dataclass(frozen=True)
+class Damaged:
+    """An item whose description cannot be trusted. It can only be restored or deleted."""
+
+    id: str
+    name: str
+    fault: str
+
+
 def shelves_lock() -> FileLock:
     return FileLock(home() / "shelves.lock", is_singleton=True)
 
 
-@dataclass(frozen=True)
 class Shelf(Generic[Item]):
     place: str
     noun: str
     kind: type[Item]
-    audited: bool = True
+    remedy = f"{FROM_A_BACKUP}, and copy that file back from there. Or delete it and add it again."
+    replaceable = False
+    """Whether an item is made again when it is needed, so that a missing one is no damage."""
 
-    def folder(self, item: Item) -> Path:
+    def recorded(self, item: Item) -> dict[str, Any]:
+        """What the trail keeps for ever. Nothing here may point at a patient."""
+        return {}
+
+    def sealed_files(self, folder: Path) -> list[Path]:
+        return [path for path in folder.rglob("*") if path.is_file()]
+
+    def is_whole(self, item: Item) -> bool:
+        """For one from before seals, which must not be sealed in a broken state."""
+        return True
+
+    def folder(self, item: Described | Damaged) -> Path:
         return subfolder(self.place) / item.id
 
+    def intact_folder(self, item: Item) -> Path:
+        """The way to an item's files for any work that rests on them."""
+        if fault := self.fault_in_files(self.find(item.id)):
+            raise self.refusal(Damaged(item.id, item.name, fault))
+        return self.folder(item)
+
+    def fault_in_files(self, item: Item) -> str:
+        path = altered_file(self.folder(item))
+        return f"its file {path.name} {'was changed' if path.exists() else 'is missing'}" if path else ""
+
+    def refusal(self, damaged: Damaged) -> DamagedError:
+        return DamagedError(
+            f"The {self.noun} '{damaged.name}' in {self.folder(damaged)} is damaged: {damaged.fault}. "
+            f"{self.remedy}"
+        )
+
     def all(self) -> list[Item]:
-        """Oldest first."""
-        with shelves_lock():
-            files = subfolder(self.place).glob(f"*/{_DESCRIPTION}")
-            found = [msgspec.json.decode(file.read_bytes(), type=self.kind) for file in files]
+        """Oldest first, without those that `damaged` lists."""
+        found = [item for item in self._survey() if not isinstance(item, Damaged)]
         return sorted(found, key=lambda item: item.created)
 
+    def damaged(self) -> list[Damaged]:
+        return [item for item in self._survey() if isinstance(item, Damaged)]
+
+    def look_up(self, name_or_id: str) -> Item | Damaged | None:
+        found = self._survey(only=name_or_id) or [item for item in self._survey() if item.name == name_or_id]
+        return found[0] if found else None
+
     def find(self, name_or_id: str) -> Item:
-        for item in self.all():
-            if name_or_id in (item.id, item.name):
-                return item
+        found = self.find_even_if_damaged(name_or_id)
+        if isinstance(found, Damaged):
+            raise self.refusal(found)
+        return found
+
+    def find_even_if_damaged(self, name_or_id: str) -> Item | Damaged:
+        if found := self.look_up(name_or_id):
+            return found
         raise InputError(f"There is no {self.noun} '{name_or_id}'. It may have been deleted; choose another.")
 
     def free_name(self, wanted: str) -> str:
         name = " ".join(wanted.split())[:_LONGEST_NAME]
         if not name:
             raise InputError(f"The {self.noun} needs a name. Type one.")
-        taken = {item.name for item in self.all()}
+        taken = {item.name for item in self._survey()}
         numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
         return name if name not in taken else next(other for other in numbered if other not in taken)
 
-    def update(self, item: Item) -> None:
-        def describe(version: Item) -> None:
-            write_whole(self.folder(item) / _DESCRIPTION, msgspec.json.encode(version))
-
-        with shelves_lock():
-            earlier = self.find(item.id)
-            self._change(item, "Changed", item, partial(describe, item), partial(describe, earlier))
-
     def publish(self, item: Item, staging: Path) -> None:
         """Move a finished folder into place in one step."""
-        write_whole(staging / _DESCRIPTION, msgspec.json.encode(item))
-        self._change(item, "Added", item, *_there_and_back(staging, self.folder(item)))
+        list_contents(staging, self.sealed_files(staging))
+        write_whole(staging / DESCRIPTION, description := msgspec.json.encode(item))
+        with self._settling():
+            pending = staging.rename(self.folder(item).with_suffix(_PENDING_FOLDER))
+            self._record("Added", item, seal=seal_of(pending, description))
 
-    def remove(self, item: Item) -> None:
-        # Moved first, so that a crash leaves no half.
-        with Scratch() as bin_folder, shelves_lock():
+    def update(self, item: Item) -> None:
+        with self._settling():
             folder = self.folder(self.find(item.id))
-            self._change(item, "Deleted", None, *_there_and_back(folder, bin_folder / item.id))
+            write_whole(folder.with_suffix(_PENDING_DESCRIPTION), description := msgspec.json.encode(item))
+            self._record("Changed", item, seal=seal_of(folder, description))
 
-    def _change(self, item: Item, verb: str, value: Item | None, do: Step, undo: Step) -> None:
-        """A change that the trail cannot record, as on a full disk, is undone."""
-        with shelves_lock(), ExitStack() as on_failure:
+    def remove(self, item: Item | Damaged) -> None:
+        with self._settling():
+            found = self.find_even_if_damaged(item.id)
+            with suppress(FileNotFoundError):
+                self.folder(item).rename(self.folder(item).with_name(item.id + _PENDING_FOLDER))
+            name = item.id if isinstance(found, Damaged) else self.recorded(found).get("name", item.id)
             with changing() as connection:
-                if self.audited:
-                    fields = msgspec.to_builtins(value, str_keys=True)
-                    kept = fields and {name: each for name, each in fields.items() if name not in _PRIVATE}
-                    append(connection, self.noun, item.id, f"{verb} the {self.noun} {item.name}", kept)
-                do()
-                on_failure.callback(undo)
-            on_failure.pop_all()
+                append(connection, self.noun, item.id, f"Deleted the {self.noun} {name}", None)
 
+    def _record(self, verb: str, item: Item, **more: Any) -> None:
+        value = self.recorded(item) | more
+        with changing() as connection:
+            append(
+                connection, self.noun, item.id, f"{verb} the {self.noun} {value.get('name', item.id)}", value
+            )
 
-def _there_and_back(source: Path, target: Path) -> tuple[Step, Step]:
-    return partial(source.rename, target), partial(target.rename, source)
+    @contextmanager
+    def _settling(self) -> Iterator[None]:
+        with shelves_lock():
+            self.bring_up_to_date()
+            try:
+                yield
+            finally:
+                self._settle()
+
+    def _settle(self) -> None:
+        for pending in subfolder(self.place).iterdir():
+            if pending.suffix not in (_PENDING_FOLDER, _PENDING_DESCRIPTION):
+                continue
+            folder, record = pending.with_suffix(""), latest_records(self.noun).get(pending.stem)
+            if pending.is_dir():
+                pending.rename(folder) if record else shutil.rmtree(pending)
+            elif record and record.get("seal") == seal_of(folder, pending.read_bytes()):
+                pending.replace(folder / DESCRIPTION)
+            else:
+                pending.unlink()
+
+    def bring_up_to_date(self) -> None:
+        """Settle what a killed process left, and seal what was stored before there were seals."""
+        with shelves_lock():
+            records = latest_records(self.noun)
+            self._settle()
+            first_time = not any("seal" in record for record in records.values())
+            for folder in self._folders():
+                record = records.get(folder.name)
+                unsealed = "seal" not in record if record else first_time
+                if unsealed and (item := self._described(folder)) and self.is_whole(item):
+                    own = (folder / DESCRIPTION, folder / CONTENTS)
+                    list_contents(folder, [path for path in self.sealed_files(folder) if path not in own])
+                    seal = seal_of(folder, own[0].read_bytes())
+                    self._record("Sealed", item, seal=seal, **{SEALED_LATE: True})
+
+    def _folders(self) -> list[Path]:
+        return sorted(path for path in subfolder(self.place).iterdir() if path.is_dir())
+
+    def _described(self, folder: Path) -> Item | None:
+        try:
+            item = msgspec.json.decode((folder / DESCRIPTION).read_bytes(), type=self.kind)
+        except (OSError, ValueError):
+            return None
+        return item if item.id == folder.name else None
+
+    def _survey(self, only: str | None = None) -> list[Item | Damaged]:
+        with shelves_lock():
+            self.bring_up_to_date()
+            records = latest_records(self.noun)
+            ids = {folder.name for folder in self._folders()} | set(() if self.replaceable else records)
+            return [self._read(each, records.get(each)) for each in sorted(ids) if only in (None, each)]
+
+    def _read(self, item_id: str, record: dict[str, Any] | None) -> Item | Damaged:
+        item = self._described(folder := subfolder(self.place) / item_id)
+        if not folder.exists():
+            fault = "its folder is missing"
+        elif item is None:
+            fault = f"its file {DESCRIPTION} is missing or unreadable"
+        elif record is None:
+            fault = "the trail has no record of it"
+        elif "seal" not in record:
+            fault = "one of its files is missing or unreadable"
+        elif not (folder / CONTENTS).exists():
+            fault = f"its file {CONTENTS} is missing"
+        elif seal_of(folder, (folder / DESCRIPTION).read_bytes()) != record["seal"]:
+            fault = f"its file {DESCRIPTION} or {CONTENTS} was changed"
+        else:
+            return item
+        return Damaged(item_id, item.name if item else (record or {}).get("name", item_id), fault)

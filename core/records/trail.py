@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ..errors import DamagedError
 from ..identity import current_user
 from ..workspace import home, write_whole
-from .database import Connection, history_lock, now, transaction
+from .database import HEAD, Connection, history_lock, now, transaction
 
 Value = TypeVar("Value")
-HEAD = "trail.head"
-"""The latest hash, kept outside the database: without it, cutting off the trail's end would leave no trace."""
+_COLUMNS = "number, happened, who, kind, subject, action, earlier, value, hash"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def digest(*parts: object) -> str:
 
 
 def chained(entry: Entry, previous: str) -> str:
-    return digest(previous, *astuple(entry)[:-1])
+    """Every stored trail rests on these fields in this order. A new field needs a second version of this hash."""
+    texts = entry.who, entry.kind, entry.subject, entry.action, entry.earlier, entry.value
+    return digest(previous, entry.number, entry.happened, *texts)
 
 
 def head(connection: Connection) -> tuple[int, str]:
@@ -46,9 +48,16 @@ def head(connection: Connection) -> tuple[int, str]:
     )
 
 
-def noted_head() -> tuple[int, str]:
-    path = home() / HEAD
-    return msgspec.json.decode(path.read_bytes(), type=tuple[int, str]) if path.exists() else (0, "")
+def noted_head() -> tuple[int, str] | None:
+    try:
+        return msgspec.json.decode((home() / HEAD).read_bytes(), type=tuple[int, str])
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise DamagedError(
+            f"The workspace's file {HEAD} is damaged. It only notes the trail's latest record. Delete it, and check "
+            "the trail with 'shiftwatch verify --hash' and the hash from the latest PDF."
+        ) from error
 
 
 @contextmanager
@@ -56,7 +65,11 @@ def changing() -> Iterator[Connection]:
     """A transaction that may append to the trail."""
     with history_lock():
         with transaction() as connection:
-            number, last = noted_head()
+            if (noted := noted_head()) is None and head(connection)[0]:
+                append(connection, "trail", HEAD, f"Found {HEAD} missing, and wrote it again", None)
+            elif noted is None:
+                write_whole(home() / HEAD, msgspec.json.encode(head(connection)))
+            number, last = noted or (0, "")
             query = "SELECT 1 FROM trail WHERE number = ? AND hash = ?"
             intact = not number or connection.execute(query, [number, last]).fetchone()
             yield connection
@@ -75,12 +88,14 @@ def append(connection: Connection, kind: str, subject: str, action: str, value: 
         number + 1, now(), current_user(), kind, subject, action, earlier, msgspec.json.encode(value).decode()
     )
     entry = replace(entry, hash=chained(entry, previous))
-    connection.execute("INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", list(astuple(entry)))
+    connection.execute(
+        f"INSERT INTO trail ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", list(astuple(entry))
+    )
 
 
 def entries(connection: Connection, kind: str | None = None, prefix: str = "") -> list[Entry]:
     """Oldest first."""
-    query = "SELECT * FROM trail WHERE kind = coalesce(?, kind) AND starts_with(subject, ?) ORDER BY number"
+    query = f"SELECT {_COLUMNS} FROM trail WHERE kind = coalesce(?, kind) AND starts_with(subject, ?) ORDER BY number"
     return [Entry(*row) for row in connection.execute(query, [kind, prefix]).fetchall()]
 
 

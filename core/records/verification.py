@@ -1,38 +1,75 @@
-"""Find records that were edited, removed or reordered."""
+"""Find what was edited, removed or reordered: records, and the stored files that results rest on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
-from .database import Connection, transaction
+from ..errors import DamagedError
+from ..wording import count, listing
+from ..workspace import sweep_scratch
+from .database import HEAD, Connection, transaction
+from .detectors import DETECTORS
+from .key import bring_key_up_to_date, key_fault
+from .models import MODELS
 from .runs import SEALED
+from .seals import latest_records
+from .set_files import altered_images
+from .sets import SETS, load_source
+from .shelf import SEALED_LATE, Shelf, shelves_lock
 from .trail import Entry, chained, entries, noted_head
+
+SHELVES: tuple[Shelf[Any], ...] = (SETS, MODELS, DETECTORS)
 
 
 @dataclass(frozen=True)
 class Verification:
+    """Its texts go into the periodic report, so they name things by their IDs."""
+
     records: int
     latest_hash: str
     problems: list[str]
+    limits: list[str]
+    """What the check cannot vouch for."""
+
+
+def check_workspace() -> None:
+    """Before any work: refuse a newer or damaged history, finish a migration, and clear up after a crash."""
+    with shelves_lock():
+        for shelf in SHELVES:
+            shelf.bring_up_to_date()
+        noted_head()
+        bring_key_up_to_date(in_use=bool(latest_records(SETS.noun)))
+    sweep_scratch()
 
 
 def verify(anchor: str | None = None) -> Verification:
     """`anchor` is a hash from an issued PDF. It shows a trail that was rewritten whole."""
-    with transaction() as connection:
-        trail = entries(connection)
-        problems = [*_broken_links(trail), *_broken_seals(connection, trail)]
-        number, noted = noted_head()
+    try:
+        check_workspace()
+        in_files = list(_damaged_files())
+        with transaction() as connection:
+            trail = entries(connection)
+            problems = [*_broken_links(trail), *_broken_seals(connection, trail)]
+            noted = noted_head()
+    except DamagedError as error:
+        return Verification(0, "", [str(error)], [])
     hashes = {entry.hash for entry in trail}
-    if number and noted not in hashes:
+    if noted is None and trail:
         problems.append(
-            f"Record {number}, once the latest, is gone or changed: the trail was cut short or rewritten."
+            f"The file {HEAD} is missing, so a trail that was cut short would not show. Verify with the hash from "
+            "the latest PDF. The next change writes the file again, and notes that in the trail."
+        )
+    elif noted and noted[0] and noted[1] not in hashes:
+        problems.append(
+            f"Record {noted[0]}, once the latest, is gone or changed: the trail was cut short or rewritten."
         )
     if anchor and "".join(anchor.lower().split()) not in hashes:
         problems.append(
             "The given hash is not in the trail: it was rewritten, or the PDF is from another workspace."
         )
-    return Verification(len(trail), trail[-1].hash if trail else "", problems)
+    return Verification(len(trail), trail[-1].hash if trail else "", problems + in_files, _sealed_late(trail))
 
 
 def _broken_links(trail: list[Entry]) -> Iterator[str]:
@@ -54,3 +91,37 @@ def _broken_seals(connection: Connection, trail: list[Entry]) -> Iterator[str]:
             elif msgspec.json.encode(stored.pop(entry.subject)).decode() != entry.value:
                 yield f"The {kind} {entry.subject} of record {entry.number} was edited."
         yield from (f"The {kind} {subject} is not in the trail." for subject in stored)
+
+
+def _damaged_files() -> Iterator[str]:
+    if fault := key_fault():
+        yield fault
+    for shelf in SHELVES:
+        faults = {damaged.id: damaged.fault for damaged in shelf.damaged()}
+        for item in shelf.all():
+            with shelves_lock():  # Not all the while: others wait for it.
+                if shelf.look_up(item.id) != item:
+                    continue
+                fault = shelf.fault_in_files(item)
+                copies = load_source(item) if shelf is SETS and item.holds_copies and not fault else None
+            if copies and (altered := len(list(altered_images(copies)))) and shelf.look_up(item.id):
+                fault = f"{count(altered, 'copied image')} changed or went missing"
+            faults[item.id] = fault
+        for item_id, fault in faults.items():
+            if fault:
+                yield f"The {shelf.noun} in {shelf.place}/{item_id} is damaged: {fault}. {shelf.remedy}"
+
+
+def _sealed_late(trail: list[Entry]) -> list[str]:
+    late = [entry for entry in trail if entry.value.endswith(f'"{SEALED_LATE}":true}}')]
+    things = [
+        count(number, shelf.noun)
+        for shelf in SHELVES
+        if (number := sum(entry.kind == shelf.noun for entry in late))
+    ]
+    if not late:
+        return []
+    return [
+        f"Stored before the trail held their seals: {listing(things)}. They are covered from "
+        f"{late[-1].happened:%Y-%m-%d} (record {late[-1].number}); a change before then would not show."
+    ]

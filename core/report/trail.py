@@ -8,7 +8,17 @@ import msgspec
 from ..plans import FINDING_FIELDS
 from ..wording import capitalised, spoken
 
-_BOOKKEEPING = ("fingerprint", "created", "author", "closed", "closed_by", "closed_after_look", "accounting")
+_BOOKKEEPING = (
+    "fingerprint",
+    "created",
+    "author",
+    "closed",
+    "closed_by",
+    "closed_after_look",
+    "accounting",
+    "seal",
+    "sealed_late",
+)
 _TITLES = FINDING_FIELDS | {
     "alpha": "False-alarm budget",
     "method": "Test",
@@ -16,6 +26,7 @@ _TITLES = FINDING_FIELDS | {
     "positive": "Counts as positive",
     "positive_from": "Positive from grade",
     "threshold": "Operating point",
+    "corrections": "Corrections to its patients or columns",
     "one_per_patient": "Each image is a different patient",
 }
 
@@ -23,7 +34,9 @@ _TITLES = FINDING_FIELDS | {
 def what_changed(earlier: str, value: str) -> str:
     """Each field that differs between two JSON values, with what it was before."""
     before, after = msgspec.json.decode(earlier), msgspec.json.decode(value)
-    return "" if before is None or after is None else "\n".join(_differences("", before, after))
+    if before is None or after is None or (isinstance(after, dict) and "sealed_late" in after):
+        return ""
+    return "\n".join(_differences("", before, after))
 
 
 def _differences(name: str, before: Any, after: Any) -> Iterator[str]:

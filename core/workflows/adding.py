@@ -8,17 +8,18 @@ from pathlib import Path
 import pandas as pd
 
 from .. import progress
-from ..errors import InputError, UnreadableImageError
+from ..errors import InputError
 from ..images import medmnist
 from ..images.accounting import Skipped
 from ..images.archives import ARCHIVE_SUFFIXES, Entry, unpack, write_entry
 from ..images.assembly import Reading, Source, assemble
-from ..images.decode import is_dicom
-from ..images.listing import is_within, list_files
+from ..images.copies import strip_copies
+from ..images.listing import is_within
 from ..images.opening import content_root, existing, read_source, source_name
 from ..images.scan import digest_of
 from ..records.database import now
-from ..records.sets import COPIES, SETS, StoredSet, publish_set
+from ..records.set_files import change_in_files, note_stamps, stamps_of
+from ..records.sets import COPIES, SETS, StoredSet, path_text, publish_set
 from ..records.shelf import shelves_lock
 from ..workspace import Scratch, new_id
 from .sets import assessed
@@ -45,10 +46,11 @@ def add_path(
     any_name, name = not name, name or source_name(path)
     with Scratch() as staging:
         if existing(path).is_dir():
+            note_stamps(staging, stamps_of(path, table, roots))  # First, so that a change meanwhile shows.
             source = read_source(path, name=name, table=table, roots=roots)
         else:
             source = read_copies(staging, name, unpack(path, staging / COPIES), table)
-        return keep(source, reading, staging, ask_later=ask_later, any_name=any_name)
+        return keep(source, reading, staging, ask_later=ask_later, any_name=any_name, table=table)
 
 
 def add_upload(files: Iterable[Entry], table: Entry | None, *, name: str) -> StoredSet:
@@ -82,11 +84,8 @@ def read_copies(staging: Path, name: str, left_out: list[Skipped], table: Path |
     """Read the workspace's own copies, and leave of them only usable images without identifying tags."""
     copies = staging / COPIES
     copies.mkdir(exist_ok=True)
-    files = list_files(copies).files
-    for done, file in enumerate(files):
-        progress.report("Removing identifying tags", done, len(files))
-        _strip_dicom(copies / file)
-    source = read_source(content_root(copies), name=name, table=table, left_out=left_out)
+    root = content_root(copies)
+    source = read_source(root, name=name, table=table, left_out=[*left_out, *strip_copies(root)])
     used = {source.folder / os.fsdecode(path) for path in source.scan.records["path"].unique()}
     for path in list(copies.resolve().rglob("*")):
         if path.is_file() and path not in used:
@@ -94,45 +93,49 @@ def read_copies(staging: Path, name: str, left_out: list[Skipped], table: Path |
     return source
 
 
-def _strip_dicom(path: Path) -> None:
-    with path.open("rb") as stream:
-        if not is_dicom(stream.read(132)):
-            return
-    from ..images.dicom_headers import without_identifiers
-
-    try:
-        path.write_bytes(without_identifiers(path.read_bytes()))
-    except UnreadableImageError:
-        path.write_bytes(bytes(128) + b"DICM")  # The scan then lists it as damaged.
-
-
 def keep(
-    source: Source, reading: Reading, staging: Path, *, ask_later: bool = False, any_name: bool = False
+    source: Source,
+    reading: Reading,
+    staging: Path,
+    *,
+    ask_later: bool = False,
+    any_name: bool = False,
+    table: Path | None = None,
 ) -> StoredSet:
     """Store the set, or return the one that already holds the same files, table and answers."""
     if not ask_later or source.scan.records.empty:
         assemble(source, reading)
     inside = source.folder.is_relative_to(staging.resolve())
+    if inside:
+        note_stamps(staging, stamps_of(source.folder, None))
     stored = StoredSet(
         id=new_id(),
         name=source.name,
         created=now(),
-        folder=str(source.folder.relative_to(staging.resolve()) if inside else source.folder),
+        folder=path_text(source.folder.relative_to(staging.resolve()) if inside else source.folder),
         table_name=source.table_name,
         reading=reading,
         synthetic=source.synthetic,
         system_files=source.scan.system_files,
         content=_content_hash(source),
+        table=path_text(table.absolute()) if table and not inside else "",
     )
     stored = assessed(stored, lambda: assemble(source, reading))
     with shelves_lock():
         for other in SETS.all():
             same = (other.content, other.folder, other.reading) == (stored.content, stored.folder, reading)
-            if same and (any_name or other.name == stored.name):
+            if same and (any_name or other.name == stored.name) and _is_sound(other, stored):
                 return other
         stored = replace(stored, name=SETS.free_name(stored.name))
         publish_set(stored, staging, source)
     return stored
+
+
+def _is_sound(other: StoredSet, new: StoredSet) -> bool:
+    """Whether a stored set of the same content can stand for the new one."""
+    if SETS.fault_in_files(other):
+        return False
+    return other.table in ("", new.table) if other.in_place else not change_in_files(other)
 
 
 def _content_hash(source: Source) -> str:

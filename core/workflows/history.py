@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, UnreadableImageError
+from ..errors import DamagedError, InputError, UnreadableImageError
 from ..images.display import DEFAULT_OPACITY, SIZE, thumbnail
 from ..images.export import to_csv
 from ..images.imageset import ImageSet
@@ -66,12 +67,20 @@ def latest_run(
     return load_run(max(found, key=lambda run_id: run_id in preferred)) if found else None
 
 
+def _sets_at_hand(set_ids: Collection[str]) -> list[ImageSet]:
+    """A recorded run opens without the sets that were deleted or damaged since."""
+    found = []
+    for stored in SETS.all():
+        if stored.id in set_ids and stored.accounting:
+            with suppress(DamagedError):
+                found.append(open_set(stored))
+    return found
+
+
 def pictures_in(set_ids: Collection[str], opacity: float = DEFAULT_OPACITY, size: int = SIZE) -> Pictures:
     """Looks for images in those of the sets that still exist."""
 
-    @cache
-    def opened() -> list[ImageSet]:
-        return [open_set(stored) for stored in SETS.all() if stored.id in set_ids and stored.accounting]
+    opened = cache(lambda: _sets_at_hand(set_ids))
 
     def find(view: View) -> Picture | None:
         for images in opened():
@@ -100,9 +109,7 @@ def run_table(run: Run) -> pd.DataFrame:
     table = pd.DataFrame(rows(result_of(run)))
     if "picture" in table:
         decisions, pictures = decisions_of(run.id), table.pop("picture")
-        sets = [
-            open_set(stored) for stored in SETS.all() if stored.id == run.sets[1].id and stored.accounting
-        ]
+        sets = _sets_at_hand([run.sets[1].id])
         if sets and sets[0].records["picture"].tolist() == pictures.tolist():
             table.insert(0, "file", sets[0].table["file"])
         else:

@@ -38,7 +38,7 @@ def add_model(content: IO[bytes], file_name: str, name: str, settings: ModelSett
 
 
 def change_settings(stored: StoredModel, settings: ModelSettings) -> StoredModel:
-    _tried(MODELS.folder(stored) / stored.file, stored.name, settings)
+    _tried(MODELS.intact_folder(stored) / stored.file, stored.name, settings)
     with shelves_lock():
         MODELS.update(changed := replace(MODELS.find(stored.id), settings=settings))
     return changed
@@ -58,11 +58,13 @@ def add_stand_in(reference: StoredSet, name: str = "", **options: Any) -> Stored
 
     from ..networks.stand_in import train_stand_in
 
-    model = train_stand_in(open_set(reference), name=name or f"Stand-in for {reference.name}", **options)
+    model = train_stand_in(
+        open_set(reference), name=name or f"Stand-in for {reference.recorded_name}", **options
+    )
     with Scratch() as staging:
         write_whole(staging / "weights.safetensors", save(model.state))
         write_whole(staging / _FOLDS, msgspec.json.encode(model.folds))
-        return _publish(model, "weights.safetensors", staging, reference.name)
+        return _publish(model, "weights.safetensors", staging, reference.recorded_name)
 
 
 def _publish(model: "Model", file: str, staging: Path, trained_on: str = "") -> StoredModel:
@@ -78,7 +80,7 @@ def load_model(stored: StoredModel) -> "Model":
     from ..networks.stand_in import StandIn
     from ..networks.weights import read_state
 
-    folder = MODELS.folder(MODELS.find(stored.id))
+    folder = MODELS.intact_folder(stored)
     if stored.settings.library != STAND_IN:
         return model_from(folder / stored.file, stored.name, stored.settings)
     folds = msgspec.json.decode((folder / _FOLDS).read_bytes(), type=dict[str, int])

@@ -1,25 +1,28 @@
 """Make plans and new versions of them, and say where each stands."""
 
 from dataclasses import astuple, replace
+from typing import Any
 
 import msgspec
 
 from ..errors import InputError
 from ..identity import current_user
+from ..images.assembly import Reading, assemble
 from ..images.columns import find_column
 from ..images.imageset import ImageSet
+from ..networks.model_settings import ModelSettings
 from ..plans import Finding, LookResult, Plan, Standing, Terms
 from ..records.database import Connection, now, transaction
 from ..records.runs import runs_of_plan
-from ..records.trail import append, changing, digest, entries, latest_values
+from ..records.trail import append, changing, entries, latest_values
 from ..runs import Run
 from ..shift.methods import METHODS
 from ..shift.result import Settings, look_settings
 from ..workspace import new_id
-from .models import MODELS
+from .models import MODELS, StoredModel
 from .outputs import table_outputs
 from .performance import check_claims
-from .sets import SETS, StoredSet, ids_within, open_set, table_fingerprint
+from .sets import SETS, StoredSet, ids_within, open_set, root_of, source_of, table_fingerprint
 
 
 def settings_of(terms: Terms) -> Settings:
@@ -27,17 +30,13 @@ def settings_of(terms: Terms) -> Settings:
     return look_settings(Settings(terms.method, terms.alpha, terms.seed, crop=terms.crop), terms.horizon)
 
 
-def basis_of(terms: Terms, reference: ImageSet) -> str:
-    model = MODELS.find(terms.model) if terms.model else None
-    return digest(table_fingerprint(reference), model and (model.weights_hash, model.settings))
-
-
 def save_plan(name: str, terms: Terms, *, reason: str = "", after: Plan | None = None) -> Plan:
     """A new plan; or, with `after`, its next version, which needs a reason and starts the evidence afresh."""
     stored = SETS.find(terms.reference)
     reference = open_set(stored)
     _check(name, terms, reference)
-    basis = basis_of(terms, reference)
+    if terms.model:
+        MODELS.intact_folder(MODELS.find(terms.model))
     if after and not reason.strip():
         raise InputError("A new version of a plan needs a reason. Say what changed and why.")
     with changing() as connection:
@@ -52,7 +51,7 @@ def save_plan(name: str, terms: Terms, *, reason: str = "", after: Plan | None =
             )
         plan_id, version = (after.id, after.version + 1) if after else (new_id(), 1)
         plan = Plan(
-            plan_id, name.strip(), version, terms, stored.name, basis, reason.strip(), now(), current_user()
+            plan_id, name.strip(), version, terms, stored.recorded_name, reason.strip(), now(), current_user()
         )
         append(connection, "plan", plan.id, f"Saved version {version} of the plan {plan.name}", plan)
     return plan
@@ -116,23 +115,55 @@ def plan_reference(plan: Plan) -> tuple[StoredSet, ImageSet]:
     advice = "Make a new version of the plan, and give the reason."
     try:
         stored = SETS.find(plan.terms.reference)
-        basis = basis_of(plan.terms, reference := open_set(stored))
+        model = MODELS.find(plan.terms.model) if plan.terms.model else None
     except InputError as error:
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' was deleted. {advice}"
         ) from error
-    if basis != plan.fingerprint:
+    if not _is_read_as_planned(plan, root_of(stored)) or (model and not _runs_as_planned(plan, model)):
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' has changed since the plan was saved. {advice}"
         )
-    return stored, reference
+    return stored, open_set(stored)
+
+
+def _recorded_at(plan: Plan, kind: str, subject: str) -> dict[str, Any]:
+    """What the trail said of a set or a model when this version was saved.
+
+    Files are sealed, so only a reading or settings can change. Today's code decodes both the earlier and the present
+    ones, and so a new field or a new way of reading changes both alike.
+    """
+    with transaction() as connection:
+        saved = entries(connection, "plan", plan.id)[plan.version - 1].number
+        first, *later = entries(connection, kind, subject)
+        return msgspec.json.decode([first, *(entry for entry in later if entry.number < saved)][-1].value)
+
+
+def _is_read_as_planned(plan: Plan, root: StoredSet) -> bool:
+    record = _recorded_at(plan, SETS.noun, root.id)
+    if "reading" in record:  # Format 2 kept it in the trail.
+        planned = msgspec.convert(record["reading"], Reading)
+    else:
+        planned = [*root.earlier_readings, root.reading][record["corrections"]]
+    if planned == root.reading:
+        return True
+    try:
+        return table_fingerprint(assemble(source_of(root), planned)) == table_fingerprint(open_set(root))
+    except InputError:
+        return False
+
+
+def _runs_as_planned(plan: Plan, model: StoredModel) -> bool:
+    record = _recorded_at(plan, MODELS.noun, model.id)
+    settings = msgspec.convert(record["settings"], ModelSettings)
+    return (record["weights_hash"], settings) == (model.weights_hash, model.settings)
 
 
 def batches_of(runs: list[Run], counted: dict[str, list[str]]) -> dict[str, ImageSet]:
     """By run, the batches whose sets are still there."""
-    sets, found = {stored.id: stored for stored in SETS.all() if not stored.question}, {}
+    found = {}
     for run in runs:
-        if stored := sets.get(run.sets[-1].id):
+        if SETS.look_up(run.sets[-1].id) and not (stored := SETS.find(run.sets[-1].id)).question:
             images = open_set(stored)
             if len(batch := images.select(images.records["picture"].isin(counted[run.id]))):
                 found[run.id] = replace(batch, name=run.sets[-1].name)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
+from pathlib import Path
 
 import msgspec
 
@@ -10,24 +11,51 @@ from ..cache import content_cache
 from ..errors import InputError
 from ..images import recent
 from ..images.assembly import Reading, Source, assemble
+from ..images.columns import find_column
+from ..images.groups import private_groups, rows_where
 from ..images.imageset import ImageSet
 from ..images.scan import digest_of
 from ..records.database import now
 from ..records.detectors import DETECTORS
 from ..records.job_notes import note_reader_of, readers_of
-from ..records.sets import SETS, StoredSet, digests_of, load_source, publish_set, remove_copies
-from ..records.shelf import shelves_lock
+from ..records.key import check_key
+from ..records.set_files import change_in_files
+from ..records.sets import SETS, StoredSet, digests_of, load_source, path_from, publish_set, remove_copies
+from ..records.shelf import Damaged, shelves_lock
 from ..runs import SetSummary
-from ..wording import listing
+from ..wording import listing, spoken
 from ..workspace import Scratch, home, new_id
 
-__all__ = ["SETS", "StoredSet"]
+__all__ = ["SETS", "Damaged", "StoredSet"]
 
 
 def open_set(stored: StoredSet) -> ImageSet:
+    """As it was stored. Where a person chooses a set for new work, `check_files` comes first."""
     with shelves_lock():
         note_reader_of(SETS.find(stored.id).id)
+        check_key()
+    SETS.intact_folder(stored)
     return _opened(stored)
+
+
+def root_of(stored: StoredSet) -> StoredSet:
+    """The set that holds its files."""
+    return root_of(SETS.find(stored.parent)) if stored.parent else stored
+
+
+def check_files(stored: StoredSet, roots: list[Path] | None = None) -> StoredSet:
+    """Refuse a set whose files are no longer those that were read: a result would be about the old ones."""
+    with shelves_lock():
+        check_key()
+    SETS.intact_folder(root := root_of(stored))
+    if not (change := change_in_files(root, roots)):
+        return stored
+    if root.holds_copies:
+        raise SETS.refusal(Damaged(root.id, root.name, f"its copy {change}"))
+    raise InputError(
+        f"The files of '{root.name}' have changed since it was added: {change}. Add the folder "
+        f"{path_from(root.folder)} again, which makes a new set, or put the files back."
+    )
 
 
 def _opened(stored: StoredSet) -> ImageSet:
@@ -44,6 +72,7 @@ def _assembled(workspace: str, description: bytes) -> ImageSet:
 
 def source_of(stored: StoredSet) -> Source:
     with shelves_lock():
+        SETS.intact_folder(stored)
         return load_source(SETS.find(stored.id))
 
 
@@ -58,7 +87,7 @@ def assessed(stored: StoredSet, opening: Callable[[], ImageSet]) -> StoredSet:
     return stored
 
 
-def subsets_of(stored: StoredSet) -> list[StoredSet]:
+def subsets_of(stored: StoredSet | Damaged) -> list[StoredSet]:
     children = [other for other in SETS.all() if other.parent == stored.id]
     return [descendant for child in children for descendant in (child, *subsets_of(child))]
 
@@ -75,8 +104,22 @@ def is_part_of(stored: StoredSet, other: StoredSet) -> bool:
 
 def change_reading(stored: StoredSet, reading: Reading) -> None:
     with shelves_lock():
-        for member in (replace(SETS.find(stored.id), reading=reading), *subsets_of(stored)):
+        current = SETS.find(stored.id)
+        corrected = replace(
+            current, reading=reading, earlier_readings=[*current.earlier_readings, current.reading]
+        )
+        for member in (corrected, *subsets_of(stored)):
             SETS.update(assessed(member, partial(open_set, member)))
+
+
+def subset_name(parent: StoredSet, where: dict[str, list[str]]) -> str:
+    """A name made of its groups. The history keeps names, so a group that could point at a patient is left out."""
+    table, parts = open_set(parent).table, []
+    for name, groups in where.items():
+        column = find_column(table, name)
+        private = (private_groups(table, column) & rows_where(table, {name: groups})).any()
+        parts += [f"selected by {spoken(column)}"] if private else groups
+    return f"{parent.name}, {listing(parts)}"
 
 
 def make_subset(parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
@@ -100,7 +143,7 @@ def rename_set(stored: StoredSet, name: str) -> None:
             SETS.update(replace(SETS.find(stored.id), name=SETS.free_name(name)))
 
 
-def delete_set(stored: StoredSet) -> None:
+def delete_set(stored: StoredSet | Damaged) -> None:
     """Remove its copies, rows, subsets and features. The user's own folder and past runs stay."""
     with shelves_lock():
         # Its job would lose its files halfway, or put the set's features back afterwards.
@@ -109,13 +152,15 @@ def delete_set(stored: StoredSet) -> None:
                 f"'{stored.name}' is being read by other work ({listing(note.title for note in readers)}), so it "
                 "was not deleted. Wait for that to finish, or cancel it."
             )
-        digests = digests_of(SETS.find(stored.id))
+        digests = digests_of(SETS.find_even_if_damaged(stored.id))
         remove_copies(stored)  # First, so that a full disk has room for the rest.
-        for other in SETS.all():
-            digests -= digests_of(other) if other.id != stored.id else set()
+        in_use = [digests_of(other) or set() for other in SETS.all() if other.id != stored.id]
         with content_cache() as cache:
-            cache.forget(digests)
-        for member in (*reversed(subsets_of(stored)), stored):
+            cache.forget((cache.digests() if digests is None else digests).difference(*in_use))
+        for damaged in DETECTORS.damaged():  # It may be this set's.
+            DETECTORS.remove(damaged)
+        members: list[StoredSet | Damaged] = [*reversed(subsets_of(stored)), stored]
+        for member in members:
             for detector in DETECTORS.all():
                 if member.id in detector.sets:
                     DETECTORS.remove(detector)
@@ -130,7 +175,7 @@ def summarise(role: str, stored: StoredSet, images: ImageSet) -> SetSummary:
     return SetSummary(
         role,
         stored.id,
-        images.name,
+        images.recorded_name,
         images.accounting(),
         images.patient_rule,
         period,
@@ -145,6 +190,6 @@ def fingerprint(images: ImageSet) -> str:
 
 
 def table_fingerprint(images: ImageSet) -> str:
-    """The same for the same pictures with the same rows."""
+    """The same for the same pictures with the same rows. It follows today's reading, so no record may rest on it."""
     rows = images.table.assign(file=images.records["picture"]).astype(str).to_csv(index=False).splitlines()
     return digest_of("\n".join(sorted(rows)).encode())

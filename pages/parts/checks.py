@@ -11,6 +11,7 @@ from core.workflows.history import latest_run
 from core.workflows.sets import StoredSet
 
 from . import jobs
+from .choices import are_unchanged
 from .screens import SCREENS
 
 
@@ -31,6 +32,7 @@ class Check:
 def offer(check: Check, button: DeltaGenerator, *, ready: bool = True) -> Run | None:
     """This tab's last run on the chosen sets, or else anyone's; never one on other sets. None while it runs."""
     set_ids = [stored.id for stored in check.sets if stored]
+    ready = ready and are_unchanged(*check.sets)
     if button.button(
         "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready
     ):

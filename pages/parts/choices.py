@@ -3,11 +3,13 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core.errors import DamagedError, InputError
 from core.identity import current_user
 from core.report.common import share_text
 from core.workflows.models import MODELS, StoredModel
-from core.workflows.sets import SETS, StoredSet, is_part_of, open_set
+from core.workflows.sets import SETS, StoredSet, check_files, is_part_of, open_set, root_of
 
+from .guard import server_access
 from .screens import link
 from .text import plain
 
@@ -131,7 +133,19 @@ def are_ready(*sets: StoredSet | None) -> bool:
     for stored in waiting.values():
         st.warning(plain(stored.question), icon=":material/help:")
         link("image_sets", f"Answer this for {stored.name}", set=stored.id)
-    return not waiting
+    return not waiting and are_unchanged(*sets)
+
+
+def are_unchanged(*sets: StoredSet | None) -> bool:
+    """Whether their files are still those that were read. If not, even an earlier result would mislead."""
+    for stored in {root.id: root for root in map(root_of, filter(None, sets))}.values():
+        try:
+            check_files(stored, server_access().roots)
+        except (InputError, DamagedError) as error:
+            st.warning(plain(error), icon=":material/warning:")
+            link("image_sets", "Add it again", set=stored.id)
+            return False
+    return True
 
 
 def are_labelled(*sets: StoredSet) -> bool:

@@ -53,11 +53,14 @@ def audit_trail() -> None:
         found = verify(anchor or None)
         if found.problems:
             st.error(
-                plain("\n".join(["The trail is not intact.", *found.problems[:10]])),
+                plain("\n".join(["The records are not intact.", *found.problems[:10]])),
                 icon=":material/warning:",
             )
         else:
-            st.success(f"All {found.records:,} records are intact.", icon=":material/check_circle:")
+            text = f"All {found.records:,} records are intact, and so are the stored sets and models."
+            st.success(text, icon=":material/check_circle:")
+        for limit in found.limits:
+            st.caption(plain(limit))
     entries = read_trail()[::-1]
     rows = [
         [

@@ -11,7 +11,15 @@ from core.parallel import in_order
 from core.report.accounts import details
 from core.wording import capitalised, count, listing, spoken
 from core.workflows.plans import plans_resting_on
-from core.workflows.sets import StoredSet, delete_set, make_subset, open_set, rename_set, subsets_of
+from core.workflows.sets import (
+    StoredSet,
+    delete_set,
+    make_subset,
+    open_set,
+    rename_set,
+    subset_name,
+    subsets_of,
+)
 
 from .blocks import Painter, image_grid
 from .choices import welcome
@@ -62,7 +70,7 @@ def subset_form(stored: StoredSet, images: ImageSet) -> None:
         groups = list(groups_of(images.table[column]).cat.categories)[:_MOST_GROUPS_TO_FILTER]
         if wanted := st.multiselect(plain(title(column)), groups, key=f"{stored.id} wants {column}"):
             where[column] = wanted
-    suggested = f"{stored.name}, {listing(group for groups in where.values() for group in groups)}"
+    suggested = subset_name(stored, where)
     name = st.text_input(
         "Name of the subset", placeholder=suggested if where else "", key=f"subset {stored.id}"
     )

@@ -93,6 +93,7 @@ def test_a_set_is_not_deleted_under_a_job_that_reads_it(tmp_path):
 
 def test_a_change_that_the_trail_cannot_record_is_undone(tmp_path, monkeypatch):
     stored = add_path(folder_of(tmp_path / "a", 6), Reading())
+    trail = read_trail()
 
     @contextmanager
     def on_a_full_disk():
@@ -108,7 +109,7 @@ def test_a_change_that_the_trail_cannot_record_is_undone(tmp_path, monkeypatch):
     ):
         with pytest.raises(OSError, match="No space"):
             change()
-        assert sets.SETS.all() == [stored] and len(read_trail()) == 1
+        assert sets.SETS.all() == [stored] and read_trail() == trail
 
 
 def test_dicom_identifiers_never_reach_the_workspace(tmp_path, workspace, caplog):
