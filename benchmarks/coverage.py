@@ -1,11 +1,13 @@
-"""Coverage of the subgroup intervals on synthetic data: 30 patients with four correlated images each."""
+"""Coverage of the subgroup intervals, and false alarms of the subgroup verdict, on synthetic data."""
 
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.common import publish
-from shiftwatch.core.impact.subgroups import metrics_of
+from shiftwatch.core.impact.shortfalls import Labelled, estimates
+from shiftwatch.core.impact.subgroups import Part
 from shiftwatch.core.impact.task import Answers
 
 PATIENTS, IMAGES, REPEATS = 30, 4, 2000
@@ -20,20 +22,33 @@ def simulate(patients, prevalence, distance, correlation, rng):
         size=len(patient)
     )
     scores = 1 / (1 + np.exp(-distance * (distance * (positive - 0.5) + noise)))
-    return metrics_of(Answers(positive, None, positive, scores), patient, probabilities=True)
+    return Part.whole(Answers(positive, None, positive, scores), patient)
 
 
 def coverage(design, repeats=REPEATS):
     """For each metric, the share of its estimable intervals that hold the value in 200,000 patients."""
     rng = np.random.default_rng(0)
-    truth = {name: metric().estimate for name, metric in simulate(200_000, *design, rng).items()}
+    truth = {name: metric().estimate for name, metric in simulate(200_000, *design, rng).metrics.items()}
     tried, covered = Counter(), Counter()
     for _ in range(repeats):
-        for name, metric in simulate(PATIENTS, *design, rng).items():
+        for name, metric in simulate(PATIENTS, *design, rng).metrics.items():
             if not np.isnan((found := metric()).estimate):
                 tried[name] += 1
                 covered[name] += found.low <= truth[name] <= found.high
     return {name: covered[name] / tried[name] for name in truth}, truth
+
+
+def false_alarms(patients, sites, distance, repeats=REPEATS // 2):
+    """How often anything falls short in two sets whose sites differ in size and prevalence alone."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(repeats):
+        sets = []
+        for prevalence in (np.linspace(0.3, 0.8, sites), np.linspace(0.3, 0.1, sites)):
+            site = rng.choice(sites, patients, p=np.arange(1, sites + 1) / (sites * (sites + 1) / 2))
+            whole = simulate(patients, prevalence[site], distance, 0.7, rng)
+            sets.append(Labelled(whole, {"site": pd.Series(site[whole.patient], dtype="category")}))
+        alarms += any(each.level == "alarm" for found in estimates(sets, {}) for each in found)
+    return alarms / repeats
 
 
 if __name__ == "__main__":
@@ -43,3 +58,9 @@ if __name__ == "__main__":
         title = f"{design[0]:.0%} positive, accuracy {truth['accuracy']:.0%}, correlation {design[2]}"
         rows.append({"Design": title} | {name: f"{share:.1%}" for name, share in shares.items()})
     publish("coverage", rows)
+    designs = [(100, 2, 2.5), (300, 8, 2.5), (300, 8, 4.0), (2000, 8, 2.5), (2000, 8, 4.0)]
+    names = ("Patients a set", "Sites", "Distance between the classes")
+    rows = [
+        dict(zip(names, each, strict=True)) | {"Any alarm": f"{false_alarms(*each):.1%}"} for each in designs
+    ]
+    publish("subgroup_false_alarms", rows)

@@ -1,7 +1,12 @@
 """What may enter the history or a PDF, judged by how many patients it stands for and not by its header."""
 
+import re
+
 import numpy as np
 import pandas as pd
+
+from .labels import is_common_word
+from .wording import class_key
 
 SMALLEST_GROUP = 5
 """Patients. A name that stands for fewer may be a person's."""
@@ -13,17 +18,27 @@ _MOST_SMALL_GROUPS = 3
 _MOST_IMAGES_OF_ONE_PATIENT = 32
 
 
-def singling_out(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndarray:
+def private_rows(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndarray:
     """A mask of the rows whose value could point at a patient.
 
     That is any value that only one patient has. In a column with many small groups, as of surnames or birth
-    dates, it is also any value that fewer than five have.
+    dates, it is also any value that fewer than five have. Yes, no, a sex or a grade names nobody.
     """
-    codes = pd.factorize(values)[0]
+    codes, names = pd.factorize(values)
     pairs = pd.DataFrame({"value": codes, "patient": np.asarray(patients)})[codes >= 0].drop_duplicates()
-    holders = np.bincount(pairs["value"], minlength=1)
-    fewest = SMALLEST_GROUP if (holders < SMALLEST_GROUP).sum() > _MOST_SMALL_GROUPS else 2
-    return (codes >= 0) & (holders < fewest)[codes]
+    holders = np.bincount(pairs["value"], minlength=len(names))
+    small = holders < SMALLEST_GROUP
+    small[np.flatnonzero(small)] = [not _names_nobody(name) for name in names[small]]
+    private = small if small.sum() > _MOST_SMALL_GROUPS else small & (holders == 1)
+    return np.append(private, False)[codes]  # A missing value has the code -1.
+
+
+def is_pseudonym(name: str) -> bool:
+    return bool(re.fullmatch(r"anon-[0-9a-f]{20}", name))
+
+
+def _names_nobody(value: object) -> bool:
+    return value in ("F", "M") or is_common_word(class_key(value))
 
 
 def recorded_name(name: str, *, patients: int, images: int) -> str:

@@ -5,6 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+# A hyphen between two words is no sign.
+_SIGN = re.compile(r"([+<>≤≥]|(?:^|(?<=[_ ]))-(?=[\d.])|-(?=-*\)?$)|(?<=\w)-(?=[\s/|;,)]))")
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "ss")) else "s")
@@ -59,6 +62,9 @@ def group_key(value: object) -> str:
 
 
 def class_key(label: object) -> str:
-    """A label as it stands in a column name: 'No Finding' is no_finding."""
-    name = group_name(label)
-    return name if re.fullmatch(r"-?\d+", name) else column_name(name)
+    """A label as it stands in a column name: 'No Finding' is no_finding. Signs stay, as in her2+ and her2-."""
+    name = unicodedata.normalize("NFKC", group_name(label)).strip().replace("−", "-").replace("–", "-")
+    if whole_number := re.fullmatch(r"(-?\d+)(?:[.,]0+)?", name):
+        return whole_number[1]
+    pieces = _SIGN.split(name)
+    return "".join(piece if index % 2 else column_name(piece) for index, piece in enumerate(pieces))

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from core.impact.result import Task
 from core.networks.model_settings import NETWORKS
 from core.runs import Run
 from core.shift.methods import METHODS
@@ -7,6 +8,7 @@ from core.shift.result import Settings
 from core.verdicts import Level
 from pages.parts import choices, resources
 from pages.parts.checks import Check, offer
+from pages.parts.judging import threshold_choice
 from pages.parts.runs import show_run
 from pages.parts.screens import link
 from pages.parts.text import plain
@@ -37,7 +39,7 @@ def chosen_settings() -> Settings:
 def test() -> Run:
     from core.workflows.shift import run_shift_test
 
-    return run_shift_test(reference, deployment, settings, resources.encoder(), resources.model(model))
+    return run_shift_test(reference, deployment, settings, resources.encoder(), resources.model(model), task)
 
 
 def next_steps() -> None:
@@ -54,7 +56,13 @@ ready = choices.are_ready(reference, deployment) and choices.are_distinct(refere
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     settings = chosen_settings()
-    model = choices.choose_model()
-check = Check(SCREEN, "shift", f"Testing {deployment.name}", test, [reference, deployment], (settings, model))
+    left, right = st.columns([3, 1])
+    with left:
+        model = choices.choose_model()
+    with right:
+        task = Task(threshold=threshold_choice("shift"))
+check = Check(
+    SCREEN, "shift", f"Testing {deployment.name}", test, [reference, deployment], (settings, model, task)
+)
 if run := offer(check, button, ready=ready):
     show_run(run, inset=next_steps if run.level is Level.CHANGE else None)

@@ -7,7 +7,7 @@ from core.wording import capitalised, spoken
 from core.workflows.sets import open_set
 from pages.parts import choices, resources
 from pages.parts.checks import Check, offer
-from pages.parts.judging import claims_choice, task_choice
+from pages.parts.judging import claims_choice, meanings_choice, task_choice
 from pages.parts.runs import show_run
 from pages.parts.screens import link
 
@@ -30,7 +30,8 @@ with middle:
     )
 if not (choices.are_ready(reference, deployment) and choices.are_labelled(reference)):
     st.stop()
-table = open_set(reference).table
+opened = [open_set(stored) for stored in (reference, deployment) if stored]
+table = opened[0].table
 with right:
     model = (
         choices.choose_model() if score_columns(table) else choices.choose_model(none="", key="needed model")
@@ -55,12 +56,14 @@ attributes = left.multiselect(
     "Subgroups by", columns, columns[:4], lambda name: capitalised(spoken(name)), key=f"by {reference.id}"
 )
 with right:
-    task = task_choice(table, model, reference.id)
+    task = task_choice(opened[0], model, reference.id)
+settled = meanings_choice(opened, model, task, reference.id)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
-    task, claimed = claims_choice(task, "claim")
+    task, claimed = claims_choice(settled or task, "claim")
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
 title, settings = f"Judging the subgroups of {reference.name}", (groupings, task, claimed, model)
-if run := offer(Check(SCREEN, "subgroups", title, analyse, [reference, deployment], settings), button):
+check = Check(SCREEN, "subgroups", title, analyse, [reference, deployment], settings)
+if run := offer(check, button, ready=settled is not None):
     show_run(run)

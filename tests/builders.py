@@ -13,6 +13,8 @@ import pydicom
 from PIL import Image
 from pypdf import PdfReader
 
+from shiftwatch.core.images.assembly import Reading, Source, assemble
+from shiftwatch.core.images.scan import Scan
 from shiftwatch.core.shift.sample import Sample
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
@@ -91,3 +93,13 @@ def pdf_text(pdf):
 
 def everything_in(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def table_set(**columns):
+    """A set with this table, read as a user's is, and no pixels. Each row is a patient unless they are given."""
+    cells = pd.DataFrame(columns).astype(str)
+    files = pd.Series([f"{number}.png" for number in range(len(cells))], dtype="str")
+    cells = pd.DataFrame({"file": files, "patient": files}).assign(**cells).apply(lambda c: c.str.strip())
+    records = pd.DataFrame({"file": files, "picture": files, "digest": files})
+    scan = Scan(records, pd.DataFrame(index=records.index), [], 0)
+    return assemble(Source("table", Path(), scan, cells.set_axis(cells.index + 2), "table.csv"), Reading())

@@ -4,6 +4,7 @@ import typer
 
 from ..views import CAM_METHODS
 from . import options
+from .shift import SHIFT_FOUND
 
 
 def subgroups(
@@ -14,9 +15,12 @@ def subgroups(
     ] = None,
     positive: options.Positive = None,
     positive_from: options.PositiveFrom = None,
+    negative: options.Negative = None,
+    unknown: options.Unknown = None,
     threshold: options.Threshold = None,
     claim: options.Claims = None,
     model: options.Model = None,
+    fail_on_shift: options.FailOnShift = False,
     reading: options.Reading = options.READING,
     output: options.Output = options.OUTPUT,
 ) -> None:
@@ -30,9 +34,11 @@ def subgroups(
     with working("Subgroups from the command line", output):
         first, second = resolve(reference, reading), resolve(deployment, reading) if deployment else None
         groupings = [text.split(",") for text in by or groupable_columns(open_set(first).table)]
-        task = Task(positive or [], positive_from, threshold)
+        task = Task(positive or [], positive_from, threshold, negative or [], unknown or [])
         run = run_subgroups(first, second, groupings, task, numbers(claim, "--claim"), model_named(model))
     show_run(run, output)
+    if fail_on_shift and run.level and run.level.needs_a_person:
+        raise typer.Exit(SHIFT_FOUND)
 
 
 def attention(

@@ -25,10 +25,14 @@ Resolution = Annotated[int | None, Option(help="Pixels a side for end-to-end tra
 Epochs = Annotated[int, Option(min=1, max=1000, help="For training.")]
 Model = Annotated[str | None, Option(help="A model in the workspace, in place of the table's scores.")]
 Positive = Annotated[list[str] | None, Option(help="A label that counts as positive.")]
+Negative = Annotated[
+    list[str] | None, Option(help="A label that counts as negative, if that is not evident.")
+]
+Unknown = Annotated[list[str] | None, Option(help="A label that says nothing, so its images are left out.")]
 PositiveFrom = Annotated[float | None, Option(help="Or the lowest grade that does, such as 2.")]
 Threshold = Annotated[float | None, Option(help="The operating point; by default 0.5.")]
 Claims = Annotated[list[str] | None, Option(metavar="METRIC=VALUE", help="Such as sensitivity=0.85.")]
-FailOnShift = Annotated[bool, Option("--fail-on-shift", help="Exit with 3 on a shift.")]
+FailOnShift = Annotated[bool, Option("--fail-on-shift", help="Exit with 3 on a change or an alarm.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Csv = Annotated[Path | None, Option(help="Write the result's table here.", dir_okay=False)]
 

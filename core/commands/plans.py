@@ -31,6 +31,8 @@ def plan(
     claim: options.Claims = None,
     positive: options.Positive = None,
     positive_from: options.PositiveFrom = None,
+    negative: options.Negative = None,
+    unknown: options.Unknown = None,
     threshold: options.Threshold = None,
     model: options.Model = None,
     crop: options.Crop = False,
@@ -57,7 +59,7 @@ def plan(
             crop,
             seed,
             MODELS.find(model).id if model else "",
-            Task(positive or [], positive_from, threshold),
+            Task(positive or [], positive_from, threshold, negative or [], unknown or []),
             numbers(claim, "--claim"),
             subgroup or [],
         )

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from ..impact.result import Task
 from ..shift.methods import METHODS
 from ..shift.result import Settings
 from . import options
@@ -22,6 +23,9 @@ def test(
     ] = None,
     crop: options.Crop = False,
     model: options.Model = None,
+    threshold: options.Threshold = None,
+    positive: options.Positive = None,
+    positive_from: options.PositiveFrom = None,
     network: options.Network = None,
     resolution: options.Resolution = None,
     epochs: options.Epochs = 25,
@@ -38,7 +42,9 @@ def test(
         sets = resolve(reference, reading, reference_table), resolve(deployment, reading, deployment_table)
         from ..workflows.shift import run_shift_test
 
-        run = run_shift_test(*sets, settings, model=model_named(model))
+        run = run_shift_test(
+            *sets, settings, model=model_named(model), task=Task(positive or [], positive_from, threshold)
+        )
     show_run(run, output)
     if fail_on_shift and result_of(run).shifted:
         raise typer.Exit(SHIFT_FOUND)

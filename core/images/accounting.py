@@ -49,8 +49,11 @@ class Accounting:
 
     @property
     def lost(self) -> int:
-        """Images that should have been there and are not. A copy or a stray document loses nothing."""
-        harmless = (Fate.NOT_AN_IMAGE, Fate.DUPLICATE, Fate.AMBIGUOUS)
+        """Images that were handed in and could not be used.
+
+        A copy or a stray document loses nothing, and nor does a table that lists more than was handed in.
+        """
+        harmless = (Fate.NOT_AN_IMAGE, Fate.DUPLICATE, Fate.AMBIGUOUS, Fate.MISSING)
         return sum(number for kind, number in self.skipped.items() if kind not in harmless)
 
     @property

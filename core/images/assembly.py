@@ -124,6 +124,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
         skipped=skipped_frame(skipped),
         records=records.assign(table_row=rows)[keep].reset_index(drop=True),
         skipped_rows=pd.DataFrame({column: _typed(column, lost[column], []) for column in lost}),
+        cells=pd.DataFrame() if source.cells is None else source.cells,
         folder=source.folder,
         patient_rule=patient_rule,
         notices=tuple(notices),

@@ -15,7 +15,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ..errors import InputError
-from ..wording import column_name, listing
+from ..wording import class_key, column_name, listing
 from . import limits
 from .columns import names_the_file
 
@@ -162,7 +162,7 @@ def _frame(path: Path, rows: Rows) -> pd.DataFrame:
     used = [i for i, name in enumerate(header) if name or any(i < len(row) and row[i] for _, row in body)]
     _check_limit(path, len(used), limits.TABLE_COLUMNS, "columns")
     names = [header[i] if column_name(header[i]) else f"Column {i + 1}" for i in used]
-    if repeated := [name for name, times in Counter(map(column_name, names)).items() if times > 1]:
+    if repeated := [name for name, times in Counter(map(class_key, names)).items() if times > 1]:
         raise InputError(f"{path.name} has two columns called '{repeated[0]}'. Rename or remove one of them.")
     columns = {
         name: [row[i] if i < len(row) else "" for _, row in body] for name, i in zip(names, used, strict=True)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..privacy import private_rows
 from ..wording import group_key, group_name, listing
-from .columns import attribute_columns, find_column
+from .columns import answer_column, attribute_columns, find_column
 
 _MOST_NUMBERS_AS_GROUPS = 8
 
@@ -20,7 +21,7 @@ def groups_of(values: pd.Series, like: pd.Series | None = None, *, bands: bool =
         names = values.dt.strftime("%Y-%m")
         return names.astype(pd.CategoricalDtype(sorted(names.dropna().unique()), ordered=True))
     numeric = all(pd.api.types.is_numeric_dtype(column) for column in (values, like))
-    if bands and numeric and like.nunique() > _MOST_NUMBERS_AS_GROUPS:
+    if bands and numeric and is_banded(like):
         return _bands(values.astype(float), like.dropna().to_numpy(float))
     known = [*like.dropna().unique(), *values.dropna().unique()]
     spelling: dict[str, str] = {}
@@ -30,13 +31,40 @@ def groups_of(values: pd.Series, like: pd.Series | None = None, *, bands: bool =
     return names.astype(pd.CategoricalDtype(list(spelling.values()), ordered=True))
 
 
+def is_banded(values: pd.Series) -> bool:
+    """Whether its groups are months or ranges, and not the values themselves."""
+    many = pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_NUMBERS_AS_GROUPS
+    return many or pd.api.types.is_datetime64_any_dtype(values)
+
+
 def groupable_columns(table: pd.DataFrame) -> list[str]:
-    """The attributes that make a handful of groups."""
+    """The attributes that make a handful of groups. The truth and the model's own answer are none."""
     return [
         name
         for name in attribute_columns(table)
-        if name != "label" and 2 <= groups_of(table[name]).nunique() <= 20
+        if name not in ("label", answer_column(table))
+        and 2 <= groups_of(table[name]).nunique() <= 20
+        and not is_identifying(table, name)
     ]
+
+
+def private_groups(table: pd.DataFrame, column: str) -> np.ndarray:
+    """A mask of the rows whose group may not be printed or recorded, as it could point at a patient."""
+    values = table[column]
+    if column in ("file", "patient"):
+        return values.notna().to_numpy()
+    if is_banded(values) or (column == "age" and pd.api.types.is_numeric_dtype(values)):
+        return np.zeros(len(table), dtype=bool)
+    return private_rows(values, patients_or_files(table))
+
+
+def is_identifying(table: pd.DataFrame, column: str) -> bool:
+    """Whether most of its values point at a patient, as names, birth dates and free text do."""
+    return bool(private_groups(table, column).sum() > table[column].notna().sum() / 2)
+
+
+def patients_or_files(table: pd.DataFrame) -> pd.Series:
+    return table["patient"].fillna(table["file"]).astype("str").str.casefold()
 
 
 def _bands(values: pd.Series, like: np.ndarray) -> pd.Series:

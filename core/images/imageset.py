@@ -1,7 +1,7 @@
 """A set of images with their table. Pixels stay on disk until asked for."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +11,16 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..wording import count, listing
+from ..labels import tidied
+from ..privacy import private_rows
+from ..wording import column_name, count, listing
 from ..workspace import pseudonyms
 from .accounting import Accounting, Fate, skipped_frame
 from .corruptions import Corruption
-from .groups import rows_where
+from .groups import patients_or_files, private_groups, rows_where
 from .original import Original
 from .scan import digest_of, on_one_path
+from .values import read_attribute
 
 PATIENT_CHOICES = (
     "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
@@ -38,6 +41,8 @@ class ImageSet:
     folder: Path = field(repr=False)
     skipped_rows: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """What the table says of skipped files, by file, so that a subset knows its own losses."""
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    """The user's table as text, by row number."""
     patient_rule: str = ""
     """How patients were told apart, in words that hold no identifier."""
     notices: tuple[str, ...] = field(default=(), repr=False)
@@ -57,7 +62,24 @@ class ImageSet:
     @property
     def labelled(self) -> np.ndarray:
         """A mask of the images that have a true label."""
-        return self.table["label"].notna().to_numpy() if "label" in self.table else np.zeros(len(self), bool)
+        return self.labels.notna().to_numpy()
+
+    @property
+    def labels(self) -> pd.Series:
+        """One spelling a class, and missing where unknown. `table` keeps them as they were written."""
+        return tidied(self.table.get("label", pd.Series(np.nan, index=self.table.index)))
+
+    def is_private(self, column: str) -> np.ndarray:
+        """A mask of the images whose group in this column may not be printed or recorded."""
+        if column == "label":
+            return private_rows(self.labels, patients_or_files(self.table))
+        return private_groups(self.table, column)
+
+    def without_rare_labels(self) -> "ImageSet":
+        """With the tidied labels, less those that could point at a patient, as free text does."""
+        if "label" not in self.table:
+            return self
+        return replace(self, table=self.table.assign(label=self.labels.mask(self.is_private("label"))))
 
     def select(self, rows: Sequence[int] | np.ndarray | pd.Series | pd.Index) -> "ImageSet":
         """The images at these row positions, or where this mask is true."""
@@ -73,9 +95,22 @@ class ImageSet:
 
     def where(self, conditions: Mapping[str, Sequence[str]]) -> "ImageSet":
         """The images that are, for every column, in one of the groups named: {"site": ["North"]}."""
-        chosen = self.select(rows_where(self.table, conditions))
-        lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=self.table)]
+        try:
+            table, rows = self.table, rows_where(self.table, conditions)
+        except InputError:
+            # A stored subset may rest on a column that has since been given another meaning, or none.
+            table = self._with_cells(conditions)
+            rows = rows_where(table, conditions)
+        chosen = self.select(rows)
+        lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=table)]
         return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
+
+    def _with_cells(self, names: Iterable[str]) -> pd.DataFrame:
+        """The table, and those of these columns that only the user's own table has, as plain attributes."""
+        headers = {column_name(header): header for header in self.cells}
+        rows = self.cells.reindex(self.records["table_row"]).fillna("").set_axis(self.table.index)
+        wanted = [name for name in names if name in headers and name not in self.table]
+        return self.table.assign(**{name: read_attribute(name, rows[headers[name]])[0] for name in wanted})
 
     def share_of_patients(self, conditions: Mapping[str, Sequence[str]]) -> float:
         """Who meet the conditions of `where`. A patient counts for the share of their images that do."""

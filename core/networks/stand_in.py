@@ -109,6 +109,7 @@ def train_stand_in(
     name: str = "Stand-in",
 ) -> StandIn:
     """A linear head on cached features; or, with `network`, the end-to-end recipe of Koch et al. 2024."""
+    reference = reference.without_rare_labels()
     if not reference.labelled.any():
         raise InputError(f"'{reference.name}' has no labels to learn from. Map a column as the true label.")
     images = reference.select(reference.labelled)

@@ -1,5 +1,6 @@
 """What became of the files of one set. It names files, so it is shown and never stored."""
 
+from ..images.accounting import Fate
 from ..images.columns import attribute_columns, score_columns
 from ..images.imageset import ImageSet
 from ..wording import capitalised, listing, spoken
@@ -10,12 +11,13 @@ def totals(images: ImageSet) -> Figures:
     counts = images.accounting()
     others = dict(counts.skipped)
     duplicate, blank = others.pop("duplicate", 0), others.pop("blank", 0)
+    missing = others.pop(Fate.MISSING, 0)
     numbers = {
         "Images used": counts.used,
         "Skipped": sum(others.values()),
         "Duplicate": duplicate,
         "Blank": blank,
-    }
+    } | ({"Rows without an image": missing} if missing else {})
     patients = f"{counts.patients:,}" if counts.patients else "Unknown"
     return Figures([("Patients", patients), *((label, f"{number:,}") for label, number in numbers.items())])
 

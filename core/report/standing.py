@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..impact.result import METRIC_TITLES
 from ..plans import FINDING_FIELDS, Finding, LookResult, Plan, Standing
+from ..privacy import WITHHELD, is_pseudonym
 from ..shift.methods import METHODS
 from ..triage.result import Policy
 from ..wording import capitalised, count, listing, spoken
@@ -117,6 +118,10 @@ def performance(looks: Sequence[LookResult], claimed: dict[str, float]) -> list[
     return []
 
 
+def _labels(names: Sequence[str]) -> str:
+    return listing(dict.fromkeys(WITHHELD if is_pseudonym(name) else spoken(name) for name in names), most=20)
+
+
 def terms_table(plan: Plan) -> Table:
     terms, device = plan.terms, plan.terms.device
     claims = listing(
@@ -125,7 +130,7 @@ def terms_table(plan: Plan) -> Table:
     positive = (
         f"Grade {terms.task.positive_from:g} and above"
         if terms.task.positive_from is not None
-        else listing(map(spoken, terms.task.positive))
+        else _labels(terms.task.positive)
     )
     rows = [
         ["Manufacturer", device.manufacturer],
@@ -144,6 +149,9 @@ def terms_table(plan: Plan) -> Table:
         ["A batch is due", f"Every {count(terms.days_between_batches, 'day')}"],
         ["Claimed performance", capitalised(claims or "none")],
         *([["Counts as positive", positive]] if positive else []),
+        *([["Counts as negative", _labels(terms.task.negative)]] if terms.task.negative else []),
+        *([["Counts as unknown", _labels(terms.task.unknown)]] if terms.task.unknown else []),
+        *([["Operating point", f"{terms.task.threshold:g}"]] if terms.task.threshold is not None else []),
         ["Subgroups watched", capitalised(listing(map(spoken, terms.subgroups), most=20) or "none")],
     ]
     return Table([], rows)

@@ -47,7 +47,7 @@ def run_attention(
             versions() | model.provenance(),
         )
     rows = {
-        f"{role.capitalize()}: {images.name}": maps_of(
+        f"{role.capitalize()}: {images.recorded_name}": maps_of(
             model, images, _rows(images, named, pictures), method, wanted
         )
         for role, images, named, pictures, wanted in zip(stored, sets, files, suggested, targets, strict=True)
@@ -56,7 +56,9 @@ def run_attention(
         summarise(role, each, images) for (role, each), images in zip(stored.items(), sets, strict=True)
     ]
     result = AttentionResult(subject, method, rows, versions=provenance)
-    return record("attention", f"Maps of {deployment.name} beside {reference.name}", summaries, result)
+    return record(
+        "attention", f"Maps of {deployment.recorded_name} beside {reference.recorded_name}", summaries, result
+    )
 
 
 def _rows(images: ImageSet, files: Sequence[str], pictures: list[str]) -> list[int]:

@@ -8,13 +8,16 @@ from typing import Any
 from ..errors import InputError
 from ..images.imageset import ImageSet, decoded_alike
 from ..impact.explanation import explain
+from ..impact.result import Task
+from ..impact.task import checked_threshold
 from ..networks.encoder import Encoder, default_encoder
 from ..shift.methods import METHODS
 from ..shift.result import Settings, ShiftResult
 from ..shift.sample import Sample, joined
 from ..shift.testing import compare
 from .imitation import imitator, with_faults
-from .outputs import shared_outputs
+from .judging import Names, task_of
+from .outputs import shared_outputs, table_outputs
 from .samples import pixel_loader, sample_of, versions
 
 
@@ -24,6 +27,10 @@ def shift_test(
     method: str = "auto",
     alpha: float = 0.05,
     seed: int = 0,
+    *,
+    threshold: float | None = None,
+    positive: Names = (),
+    positive_from: float | None = None,
     **options: Any,
 ) -> ShiftResult:
     """Test whether the deployment images come from the same population as the reference.
@@ -31,23 +38,32 @@ def shift_test(
     Args:
         method: "auto", "c2st", "mmdd" or "muks".
         alpha: the accepted chance of a false alarm.
+        threshold, positive, positive_from: as for `subgroup_performance`. They set the expected accuracy only.
         options: the other fields of `Settings`: permutations, crop, network, resolution and epochs.
     """
-    return compare_sets(reference, deployment, Settings(method, alpha, int(seed), **options))
+    task = task_of(positive, positive_from, threshold)
+    return compare_sets(reference, deployment, Settings(method, alpha, int(seed), **options), task=task)
 
 
 def compare_sets(
-    reference: ImageSet, deployment: ImageSet, settings: Settings, encoder: Encoder | None = None
+    reference: ImageSet,
+    deployment: ImageSet,
+    settings: Settings,
+    encoder: Encoder | None = None,
+    task: Task | None = None,
 ) -> ShiftResult:
-    return compare_pooled(reference, [deployment], settings, encoder or default_encoder())
+    task = task or Task()
+    if task.threshold is not None:  # Refuse before the slow part.
+        checked_threshold(task.threshold, table_outputs(reference).values.to_numpy().ravel())
+    return compare_pooled(reference, [deployment], settings, encoder or default_encoder(), task)
 
 
 def compare_pooled(
-    reference: ImageSet, deployment: Sequence[ImageSet], settings: Settings, encoder: Encoder
+    reference: ImageSet, deployment: Sequence[ImageSet], settings: Settings, encoder: Encoder, task: Task
 ) -> ShiftResult:
     """The deployment side may be several sets, taken as one."""
     sets, (first, *others), notes = samples_for([reference, *deployment], settings, encoder)
-    explainer = partial(explain, imitate=imitator(sets[0], encoder, crop=settings.crop))
+    explainer = partial(explain, imitate=imitator(sets[0], encoder, crop=settings.crop), task=task)
     result = compare(first, joined(*others), settings, pixel_loader(*sets, crop=settings.crop), explainer)
     return replace(result, notes=[*result.notes, *notes], versions=versions(encoder) | reference.model)
 

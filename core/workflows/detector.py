@@ -182,7 +182,7 @@ def fit_triage(
 def _by_content(images: ImageSet, most: int, notes: list[str]) -> ImageSet:
     """Distinct pictures in the order of their hashes, which is random and ignores names."""
     if len(images) > most:
-        notes.append(f"Triage learned from {most:,} images of '{images.name}', chosen at random.")
+        notes.append(f"Triage learned from {most:,} images of '{images.recorded_name}', chosen at random.")
     return images.select(images.records["picture"].drop_duplicates().sort_values().index[:most])
 
 
@@ -220,7 +220,7 @@ def _material(
     patient = np.arange(len(kind)) + own.max() + 1
     patient[kind == fitting.REFERENCE], patient[kind == fitting.VARIED] = own, own[originals]
     label, classes = np.full(len(kind), -1), []
-    labels = reference.table.get("label", pd.Series(dtype=float))
+    labels = reference.without_rare_labels().labels
     if 2 <= labels.nunique() <= _MOST_CLASSES and len(set(own[labels.notna()])) >= _FEWEST_PATIENTS:
         label[: len(own)], names = pd.factorize(labels, sort=True)
         classes = list(map(group_name, names))

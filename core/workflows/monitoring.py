@@ -10,6 +10,7 @@ from .. import progress
 from ..errors import InputError
 from ..images.imageset import ImageSet
 from ..impact.result import SubgroupResult
+from ..impact.task import LabelQuestionError
 from ..networks.encoder import Encoder, default_encoder
 from ..plans import Finding, LookResult, Plan, Standing
 from ..records.database import now
@@ -23,6 +24,7 @@ from ..workspace import home, new_id
 from .compare import compare_pooled
 from .detector import Triage
 from .history import new_run
+from .judging import recalled
 from .models import MODELS, load_model
 from .performance import analyse
 from .plans import batches_of, plan_reference, read_standing, settings_of, standing_of
@@ -71,6 +73,7 @@ class Monitor:
         self.stored_reference, reference = plan_reference(plan)
         self.model = load_model(MODELS.find(plan.terms.model)) if plan.terms.model else None
         self.reference = self._scored(reference)
+        self.task = recalled(plan.terms.task, self.reference)
         self.counted = counted_pictures(plan.id)
         self._triage: Triage | None = None
 
@@ -144,15 +147,15 @@ class Monitor:
         result = LookResult(
             plan_version=self.plan.version,
             number=number,
-            batch=batch.name,
+            batch=batch.recorded_name,
             day=max(dates).date() if len(dates) else now().date(),
             pvalue=found.pvalue,
             alarm_line=self.settings.alpha,
             tested=found.span > 0,
-            likely_start=batches[-found.span].name if alarm else "",
+            likely_start=batches[-found.span].recorded_name if alarm else "",
             triage=self._routes(batch, notes),
             performance=self._performance(batch, notes),
-            shift=compare_pooled(self.reference, batches[-found.span :], explaining, self.encoder)
+            shift=compare_pooled(self.reference, batches[-found.span :], explaining, self.encoder, self.task)
             if alarm
             else None,
             notes=notes,
@@ -163,7 +166,7 @@ class Monitor:
             summarise("deployment", stored, batch),
         ]
         run = replace(
-            new_run("look", f"{self.plan.name}, batch {number}: {batch.name}", sets, result),
+            new_run("look", f"{self.plan.name}, batch {number}: {batch.recorded_name}", sets, result),
             plan=self.plan.id,
         )
         self._record(run, result, batch.records["picture"].tolist())
@@ -200,7 +203,15 @@ class Monitor:
         if not batch.labelled.any():
             return None
         try:
-            return analyse({"deployment": batch}, [], self.plan.terms.task, self.plan.terms.claimed)
+            return analyse(
+                {"deployment": batch}, [], self.plan.terms.task, self.plan.terms.claimed, self.reference
+            )
+        except LabelQuestionError:  # It quotes labels, which may be free text.
+            notes.append(
+                "The batch has labels whose meaning the plan does not settle, so its performance is not measured. "
+                "Subgroups shows them; a new version of the plan can name them."
+            )
+            return None
         except InputError:  # Its message may name files, which must stay out of the history.
             notes.append(
                 "The batch has labels, but no model outputs that fit them, so its performance is not measured."

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..images.columns import score_columns
+from ..images.columns import answer_column, score_columns
 from ..images.imageset import ImageSet
-from ..wording import count, listing
+from ..labels import says_negative, tidied
+from ..wording import class_key, count, listing, spoken
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,50 @@ class Outputs:
         return self.values
 
 
-def table_outputs(images: ImageSet) -> Outputs:
+def table_outputs(images: ImageSet, needed: np.ndarray | bool = True) -> Outputs:
+    """Only the rows in the mask `needed` must have scores."""
     values = images.table[score_columns(images.table)].astype(float)
     if not len(values.columns):
         return Outputs(values, f"'{images.name}' has no model outputs: no column 'score' or 'score_<class>'.")
-    broken = ~np.isfinite(values).all(axis=1)
+    broken = ~np.isfinite(values).all(axis=1) & needed
     if not broken.any():
-        return Outputs(values)
+        return _as_chance_of_positive(images, values)
     rows = images.records.loc[broken, "table_row"].dropna().astype(int).sort_values()
     where = f" (table rows {listing(rows, most=10)})" if len(rows) else ""
     return Outputs(
         values.iloc[:, :0],
-        f"'{images.name}' has a blank, infinite or non-numeric score for {count(int(broken.sum()), 'image')}{where}.",
+        f"'{images.recorded_name}' has a blank, infinite or non-numeric score "
+        f"for {count(int(broken.sum()), 'image')}{where}.",
         f" See {listing(images.table.loc[broken, 'file'], most=10)}.",
+    )
+
+
+def _as_chance_of_positive(images: ImageSet, values: pd.DataFrame) -> Outputs:
+    """Many programs export the class that they predict, and their confidence in that class."""
+    column = answer_column(images.table)
+    if (
+        images.model
+        or not column
+        or list(values) != ["score"]
+        or not values["score"].dropna().between(0, 1).all()
+    ):
+        return Outputs(values)
+    scores, answers = values["score"], tidied(images.table[column]).map(class_key, na_action="ignore")
+    ranges = scores.groupby(answers).agg(["min", "max"]).dropna().sort_values("min")
+    negative = [name for name in ranges.index if says_negative(name)]
+    if ranges.empty or scores.min() < 1 / max(len(ranges), 2):
+        return Outputs(values)
+    # A score that rises with the answer is already what it should be.
+    rises = (ranges["max"].to_numpy()[:-1] < ranges["min"].to_numpy()[1:]).all()
+    if rises and negative in ([], [ranges.index[0]][: len(ranges) - 1]):
+        return Outputs(values)
+    if len(ranges) - len(negative) <= 1 and answers[scores.notna()].notna().all():
+        return Outputs(values.assign(score=scores.mask(answers.isin(negative), 1 - scores)))
+    return Outputs(
+        values.iloc[:, :0],
+        f"The score of '{images.recorded_name}' seems to be the model's confidence in its column "
+        f"'{spoken(column)}', and not the chance of one class.",
+        " Give a column 'score_<class>' for each class, or ignore that column if this is wrong.",
     )
 
 

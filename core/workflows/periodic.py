@@ -9,15 +9,17 @@ from .. import progress
 from ..errors import InputError
 from ..identity import current_user
 from ..impact.result import SubgroupResult
+from ..impact.task import LabelQuestionError
 from ..plans import Plan, Standing
 from ..records.database import now
 from ..records.runs import Issued, counted_pictures, issue, list_issued, list_runs, load_run, trail_anchor
 from ..records.verification import verify
 from ..report.periodic import Period, document_of
 from ..runs import Run
+from ..wording import spoken
 from ..workspace import new_id
 from .models import MODELS, load_model
-from .performance import analyse
+from .performance import analyse, can_group
 from .plans import batches_of, plan_reference, standing_of
 
 __all__ = ["Issued"]
@@ -88,17 +90,25 @@ def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
             table=pd.concat(tables, ignore_index=True),
             records=pd.concat(records, ignore_index=True),
         )
-        groupings = [[column] for column in plan.terms.subgroups]
+        usable = [column for column in plan.terms.subgroups if can_group(sets[0], column)]
+        groupings = [[column] for column in usable]
         found = analyse(
             {"reference": sets[0], "deployment": field}, groupings, plan.terms.task, plan.terms.claimed
         )
+    except LabelQuestionError:  # It quotes labels, which may be free text.
+        return None, "Performance could not be measured: the plan does not settle what some labels mean."
     except InputError:  # Its message may name files, which must stay out of the PDF.
         return (
             None,
             "Performance could not be measured: that takes the plan's reference, with true labels and the "
             "model's outputs.",
         )
-    return replace(found, versions=sets[0].model), ""
+    gaps = [
+        f"The plan's subgroups by {spoken(column)} are left out: that column could identify patients."
+        for column in plan.terms.subgroups
+        if column not in usable
+    ]
+    return replace(found, versions=sets[0].model, gaps=[*found.gaps, *gaps]), ""
 
 
 def _robustness(standing: Standing) -> Run | None:

@@ -25,7 +25,7 @@ def sample_of(
         images.records["picture"].to_numpy(object),
         features.stages,
         features.properties,
-        images.table[attribute_columns(images.table)],
+        images.without_rare_labels().table[attribute_columns(images.table)],
         pd.DataFrame() if outputs is None else outputs,
     )
 

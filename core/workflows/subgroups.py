@@ -28,7 +28,7 @@ def run_subgroups(
     result = replace(
         analyse(sets, groupings, task, claimed), versions={"Shiftwatch": VERSION, **sets["reference"].model}
     )
-    title = f"Subgroups of {' and '.join(each.name for each in stored.values())}"
+    title = f"Subgroups of {' and '.join(each.recorded_name for each in stored.values())}"
     return record(
         "subgroups", title, [summarise(role, stored[role], images) for role, images in sets.items()], result
     )

@@ -112,7 +112,7 @@ def run_triage(
         "unrelated": unrelated,
     }
     summaries = [summarise(role, stored, open_set(stored)) for role, stored in given.items() if stored]
-    return record("triage", f"Triage of {deployment.name}", summaries, result)
+    return record("triage", f"Triage of {deployment.recorded_name}", summaries, result)
 
 
 def _distribution(reference: pd.Series, deployment: pd.Series, threshold: float) -> Distribution:
@@ -158,6 +158,7 @@ def _referral(
     images: ImageSet, routes: pd.DataFrame, logits: np.ndarray, classes: list[str]
 ) -> tuple[list[tuple[float, float]], str]:
     """The error that is left as the most unusual images go to a person, and whose error it is."""
+    images = images.without_rare_labels()
     labelled = images.labelled
     if labelled.sum() < 20:
         return [], ""
@@ -168,8 +169,10 @@ def _referral(
     for whose, outputs in (("the model", table_outputs(part).values), ("triage's own classifier", own)):
         with suppress(InputError):  # Outputs that do not fit the labels leave the chart out.
             if len(outputs.columns):
-                correct = answers_of(part.table["label"], outputs, Task()).correct
-                wrong = ~correct[np.argsort(routes["review_score"].to_numpy()[labelled])]
+                answers = answers_of(part.table["label"], outputs, Task())
+                wrong = ~answers.correct[
+                    np.argsort(routes["review_score"].to_numpy()[labelled][answers.rows])
+                ]
                 return [
                     (share, float(wrong[: round(len(wrong) * (1 - share))].mean())) for share in _SHARES
                 ], whose

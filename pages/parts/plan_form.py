@@ -13,7 +13,7 @@ from core.workflows.plans import save_plan
 from core.workflows.sets import StoredSet, open_set
 
 from . import choices
-from .judging import claims_choice, task_choice
+from .judging import claims_choice, meanings_choice, task_choice
 
 _DEVICE = {
     "manufacturer": "Manufacturer",
@@ -85,12 +85,16 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     )
     days = third.number_input("Days between batches", 1, 366, known.days_between_batches, key=f"{key} days")
     task, claimed = Task(), dict[str, float]()
+    settled: Task | None = task
     if images.labelled.any():
+        own, earlier = f"{key} {reference.id}", known.task if current else None
         with fourth:
-            task = task_choice(
-                table, models.get(model), f"{key} {reference.id}", known.task if current else None
-            )
-        task, claimed = claims_choice(task, key, known.task.threshold, known.claimed)
+            task = task_choice(images, models.get(model), own, earlier)
+        if model or score_columns(table):
+            settled = meanings_choice([images], models.get(model), task, own, earlier)
+        else:
+            settled = task
+        task, claimed = claims_choice(settled or task, key, known.task.threshold, known.claimed)
     columns = list(
         dict.fromkeys([*groupable_columns(table), *(name for name in known.subgroups if name in table)])
     )
@@ -108,7 +112,10 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
     )
     if not st.button(
-        "Save the new version" if current else "Save the plan", type="primary", key=f"{key} save"
+        "Save the new version" if current else "Save the plan",
+        type="primary",
+        key=f"{key} save",
+        disabled=settled is None,
     ):
         return None
     terms = Terms(

@@ -61,10 +61,12 @@ def test_one_image_a_patient_gives_wilsons_interval_and_copies_do_not_narrow_it(
     wilson = stats.binomtest(31, 40).proportion_ci(method="wilson")
     assert proportion(values, np.arange(40))[1:3] == pytest.approx(tuple(wilson))
     assert proportion(np.repeat(values, 6), np.repeat(np.arange(40), 6))[1:3] == pytest.approx(tuple(wilson))
+    exact = stats.binomtest(31, 40).proportion_ci(0.999, method="exact")
+    assert proportion(values, np.arange(40), 0.999)[1:3] == pytest.approx(tuple(exact))
 
 
 def test_a_perfect_auc_keeps_a_width():
-    found = auc(np.arange(20) < 10, -np.arange(20.0), np.arange(20))
+    found = auc(np.arange(20) < 10, -np.arange(20.0), np.arange(20))()
     assert (found.estimate, found.high) == (1, 1) and 0.7 < found.low < 0.95
 
 
@@ -108,11 +110,11 @@ def test_a_weak_group_is_marked_and_equal_groups_are_not(images):
     table, marked = images.table, 0
     for seed in range(40):
         table["site"] = np.repeat(np.random.default_rng(seed).integers(6, size=120), 2)
-        marked += subgroup_performance(images, "site").query("metric == 'accuracy'").below_overall.any()
+        marked += subgroup_performance(images, "site").below_overall.any()
     assert marked <= 3
     table["score"] = table.score.where(table.site != 0, 1 - table.score)
-    found = subgroup_performance(images, "site", claimed={"accuracy": 0.7}).query("metric == 'accuracy'")
-    assert found.group[found.below_overall].tolist() == found.group[found.below_claim].tolist() == ["0"]
+    found = subgroup_performance(images, "site", claimed={"accuracy": 0.7})
+    assert set(found.group[found.below_overall]) == set(found.group[found.below_claim]) == {"0"}
 
 
 def test_a_partly_labelled_deployment_set_stands_beside_the_reference(images, tmp_path):
