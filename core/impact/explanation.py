@@ -84,6 +84,6 @@ def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap, task: Task) -
     except InputError:  # Which labels count as positive is the reviewer's choice, on the Subgroups screen.
         return None
     correct = np.full(len(pair.deployed), np.nan)
-    correct[rows] = answers.correct
-    threshold = None if answers.scores is None else answers.threshold
+    correct[rows[answers.rows]] = answers.correct
+    threshold = None if answers.scores is None else task.threshold or 0.5
     return replace(expected_accuracy(change, correct, bootstrap), threshold=threshold)
