@@ -2,16 +2,21 @@
 
 import ipaddress
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from .errors import InputError
+from .people import Person
 from .wording import listing
 from .workspace import secret
 
 _SHORTEST_TOKEN = 16
+_SUBJECT = "sub:"
+_YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
 
 
 def is_loopback(host: str) -> bool:
@@ -31,9 +36,27 @@ class Provider:
     url: str
     """The dashboard's own address, as browsers reach it."""
     users: list[str]
+    """Patterns of email addresses, patterns of subjects after `sub:`, or `*` for all."""
+    verifies_emails: bool = False
+    """The operator's word, for a provider that never says whether an address is verified."""
 
-    def admits(self, user: str) -> bool:
-        return any(fnmatchcase(user.lower(), pattern) for pattern in self.users)
+    def vouched_email(self, claims: Mapping[str, Any]) -> str:
+        """Empty unless the address is known to be the person's own. Some providers write true as text."""
+        verified = claims.get("email_verified")
+        vouched = self.verifies_emails if verified is None else str(verified).lower() == "true"
+        return str(claims.get("email") or "") if vouched else ""
+
+    def admits(self, person: Person) -> bool:
+        return any(_is_named(person, entry) for entry in self.users)
+
+
+def _is_named(person: Person, entry: str) -> bool:
+    if entry.startswith(_SUBJECT):
+        return fnmatchcase(person.subject, entry.removeprefix(_SUBJECT))
+    # A subject may be a user name that its owner chose, so it never passes for an address.
+    if entry == "*" or (entry == person.subject and "@" not in entry):
+        return True
+    return bool(person.email) and fnmatchcase(person.email.lower(), entry.lower())
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,14 @@ def _words(name: str) -> list[str]:
     return os.environ.get(f"SHIFTWATCH_{name}", "").lower().replace(",", " ").split()
 
 
+def _is_on(name: str) -> bool:
+    if (value := " ".join(_words(name))) not in (*_YES, *_NO):
+        raise InputError(
+            f"SHIFTWATCH_{name} must be true or false, but is '{value}'. Set it, and start again."
+        )
+    return value in _YES
+
+
 def _together(*names: str) -> list[str] | None:
     """Settings of which one makes all the others necessary."""
     values = {f"SHIFTWATCH_{name}": os.environ.get(f"SHIFTWATCH_{name}", "") for name in names}
@@ -74,10 +105,17 @@ def access_for(address: str) -> Access:
     hosts = _words("HOSTS")
     roots = [Path(root) for root in os.environ.get("SHIFTWATCH_ROOTS", "").split(os.pathsep) if root]
     if settings := _together("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "URL", "USERS"):
-        issuer, client_id, client_secret, url, _ = settings
+        issuer, client_id, client_secret, url, users = settings
         if not (issuer.startswith("https://") or is_loopback(urlsplit(issuer).hostname or "")):
             raise InputError(f"SHIFTWATCH_OIDC_ISSUER must start with https://, but is {issuer}.")
-        provider = Provider(issuer.rstrip("/"), client_id, client_secret, url.rstrip("/"), _words("USERS"))
+        provider = Provider(
+            issuer.rstrip("/"),
+            client_id,
+            client_secret,
+            url.rstrip("/"),
+            users.replace(",", " ").split(),
+            verifies_emails=_is_on("OIDC_EMAILS_VERIFIED"),
+        )
         return Access([*hosts, urlsplit(url).hostname or ""], roots, provider=provider)
     if settings := _together("PROXY", "USER_HEADER"):
         if not hosts:

@@ -3,12 +3,16 @@
 import hmac
 import html
 import logging
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import parse_qs
 
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from core.access import Access, Provider, Proxy
+from core.errors import InputError, explain
+from core.people import Person, name_of
 from core.workspace import secret
 
 CALLBACK = "/signed-in"
@@ -80,7 +84,7 @@ class ProviderDoor(Door):
         from authlib.integrations.starlette_client import OAuth
 
         self.provider = provider
-        self.session_key = secret("session.key") + provider.issuer
+        self.session_key = f"{secret('session.key')}{provider.issuer}{provider.verifies_emails}"
         self.client = OAuth().register(
             "provider",
             client_id=provider.client_id,
@@ -90,8 +94,8 @@ class ProviderDoor(Door):
         )
 
     def user(self, connection: HTTPConnection) -> str | None:
-        user = connection.session.get("user")
-        return user if user and self.provider.admits(user) else None
+        person = connection.session.get("person")
+        return connection.session["name"] if person and self.provider.admits(Person(*person)) else None
 
     async def sign_in(self, request: Request) -> Response:
         if request.url.path != CALLBACK and "text/html" not in request.headers.get("accept", ""):
@@ -100,21 +104,44 @@ class ProviderDoor(Door):
             if request.url.path != CALLBACK:
                 request.session["next"] = f"{request.url.path}?{request.url.query}"
                 return await self.client.authorize_redirect(request, self.provider.url + CALLBACK)
-            claims = (await self.client.authorize_access_token(request))["userinfo"]
+            token = await self.client.authorize_access_token(request)
+            claims = token["userinfo"]
+            about = claims if self.provider.vouched_email(claims) else await self._user_info(token)
         except Exception as error:  # Authlib raises its own types, its HTTP client's and its JWT library's.
             logging.getLogger(__name__).warning("Sign-in failed: %r", error)
             return _page(
                 "Signing in did not work. Open the dashboard again, or ask whoever runs this server.", 401
             )
-        user = (
-            claims["email"]
-            if claims.get("email") and claims.get("email_verified") is not False
-            else claims["sub"]
-        )
-        if not self.provider.admits(user):
-            return _page(f"{user} is not among this server's users. Ask whoever runs it.", 403)
-        request.session["user"] = user
+        person = Person(claims["iss"], claims["sub"], self.provider.vouched_email(about))
+        if not self.provider.admits(person):
+            return _page(_refusal(person, about.get("email")), 403)
+        try:
+            request.session.update(person=list(person), name=name_of(person))
+        except (InputError, OSError) as error:
+            return _page(explain(error), 500)
         return RedirectResponse(self.provider.url + request.session.pop("next", "/"), 303)
+
+    async def _user_info(self, token: dict[str, Any]) -> Mapping[str, Any]:
+        """What UserInfo says of the address, or else the ID token. Authlib refuses an answer about another subject."""
+        claims = token["userinfo"]
+        if claims.get("email") and claims.get("email_verified") is not None:
+            return claims
+        try:
+            answer = await self.client.userinfo(token=token)
+        except Exception as error:  # A person who is admitted by subject needs no answer.
+            logging.getLogger(__name__).warning("UserInfo was not used: %r", error)
+            return claims
+        return answer if answer.get("email") else claims
+
+
+def _refusal(person: Person, email: str | None) -> str:
+    if email and not person.email:
+        return (
+            f"The sign-in service does not confirm that {email} is your address. Verify it there, or ask "
+            f"whoever runs this server to admit the subject {person.subject}."
+        )
+    who = person.email or f"The subject {person.subject}"
+    return f"{who} is not among this server's users. Ask whoever runs it."
 
 
 def door_for(access: Access) -> Door:

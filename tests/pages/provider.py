@@ -16,6 +16,9 @@ def new_key():
 
 class Provider(ThreadingHTTPServer):
     user, nonce = "", ""
+    claims = None
+    """What the ID token says of the person, in place of `user` as a verified address."""
+    user_info = None
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -42,6 +45,9 @@ class _Handler(BaseHTTPRequestHandler):
                 302,
                 Location=f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}",
             )
+        elif address.path == "/userinfo":
+            known = provider.user_info and self.headers["Authorization"] == "Bearer a"
+            self.answer(provider.user_info if known else {}, 200 if known else 401)
         elif address.path == "/keys":
             self.answer({"keys": [provider.published_key.as_dict(private=False)]})
         else:
@@ -50,19 +56,15 @@ class _Handler(BaseHTTPRequestHandler):
                 "authorization_endpoint": "/authorize",
                 "token_endpoint": "/token",
                 "jwks_uri": "/keys",
+                "userinfo_endpoint": "/userinfo",
             }
             self.answer({name: provider.url + path for name, path in paths.items()})
 
     def do_POST(self):
         provider, now = self.server, int(time.time())
         self.rfile.read(int(self.headers["Content-Length"]))
-        claims = {
-            "iss": provider.url,
-            "aud": "id",
-            "sub": "1",
-            "email": provider.user,
-            "nonce": provider.nonce,
-        }
+        person = provider.claims or {"email": provider.user, "email_verified": True}
+        claims = {"iss": provider.url, "aud": "id", "sub": "1", "nonce": provider.nonce} | person
         token = jwt.encode(
             {"alg": "RS256", "kid": "only"}, claims | {"iat": now, "exp": now + 60}, provider.signing_key
         )
