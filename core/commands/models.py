@@ -42,6 +42,13 @@ def add_model(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="It ends in softmax or sigmoid.")
     ] = False,
+    transform_input: Annotated[
+        bool | None,
+        typer.Option(
+            help="torchvision's option for GoogLeNet and Inception. By default as their pretrained weights need."
+        ),
+    ] = None,
+    output: Annotated[str, typer.Option(help="The ONNX output with the scores, if several could be.")] = "",
     crop: options.Crop = False,
     name: Name = "",
     json: options.Json = False,
@@ -57,7 +64,16 @@ def add_model(
     names = tuple(part.strip() for part in classes.split(","))
     kind = library if architecture else "onnx"
     settings = ModelSettings(
-        kind, architecture, names, size, mean or usual_mean, std or usual_std, crop, probabilities
+        kind,
+        architecture,
+        names,
+        size=size,
+        mean=mean or usual_mean,
+        std=std or usual_std,
+        crop=crop,
+        probabilities=probabilities,
+        transform_input=transform_input,
+        output=output,
     )
     with file.open("rb") as content:
         add(content, file.name, name or file.stem, settings)

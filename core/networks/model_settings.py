@@ -15,6 +15,7 @@ NORMALISATIONS = {
 NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
 LIBRARIES = ("timm", "torchvision", "onnx")
 STAND_IN = "stand-in"
+WITH_TRANSFORM_INPUT = ("googlenet", "inception_v3")
 NO_MAPS_FOR_ONNX = (
     "Attention maps need a network's gradients, which ONNX Runtime does not give. "
     "Add the model's PyTorch weights, or train a stand-in."
@@ -35,6 +36,10 @@ class ModelSettings:
     crop: bool = False
     probabilities: bool = False
     """Whether the network ends in its own softmax or sigmoid."""
+    transform_input: bool | None = None
+    """torchvision's option for GoogLeNet and Inception. None for what its pretrained weights need."""
+    output: str = ""
+    """The name of the ONNX output that holds the scores, where several could."""
 
     def __post_init__(self) -> None:
         if self.library not in (*LIBRARIES, STAND_IN):
@@ -47,3 +52,13 @@ class ModelSettings:
             raise InputError(
                 "The mean and the spread need one or three numbers each, and the spread above 0."
             )
+
+    @property
+    def can_transform_input(self) -> bool:
+        return self.library == "torchvision" and self.architecture.split(".")[0] in WITH_TRANSFORM_INPUT
+
+    @property
+    def transforms_input(self) -> bool:
+        """The pretrained weights take -1 to 1, and torchvision converts to that inside the network."""
+        converted_already = {*self.mean, *self.std} == {0.5}
+        return not converted_already if self.transform_input is None else self.transform_input

@@ -1,8 +1,11 @@
 """The monitored model behind one interface: it gives a set its score columns."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,12 @@ from ..errors import InputError
 from ..images.columns import is_score
 from ..images.imageset import ImageSet
 from ..images.prepare import network_input
-from ..wording import class_key
+from ..wording import class_key, listing
+from .architectures import network_to_fit, without_auxiliary_heads
 from .device import array, device, device_name, tensor
 from .features import cache_keys, computed_once
 from .model_settings import NO_MAPS_FOR_ONNX, STAND_IN, ModelSettings
+from .onnx_graph import OnnxGraph
 from .weights import file_hash, load_into, normalised, read_state
 
 
@@ -38,7 +43,9 @@ class Model:
             settings.library,
             settings.architecture,
             f"{settings.size} pixels",
-            "fundus crop" * settings.crop,
+            "fundus crop" if settings.crop else "",
+            "transform_input" if settings.can_transform_input and settings.transforms_input else "",
+            settings.output and f"output {settings.output}",
         ]
         title = "Stand-in model" if settings.library == STAND_IN else "Model"
         return {
@@ -59,6 +66,21 @@ class Model:
     def prepared(self, pixels: np.ndarray) -> torch.Tensor:
         return normalised(tensor(pixels), self.settings.mean, self.settings.std)
 
+    def check(self) -> None:
+        """Refuse settings with which the model does not run, or that leave a choice open."""
+        with torch.inference_mode():
+            self.as_probabilities(self.forward(self.prepared(self._trial_pixels())))
+
+    def _trial_pixels(self) -> np.ndarray:
+        """Bright and dim noise."""
+        size = self.settings.size
+        noise = np.random.default_rng(0).integers(0, 256, (size, size, 3), dtype=np.uint8)
+        return np.stack([noise, noise // 4])
+
+    @property
+    def batch_size(self) -> int:
+        return max(4 * 224**2 // self.settings.size**2, 1) * (16 if device().type == "cuda" else 1)
+
     def _through(self, forward: Any, images: ImageSet, variant: str) -> np.ndarray:
         settings = self.settings
 
@@ -72,13 +94,13 @@ class Model:
             *cache_keys(images, variant),
             pipeline=f"{self.weights_hash}, {settings}, {device_name()}",
             width=len(settings.classes),
-            batch_size=max(4 * 224**2 // settings.size**2, 1) * (16 if device().type == "cuda" else 1),
+            batch_size=self.batch_size,
             stage=f"Running {self.name} on {images.name}",
         )
 
     def as_probabilities(self, outputs: torch.Tensor) -> np.ndarray:
         outputs, classes = outputs.float().reshape(len(outputs), -1), len(self.settings.classes)
-        if outputs.shape[1] not in (classes, 1 if classes == 2 else classes):
+        if not self._fits(outputs):
             raise InputError(
                 f"{self.name} has {outputs.shape[1]} outputs, but {classes} class names were given. Give a name "
                 "for each output, or two names for a single output."
@@ -95,21 +117,37 @@ class Model:
                 raise InputError(
                     f"{self.name}'s outputs already add up to 1. Say that they are probabilities."
                 )
-            outputs = outputs.softmax(1) if outputs.shape[1] > 1 else outputs.sigmoid()
-        return array(outputs if outputs.shape[1] > 1 else torch.cat([1 - outputs, outputs], dim=1))
+            outputs = _activated(outputs)
+        return array(_for_each_class(outputs))
+
+    def _fits(self, outputs: torch.Tensor) -> bool:
+        return max(outputs.shape[1], 2) == len(self.settings.classes)
+
+
+def _activated(logits: torch.Tensor) -> torch.Tensor:
+    return logits.softmax(1) if logits.shape[1] > 1 else logits.sigmoid()
+
+
+def _for_each_class(chances: torch.Tensor) -> torch.Tensor:
+    return chances if chances.shape[1] > 1 else torch.cat([1 - chances, chances], dim=1)
+
+
+def _alike(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return torch.allclose(_for_each_class(first), _for_each_class(second), atol=1e-4)
+
+
+def _is_class(outputs: torch.Tensor) -> bool:
+    return outputs.shape[1] == 1 and bool((outputs == outputs.round()).all())
 
 
 class TorchModel(Model):
     def __init__(self, name: str, settings: ModelSettings, path: Path) -> None:
         super().__init__(name, settings, file_hash(path))
-        state = read_state(path)
-        rows = {len(value) for value in state.values() if value.ndim == 2}
-        outputs = 1 if len(settings.classes) == 2 and 1 in rows and 2 not in rows else len(settings.classes)
-        self._grey = any(value.ndim == 4 and value.shape[1] == 1 for value in state.values()) and not any(
-            value.ndim == 4 and value.shape[1] == 3 for value in state.values()
+        state = without_auxiliary_heads(read_state(path))
+        self._network, self._grey = network_to_fit(state, settings)
+        load_into(
+            self._network, state, path.name, f"{settings.architecture} with {len(settings.classes)} classes"
         )
-        self._network = _architecture(settings, outputs, self._grey)
-        load_into(self._network, path, f"{settings.architecture} with {len(settings.classes)} classes")
         self._network.to(device()).eval().requires_grad_(False)
 
     def prepared(self, pixels: np.ndarray) -> torch.Tensor:
@@ -127,55 +165,51 @@ class TorchModel(Model):
         return self._network
 
 
-def _architecture(settings: ModelSettings, outputs: int, grey: bool) -> torch.nn.Module:
-    import timm
-    import torchvision
-
-    name = settings.architecture.split(".")[0]
-    # Only names in the libraries' own lists: timm would also fetch 'hf-hub:' names from the network.
-    if settings.library == "torchvision" and name in torchvision.models.list_models(torchvision.models):
-        return torchvision.models.get_model(name, weights=None, num_classes=outputs)
-    if settings.library == "timm" and name in timm.list_models():
-        options: dict[str, Any] = {"num_classes": outputs, "in_chans": 1 if grey else 3}
-        if timm.get_pretrained_cfg_value(name, "fixed_input_size"):
-            options["img_size"] = settings.size
-        return timm.create_model(name, pretrained=False, **options)
-    raise InputError(
-        f"{settings.library} has no architecture '{name}'. Give its exact name, such as resnet50."
-    )
-
-
 class OnnxModel(Model):
     def __init__(self, name: str, settings: ModelSettings, path: Path) -> None:
         super().__init__(name, settings, file_hash(path))
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and this must precede the import.
-        import onnxruntime
+        self._graph = OnnxGraph(path, name)
 
-        onnxruntime.disable_telemetry_events()
-        try:
-            self._session = onnxruntime.InferenceSession(
-                path.read_bytes(), providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # ONNX Runtime's types derive from Exception alone.
+    @property
+    def batch_size(self) -> int:
+        fixed = self._graph.batch_size
+        return math.ceil(super().batch_size / fixed) * fixed
+
+    @cached_property
+    def _score_outputs(self) -> list[str]:
+        """The outputs that could be the scores; of several that say the same, the one that suits the settings."""
+        if self.settings.output:
+            return [self._graph.named(self.settings.output)]
+        outputs = self._graph.run(self.prepared(self._trial_pixels()))
+        # A lone 0 or 1 is a score if the user says so: the model decides, and tells no more.
+        if len(outputs) > 1 or not self.settings.probabilities:
+            outputs = {name: values for name, values in outputs.items() if not _is_class(values)}
+        if not outputs:
             raise InputError(
-                f"{name} is not an ONNX model in one file. Export it with its weights inside."
-            ) from error
-        self._input, *others = self._session.get_inputs()
-        if others or len(self._input.shape) != 4 or self._input.type != "tensor(float)":
-            raise InputError(f"{name} must take one batch of float32 images. Export it in that way.")
+                f"{self.name} gives only the class that it chose. Export it with its logits or probabilities."
+            )
+        fitting = {name: values for name, values in outputs.items() if self._fits(values)}
+        for (first, logits), (second, other) in permutations(list(fitting.items()), 2):
+            if first not in fitting or second not in fitting:
+                continue
+            if _alike(_activated(logits), other):
+                del fitting[first if self.settings.probabilities else second]
+            elif _alike(_activated(logits), _activated(other)):
+                del fitting[second]
+        return list(fitting) or list(outputs)[:1]  # If none fits, `as_probabilities` says why.
+
+    def check(self) -> None:
+        if len(self._score_outputs) > 1:
+            raise InputError(
+                f"{self.name} has several outputs that could be its scores: {listing(self._score_outputs)}. "
+                "Name the output to use."
+            )
+        super().check()
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
-        shape = self._input.shape
-        channels_last = shape[3] in (1, 3)
-        batch = batch.mean(1, keepdim=True) if shape[3 if channels_last else 1] == 1 else batch
-        values = np.ascontiguousarray(array(batch.permute(0, 2, 3, 1) if channels_last else batch))
-        try:  # One at a time, as exports often fix the batch size at 1.
-            outputs = [self._session.run(None, {self._input.name: one[None]})[0].ravel() for one in values]
-        except Exception as error:
-            raise InputError(
-                f"{self.name} takes input of shape {shape}, not {self.settings.size} pixels. Correct the input size."
-            ) from error
-        return torch.tensor(np.stack(outputs))
+        # Only a model that was stored without `check`'s question has several; it keeps to its first.
+        name = self._score_outputs[0]
+        return self._graph.run(batch, [name])[name]
 
     def network_for(self, images: ImageSet, row: int) -> torch.nn.Module:
         raise InputError(NO_MAPS_FOR_ONNX)
@@ -191,11 +225,14 @@ def open_model(
 ) -> Model:
     """A model from safetensors or a state dict with its architecture, or from ONNX without one.
 
-    `options` are the other fields of `ModelSettings`: library, size, mean, std, crop and probabilities.
+    `options` are the other fields of `ModelSettings`: library, size, mean, std, crop, probabilities,
+    transform_input and output.
     """
     options.setdefault("library", "timm" if architecture else "onnx")
     settings = ModelSettings(architecture=architecture, classes=tuple(map(str, classes)), **options)
-    return model_from(Path(path), name or Path(path).name, settings)
+    model = model_from(Path(path), name or Path(path).name, settings)
+    model.check()
+    return model
 
 
 def model_from(path: Path, name: str, settings: ModelSettings) -> Model:

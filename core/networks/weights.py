@@ -95,14 +95,21 @@ def without_prefix(
     }
 
 
-def load_into(network: torch.nn.Module, path: Path, architecture: str, *, assign: bool = False) -> None:
-    """Fill every parameter of `network` from the file, or refuse."""
+def load_into(
+    network: torch.nn.Module,
+    state: dict[str, torch.Tensor],
+    file: str,
+    architecture: str,
+    *,
+    assign: bool = False,
+) -> None:
+    """Fill every parameter of `network` from the file's state, or refuse."""
     try:
-        network.load_state_dict(read_state(path), assign=assign)
+        network.load_state_dict(state, assign=assign)
     except RuntimeError as error:
         detail = " ".join(str(error).split("\n")[1].split())[:140]
         raise InputError(
-            f"{path.name} does not fit the architecture {architecture} ({detail}). Check which one it is for."
+            f"{file} does not fit the architecture {architecture} ({detail}). Check which one it is for."
         ) from error
 
 
@@ -113,7 +120,8 @@ def pretrained(architecture: str) -> Any:
     # Built without values, so there is no random start to pay for or to leave behind.
     with torch.device("meta"):
         network = timm.create_model(architecture)
-    load_into(network, weights_file(architecture), architecture, assign=True)
+    path = weights_file(architecture)
+    load_into(network, read_state(path), path.name, architecture, assign=True)
     return network
 
 

@@ -48,8 +48,7 @@ def _tried(path: Path, name: str, settings: ModelSettings) -> "Model":
     from ..networks.models import model_from
 
     model = model_from(path, name, settings)
-    noise = np.random.default_rng(0).integers(0, 256, (2, settings.size, settings.size, 3), dtype=np.uint8)
-    model.as_probabilities(model.forward(model.prepared(noise)))
+    model.check()
     return model
 
 

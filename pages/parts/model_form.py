@@ -5,10 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from core.errors import InputError
-from core.networks.model_settings import NORMALISATIONS, ModelSettings
+from core.networks.model_settings import NORMALISATIONS, WITH_TRANSFORM_INPUT, ModelSettings
 from core.workflows.models import StoredModel
 
 _OWN = "own"
+_TRANSFORMS = {None: "As the pretrained weights need", True: "On", False: "Off"}
 
 
 def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], ModelSettings]:
@@ -54,11 +55,41 @@ def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], Mod
     probabilities = onnx and st.toggle(
         "Its outputs are probabilities already", known.probabilities, key=f"ends {key}"
     )
+    transform, output = None, ""
+    if library == "torchvision" and architecture.strip().split(".")[0] in WITH_TRANSFORM_INPUT:
+        transform = st.radio(
+            "torchvision's transform_input",
+            _TRANSFORMS,
+            list(_TRANSFORMS).index(known.transform_input),
+            _TRANSFORMS.__getitem__,
+            key=f"transform {key}",
+            horizontal=True,
+            help="A network that began from torchvision's pretrained weights rescales its input. Choose Off "
+            "for one that was trained from scratch.",
+        )
+    if onnx:
+        output = st.text_input(
+            "Output to use",
+            known.output,
+            placeholder="Only if several could be the scores",
+            key=f"output {key}",
+        )
 
     def settings() -> ModelSettings:
         mean, std = map(_numbers, typed) if typed else NORMALISATIONS[scheme][1:]
         names = tuple(name.strip() for name in classes.split(","))
-        return ModelSettings(library, architecture.strip(), names, size, mean, std, crop, probabilities)
+        return ModelSettings(
+            library,
+            architecture.strip(),
+            names,
+            size=size,
+            mean=mean,
+            std=std,
+            crop=crop,
+            probabilities=probabilities,
+            transform_input=transform,
+            output=output.strip(),
+        )
 
     return settings
 
