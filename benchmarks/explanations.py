@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from PIL import ImageOps
 
 from benchmarks.common import finding, publish, rate, with_model_scores
 from benchmarks.shifts import REFERENCE_PATIENTS, Shift
@@ -17,6 +18,13 @@ from shiftwatch.core.shift.draws import OutOfPatientsError
 from shiftwatch.core.shift.result import Settings
 from shiftwatch.core.shift.testing import compare
 from shiftwatch.core.workflows.imitation import imitator
+
+
+class Inverted:
+    title = "inverted"
+
+    def __call__(self, picture, rng):
+        return ImageOps.invert(picture)
 
 
 def corrupted(title, source, share, kind, *level):
@@ -41,6 +49,7 @@ CAUSES = [
         "look-alike images",
         True,
     ),
+    (Shift("Chest: 40% inverted", "nih-chest", 0.4, corruption=Inverted()), 150, "look-alike images", True),
     (Shift("Fundus: no shift", "deepdrid", 0, lambda t: t.label < 0), 80, None, None),
     (Shift("Chest: no shift", "nih-chest", 0, lambda t: t.age < 0), 80, None, None),
 ]
@@ -94,6 +103,7 @@ def main(repeats=40):
             causes = result.explanation.causes
             firsts[(causes[0].kind, causes[0].subject) if causes else None] += result.shifted
             seen.update(trials=1, detected=result.shifted, named=bool(causes))
+            seen.update(blamed=int(any(cause.kind == "attribute" for cause in causes)))
             leads = bool(causes) and causes[0].subject == subject and rose in (None, causes[0].rose)
             seen.update(
                 leads=int(leads), right=int(leads or (bool(causes) and subject in causes[0].along_with))
@@ -109,11 +119,13 @@ def main(repeats=40):
                     )
         print(shift.title, dict(seen), dict(firsts), file=sys.stderr, flush=True)
         total.update(seen if subject else {})
-        rows.append(row_of(shift.title, seen, planted=bool(subject)))
+        rows.append(
+            row_of(shift.title, seen, planted=bool(subject), fault=bool(subject) and not shift.subgroup)
+        )
     publish("explanations", [*rows, row_of("All planted causes", total, planted=True)])
 
 
-def row_of(title, seen, planted):
+def row_of(title, seen, planted, fault=False):
     def share(part, whole):
         return f"{seen[part] / seen[whole]:.0%}" if seen[whole] else ""
 
@@ -122,6 +134,7 @@ def row_of(title, seen, planted):
         "Detected": f"{seen['detected']} of {seen['trials']}",
         "First sentence names it": share("right", "detected") if planted else "",
         "And starts with it": share("leads", "detected") if planted else "",
+        "Wrongly names an attribute": share("blamed", "detected") if fault else "",
         "Any cause named": "" if planted else rate(seen["named"], seen["trials"]),
         "Interval covers the true mix": share("covered", "intervals"),
         "Interval covers the true accuracy": share("met", "expectations"),

@@ -131,14 +131,12 @@ def _attribute_cause(case: Investigation, change: Change, rose: bool, others: li
         along_with=others,
         interval=(mix.low, mix.high),
         measure="share" if mix.group is not None else mix.column,
+        counts=mix.counts,
     )
 
 
-def with_groups(case: Investigation, properties: list[Candidate]) -> tuple[list[Candidate], float]:
-    """The properties, and the look-alike groups that grew and that none of them explains.
-
-    Also the share of the deployment set that is of a kind that the reference lacks.
-    """
+def with_groups(case: Investigation, properties: list[Candidate]) -> list[Candidate]:
+    """The properties, and the look-alike groups that grew and that none of them explains."""
     group = look_alike_groups(case.pair.features, case.rng)
     members = group[:, None] == np.arange(group.max() + 1)
     differences = case.differences(members)
@@ -172,6 +170,7 @@ def with_groups(case: Investigation, properties: list[Candidate]) -> tuple[list[
             [before],
             [after],
             measure="share",
+            counts="images",
         )
         candidates.append(Candidate(cause, strength, affected=inside))
-    return candidates, sum(shares[number][1] for number in new)
+    return candidates

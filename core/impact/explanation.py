@@ -33,24 +33,26 @@ def explain(
     case = Investigation(pair, rng)
     attributes = attribute_candidates(case, mixes)
     properties = property_candidates(case, imitate, max((each.strength for each in attributes), default=0))
-    in_images, new_share = with_groups(case, properties)
-    # What the reference taught about its attributes does not hold for images of a new kind.
-    if mostly_new := new_share > 0.5:
-        mixes = [replace(change, mix=_withheld(change.mix)) for change in mixes]
-        attributes = attribute_candidates(case, mixes)
+    in_images = with_groups(case, properties)
     ranked = _ranked([*in_images, *attributes])
+    # What the reference taught holds only for images like its own: darker ones would pass for sicker patients.
+    if altered := any(each.cause.kind in ("property", "new group") for each in ranked[:1]):
+        mixes = [replace(change, mix=_withheld(change.mix)) for change in mixes]
+        ranked = _ranked([*in_images, *attribute_candidates(case, mixes)])
     leading = next((candidate.change for candidate in ranked if candidate.change), None)
     return replace(
         explanation,
         causes=_located(pair, ranked),
         mix=[change.mix for change in mixes],
-        expectation=_expectation(pair, leading, bootstrap, task) if leading and not mostly_new else None,
+        expectation=_expectation(pair, leading, bootstrap, task) if leading and not altered else None,
         typical=case.typical_picture(),
     )
 
 
 def _withheld(mix: Mix) -> Mix:
-    return Mix(mix.column, mix.group, "withheld", mix.reference) if mix.basis == "estimated" else mix
+    if mix.basis != "estimated":
+        return mix
+    return replace(mix, basis="withheld", deployment=None, low=None, high=None)
 
 
 def _ranked(candidates: list[Candidate]) -> list[Candidate]:

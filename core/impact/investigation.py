@@ -56,11 +56,8 @@ class Investigation:
         return self.permutations.mean_difference(tensor(values[self.rows].astype(float)))
 
     def share(self, members: np.ndarray) -> tuple[float, float]:
-        pair = self.pair
-        first, second = (
-            np.average(members, weights=pair.weight * (pair.deployed == side)) for side in (0, 1)
-        )
-        return float(first), float(second)
+        """Of the reference's images, then of the deployment's."""
+        return float(members[~self.pair.deployed].mean()), float(members[self.pair.deployed].mean())
 
     def examples(self, scores: np.ndarray) -> list[str]:
         rows = np.flatnonzero(self.pair.deployed & np.isfinite(scores))

@@ -1,18 +1,20 @@
 """The mix of attributes in the deployment set: counted if its table has them, otherwise read from images."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..networks.device import array
 from ..shift.pairing import Pair
-from ..shift.probes import Probes, Target
+from ..shift.probes import Probes, Target, group_names
 from ..shift.result import Expectation, Mix
-from .intervals import patient_proportion
+from .intervals import Interval, patient_proportion, proportion
 
 _RESAMPLES = 1000
 _COUNTED_FROM = 0.9
+_PERSONAL = ("sex", "age")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,21 @@ class Change:
     """Deployment minus reference, in each bootstrap resample."""
 
 
+def counting_unit(pair: Pair, column: str) -> str:
+    """'patients' if the column describes them, as sex does, or else 'images'. Either can be recounted by hand."""
+    values = pd.Series(group_names(pair.pooled.attributes[column])).groupby(pair.unit)
+    personal = column in _PERSONAL or values.count().max() > 1
+    return "patients" if personal and values.nunique().max() <= 1 else "images"
+
+
+def counted_share(
+    pair: Pair, inside: np.ndarray, rows: np.ndarray, counts: str, level: float = 0.95
+) -> Interval:
+    """Of these rows' patients or images, the share that is inside."""
+    share = patient_proportion if counts == "patients" else proportion
+    return share(inside[rows], pair.patient[rows], level)
+
+
 class Bootstrap:
     """Resamples the patients of each side. The first resample is the data itself."""
 
@@ -34,38 +51,42 @@ class Bootstrap:
         self._times = rng.standard_exponential((_RESAMPLES + 1, self._unit.max() + 1), dtype=np.float32)
         self._times[0] = 1
 
-    def mean(self, values: np.ndarray, deployed: bool) -> np.ndarray:
-        """Over one side's known values, each patient counting once."""
-        weight = self._pair.weight * (self._pair.deployed == deployed) * np.isfinite(values)
+    def mean(self, values: np.ndarray, deployed: bool, counts: str) -> np.ndarray:
+        """Over one side's patients or images with a known value."""
+        weight = (self._pair.deployed == deployed) * np.isfinite(values).astype(float)
+        if counts == "patients":
+            weight /= np.bincount(self._unit, weight).clip(min=1)[self._unit]
         sums = [np.bincount(self._unit, weight * part) for part in (np.nan_to_num(values), 1)]
         totals = self._times @ np.array(sums, dtype=np.float32).T
         return totals[:, 0].astype(float) / totals[:, 1]
 
-    def slope(self, values: np.ndarray, on: np.ndarray) -> np.ndarray:
+    def slope(self, values: np.ndarray, on: np.ndarray, counts: str) -> np.ndarray:
         """How `values` change with `on`, in the reference."""
         on = np.where(np.isfinite(values), on, np.nan)
         on, values = on - np.nanmean(on[~self._pair.deployed]), np.where(np.isfinite(on), values, np.nan)
-        mean_on = self.mean(on, False)
-        covariance = self.mean(values * on, False) - self.mean(values, False) * mean_on
-        return covariance / np.maximum(self.mean(on**2, False) - mean_on**2, 1e-30)
+        mean = partial(self.mean, deployed=False, counts=counts)
+        mean_on = mean(on)
+        return (mean(values * on) - mean(values) * mean_on) / np.maximum(mean(on**2) - mean_on**2, 1e-30)
 
 
 def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
     found = []
+    units = {column: counting_unit(pair, column) for column in {target.column for target in probes.targets}}
     scores = array(probes.scores).astype(float)
     for target, score, revealed in zip(probes.targets, scores.T, probes.revealed, strict=True):
-        before = bootstrap.mean(target.values, False)
+        counts = units[target.column]
+        before = bootstrap.mean(target.values, False, counts)
         known = np.isfinite(target.values) & pair.deployed
         if known.sum() >= _COUNTED_FROM * pair.deployed.sum():
             basis, signal = "counted", np.where(np.isfinite(target.values), target.values, before[0])
-            moved = bootstrap.mean(target.values, True) - before
+            moved = bootstrap.mean(target.values, True, counts) - before
         elif revealed:
             # A probe shows only a part of any change; dividing by its slope corrects for its errors.
             basis, signal = "estimated", score
-            gap = bootstrap.mean(score, True) - bootstrap.mean(score, False)
-            moved = gap / np.maximum(bootstrap.slope(score, target.values), 1e-12)
+            gap = bootstrap.mean(score, True, counts) - bootstrap.mean(score, False, counts)
+            moved = gap / np.maximum(bootstrap.slope(score, target.values, counts), 1e-12)
         else:
-            hidden = Mix(target.column, target.group, "hidden", float(before[0]))
+            hidden = Mix(target.column, target.group, "hidden", float(before[0]), counts=counts)
             found.append(Change(hidden, target, np.zeros(len(score)), 0 * before))
             continue
         possible = (
@@ -75,15 +96,20 @@ def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
         now, low, high = after[0], *np.percentile(after[1:], (2.5, 97.5))
         if basis == "counted" and target.group is not None:
             # Unlike the bootstrap's, this interval keeps its width at 0 and 100%.
-            _, low, high, _ = np.nan_to_num(patient_proportion(target.values[known], pair.patient[known]))
-        mix = Mix(target.column, target.group, basis, float(before[0]), float(now), float(low), float(high))
+            _, low, high, _ = np.nan_to_num(counted_share(pair, target.values, known, counts))
+        mix = Mix(
+            target.column, target.group, basis, float(before[0]), float(now), float(low), float(high), counts
+        )
         found.append(Change(mix, target, signal, after - before))
     return found
 
 
 def expected_accuracy(change: Change, correct: np.ndarray, bootstrap: Bootstrap) -> Expectation:
-    """The reference's accuracy, reweighted to the deployment set's mix of one attribute."""
-    before = bootstrap.mean(correct, False)
-    after = np.clip(before + bootstrap.slope(correct, change.target.values) * change.resampled, 0, 1)
+    """The share of reference images that the model gets right, reweighted to the new mix of one attribute."""
+    before, slope = (
+        bootstrap.mean(correct, False, "images"),
+        bootstrap.slope(correct, change.target.values, "images"),
+    )
+    after = np.clip(before + slope * change.resampled, 0, 1)
     low, high = np.percentile(after[1:], (2.5, 97.5))
     return Expectation(change.mix.column, float(before[0]), float(after[0]), float(low), float(high))

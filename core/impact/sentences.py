@@ -19,10 +19,12 @@ def about_property(words: str, name: str, beyond: tuple[float, float], medians: 
 
 def mix_title(mix: Mix) -> str:
     if mix.group is None:
-        return f"Average {spoken(mix.column)}"
-    if mix.column == "sex" and mix.group in _SEXES:
-        return _SEXES[mix.group]
-    return f"Images with {spoken(mix.column)} '{mix.group}'"
+        return f"Average {spoken(mix.column)} over {mix.counts}"
+    return _sex(mix) or f"{capitalised(mix.counts)} with {spoken(mix.column)} '{mix.group}'"
+
+
+def _sex(mix: Mix) -> str | None:
+    return _SEXES.get(mix.group or "") if (mix.column, mix.counts) == ("sex", "patients") else None
 
 
 def mix_value(mix: Mix, value: float | None) -> str:
@@ -33,11 +35,12 @@ def about_mix(mix: Mix, others: list[str]) -> str:
     now = f"{'an estimated ' * (mix.basis == 'estimated')}{mix_value(mix, mix.deployment)} now"
     along = f" {capitalised(listing(map(spoken, others)))} changed with it." if others else ""
     interval = f"95% interval {mix_value(mix, mix.low)} to {mix_value(mix, mix.high)}"
-    return f"{mix_title(mix)}: {mix_value(mix, mix.reference)} in the reference, {now} ({interval}).{along}"
+    before = mix_value(mix, mix.reference) + (" of patients" if _sex(mix) else "")
+    return f"{mix_title(mix)}: {before} in the reference, {now} ({interval}).{along}"
 
 
 def about_group(new: bool, shares: tuple[float, float]) -> str:
-    change = f"{shares[1]:.0%} of the deployment set, against {shares[0]:.0%} of the reference"
+    change = f"{shares[1]:.0%} of the deployment images, against {shares[0]:.0%} of the reference's"
     if new:
         return f"A new kind of image has appeared, as from another camera or site: {change}."
     return f"A group of look-alike images has grown: {change}."

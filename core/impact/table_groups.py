@@ -10,7 +10,7 @@ from ..shift.pairing import Pair
 from ..shift.probes import group_names
 from ..shift.result import FEWEST_PATIENTS, Mix
 from . import sentences
-from .intervals import Interval, patient_proportion
+from .mix import counted_share, counting_unit
 
 _MOST_GROUPS_A_COLUMN = 20
 _RARE = 0.02
@@ -39,27 +39,24 @@ def _is_measurement(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values.infer_objects()) and values.nunique() > _MOST_GROUPS_A_COLUMN
 
 
-def _share(pair: Pair, values: np.ndarray, rows: np.ndarray, level: float = 0.95) -> Interval:
-    return patient_proportion(values[rows], pair.patient[rows], level)
-
-
-def _is_above(pair: Pair, values: np.ndarray, rows: np.ndarray, others: np.ndarray, tries: int) -> bool:
+def _is_above(
+    pair: Pair, values: np.ndarray, sides: tuple[np.ndarray, np.ndarray], counts: str, tries: int
+) -> bool:
     """Whether the two intervals stay apart, at a level corrected for the number of groups tried."""
-    level = 1 - 0.05 / tries
-    return bool(_share(pair, values, rows, level).low > _share(pair, values, others, level).high)
+    first, second = (counted_share(pair, values, rows, counts, 1 - 0.05 / tries) for rows in sides)
+    return bool(first.low > second.high)
 
 
 def newcomers(pair: Pair) -> list[Mix]:
     """The groups that grew beyond chance from next to nothing, which no probe of the reference can learn."""
     groups, found = list(_groups(pair)), []
+    units = {column: counting_unit(pair, column) for column in {group.column for group in groups}}
     for column, name, inside, known in groups:
-        before, after = known & ~pair.deployed, known & pair.deployed
-        if not before.any() or (usual := np.average(inside, weights=pair.weight * before)) >= _RARE:
-            continue
-        if _is_above(pair, inside, after, before, len(groups)):
-            found.append(
-                Mix(column, name, "counted", float(usual), *map(float, _share(pair, inside, after)[:3]))
-            )
+        before, after, counts = known & ~pair.deployed, known & pair.deployed, units[column]
+        usual = counted_share(pair, inside, before, counts).estimate
+        if usual < _RARE and _is_above(pair, inside, (after, before), counts, len(groups)):
+            now, low, high, _ = map(float, counted_share(pair, inside, after, counts))
+            found.append(Mix(column, name, "counted", float(usual), now, low, high, counts))
     return sorted(found, key=lambda mix: -(mix.deployment or 0))[:_MOST_NEWCOMERS]
 
 
@@ -79,10 +76,10 @@ def concentration(pair: Pair, affected: np.ndarray) -> str:
         gap = pair.weight @ (affected & rows) / sizes[0] - pair.weight @ (affected & others) / sizes[1]
         return float(gap * np.sqrt(sizes[0] * sizes[1] / sum(sizes)))
 
-    if not splits:
+    if not (splits := [split for split in splits if split[2].any()]):
         return ""
     group, rows, others = max(splits, key=explained)
-    shares = _share(pair, affected, rows).estimate, _share(pair, affected, others).estimate
-    if shares[0] >= 2 * shares[1] and _is_above(pair, affected, rows, others, len(splits)):
+    shares = float(affected[rows].mean()), float(affected[others].mean())
+    if shares[0] >= 2 * shares[1] and _is_above(pair, affected, (rows, others), "images", len(splits)):
         return sentences.about_concentration(group.column, group.name, shares)
     return ""

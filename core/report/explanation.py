@@ -3,12 +3,12 @@
 from ..impact.sentences import about_mix, mix_title, mix_value
 from ..shift.result import Cause, Explanation
 from ..views import View
-from ..wording import listing, spoken
+from ..wording import capitalised, listing, spoken
 from .blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
 from .charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series
 
 _UNKNOWN = {
-    "withheld": "Most of its images are of a new kind, for which an estimate from the reference would mislead.",
+    "withheld": "The images themselves have changed, so an estimate from them would mislead.",
     "hidden": "The images do not reveal that either, so a change there would go unseen.",
 }
 _MEASURES = {
@@ -70,7 +70,7 @@ def _chart(cause: Cause) -> Chart:
     ]
     share = cause.measure == "share"
     x = Axis(
-        "Share of the set" if share else f"Average {spoken(cause.measure)}",
+        f"Share of {cause.counts}" if share else f"Average {spoken(cause.measure)} over {cause.counts}",
         percent=share,
         limits=(-0.03, 1.05) if share else None,
     )
@@ -84,7 +84,7 @@ def _expectation(explanation: Explanation) -> list[Block]:
         operating = "" if found.threshold is None else f" at a threshold of {found.threshold:g}"
         blocks.append(
             Lead(
-                f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} "
+                f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} of images "
                 f"(95% interval {found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
             )
         )
@@ -110,6 +110,7 @@ def mix_section(explanation: Explanation) -> list[Section]:
     rows = [
         [
             mix_title(mix),
+            capitalised(mix.counts),
             mix_value(mix, mix.reference),
             f"{mix_value(mix, mix.deployment)} ({mix_value(mix, mix.low)} to {mix_value(mix, mix.high)})",
             "Counted" if mix.basis == "counted" else "Estimated from the images",
@@ -117,9 +118,8 @@ def mix_section(explanation: Explanation) -> list[Section]:
         for mix in explanation.mix
         if mix.deployment is not None
     ]
-    blocks: list[Block] = (
-        [Table(["", "Reference", "Deployment (95% interval)", "Basis"], rows)] if rows else []
-    )
+    table = Table(["", "Counting", "Reference", "Deployment (95% interval)", "Basis"], rows)
+    blocks: list[Block] = [table, Text("Empty cells of a column are left out.", quiet=True)] if rows else []
     shown = {mix.column for mix in explanation.mix if mix.deployment is not None}
     for basis, why in _UNKNOWN.items():
         columns = dict.fromkeys(

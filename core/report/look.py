@@ -9,10 +9,10 @@ from .explanation import causes_section, mix_section
 from .subgroups import value_text
 
 METHOD = (
-    "At each batch, every recent run of batches is tested against all that came before it, so evidence of a lasting "
-    "shift adds up. Patients move whole in the permutations, returning ones too. Each batch may spend an equal part of "
-    "the false-alarm budget, which keeps the chance of any false alarm over the horizon within it. A verdict rests on "
-    "no later batch, and never changes."
+    "At each batch, every recent run of batches is tested against what came before it, so evidence of a lasting "
+    "shift adds up. Patients move whole in the permutations. Each batch may spend an equal part of the false-alarm "
+    "budget, which keeps the chance of any false alarm over the horizon within it. A verdict rests on no later "
+    "batch, and never changes."
 )
 HEADLINE_METRICS = ("sensitivity", "specificity", "accuracy")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..networks.model_settings import NETWORKS
 from ..shift.methods import METHODS
-from ..shift.result import ShiftResult, Verdict
+from ..shift.result import Counts, ShiftResult, Verdict
 from ..verdicts import Level
 from ..views import View
 from ..wording import count
@@ -26,7 +26,8 @@ def banner(result: ShiftResult) -> Banner:
         return Banner(Level.CHANGE, "Shift detected", text)
     text = (
         "The deployment images differ from the reference no more than chance explains. With "
-        f"{count(result.deployment.patients, 'deployment patient')}, a small shift could still go unseen."
+        f"{count(result.deployment.tested_patients, 'deployment patient')} tested, a small shift could still go "
+        "unseen."
     )
     return Banner(Level.NONE, "No shift detected", text)
 
@@ -50,12 +51,17 @@ def sections(result: ShiftResult) -> list[Section]:
     ]
 
 
+def _tested(side: Counts) -> str:
+    tested = f"{side.tested_patients:,}"
+    return tested if side.tested_patients == side.patients else f"{tested} of {side.patients:,}"
+
+
 def _figures(result: ShiftResult) -> list[Block]:
     figures = [
         ("p-value", p_text(result.pvalue)),
         ("Told apart", f"{result.effect_size:.0%}"),
-        ("Reference patients", f"{result.reference.patients:,}"),
-        ("Deployment patients", f"{result.deployment.patients:,}"),
+        ("Reference patients tested", _tested(result.reference)),
+        ("Deployment patients tested", _tested(result.deployment)),
     ]
     meaning = (
         f"A p-value of {result.settings.alpha:g} or less counts as a shift, so with no real shift about "

@@ -186,8 +186,9 @@ def _in_latest_batch(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             later |= patients
     if not kept.all():
         notes.append(
-            f"Patient identifiers recur between batches, so the evidence leaves out {count(int((~kept).sum()), 'image')} "
-            "of earlier ones. If each batch is numbered anew, give every patient an identifier of their own."
+            "Patient identifiers recur between batches, so the evidence leaves out "
+            f"{count(int((~kept).sum()), 'image')} of earlier ones. If each batch is numbered anew, give every "
+            "patient an identifier of their own."
         )
     return rows[kept]
 

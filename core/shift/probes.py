@@ -79,7 +79,8 @@ def attribute_targets(pair: Pair) -> list[Target]:
         known = values.notna().to_numpy() & ~pair.deployed
         if pd.api.types.is_numeric_dtype(values[known].infer_objects()) and values[known].nunique() > 2:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
-            targets.append(Target(str(column), None, numbers))
+            if len(set(pair.patient[known])) >= FEWEST_PATIENTS:
+                targets.append(Target(str(column), None, numbers))
             continue
         groups = group_names(values)
         patients = pd.Series(pair.patient[known]).groupby(groups[known]).nunique()

@@ -103,17 +103,19 @@ class Landscape:
 
 @dataclass(frozen=True)
 class Mix:
-    """A group's share, or a number's mean, in both sets. Each patient counts once."""
+    """A group's share, or a number's mean, in both sets."""
 
     column: str
     group: str | None
     basis: str
     """counted or estimated. Where the table lacks the column: hidden if images do not reveal it, and withheld if
-    most images are of a kind that the reference lacks."""
+    the images themselves have changed."""
     reference: float
     deployment: float | None = None
     low: float | None = None
     high: float | None = None
+    counts: str = "patients"
+    """What the figures count: patients or images."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,8 @@ class Cause:
     """Attributes that go with this one in the reference, and moved too."""
     where: str = ""
     """A sentence on the group of the deployment table, such as a site, in which the change is concentrated."""
+    counts: str = "patients"
+    """What a share or an average counts: patients or images."""
 
 
 @dataclass(frozen=True)

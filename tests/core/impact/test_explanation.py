@@ -3,13 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image, ImageOps
 
 from shiftwatch.core import open_images, shift_test
 from shiftwatch.core.images.corruptions import Corruption
 from shiftwatch.core.impact.explanation import explain
+from shiftwatch.core.impact.sentences import about_mix
 from shiftwatch.core.impact.table_groups import concentration, newcomers
 from shiftwatch.core.shift.pairing import pair_up
-from tests.builders import clustered
+from tests.builders import clustered, save
 
 
 def mixture(rng, patients, share, name):
@@ -43,6 +45,40 @@ def test_a_column_in_both_tables_is_counted_in_any_spelling():
     assert (quality.basis, quality.deployment) == ("counted", pytest.approx(0.75))
 
 
+def test_every_share_can_be_recounted_from_the_table():
+    """The first ten patients have four images each, and the other thirty have one."""
+    rng, patient = np.random.default_rng(0), np.r_[np.repeat(range(10), 4), 10:40]
+    table = pd.DataFrame(
+        {
+            "sex": np.where(patient < 10, "F", "M"),
+            "site": np.where(patient < 20, "East", "West"),
+            "quality": np.where(np.arange(70) < 14, "poor", "good"),
+            "dose": np.arange(70.0),
+        }
+    )
+    table.loc[[0, 1], "sex"] = None
+    table.loc[[40, 44, 48], "quality"] = "poor"
+    sides = [
+        replace(clustered(rng, 70), patients=np.char.add(name, patient.astype(str)), attributes=table)
+        for name in "pq"
+    ]
+    found = explain(pair_up(*sides, rng), False, rng, None).mix
+    assert [about_mix(mix, []).partition(" now")[0] for mix in found] == [
+        "Average dose over images: 34.5 in the reference, 34.5",
+        "Images with quality 'poor': 24% in the reference, 24%",
+        "Women: 25% of patients in the reference, 25%",
+        "Patients with site 'East': 50% in the reference, 50%",
+    ]
+
+
+def test_a_number_that_few_patients_have_is_not_averaged():
+    rng = np.random.default_rng(0)
+    reference = replace(
+        clustered(rng, 20, 3), attributes=pd.DataFrame({"exam": [7001, 7002, 7003, *[None] * 57]})
+    )
+    assert not explain(pair_up(reference, clustered(rng, 20, name="q"), rng), False, rng, None).mix
+
+
 @pytest.fixture
 def chest(data, warm):
     images = open_images(data / "nih-chest")
@@ -72,6 +108,21 @@ def test_more_women_are_named_from_images_alone(chest):
     assert (
         cause.sentence.startswith("Women: ") and "an estimated" in cause.sentence and cause.interval[1] > 0.9
     )
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [ImageOps.invert, lambda picture: picture.point(lambda v: v**1.5 / 16)],
+    ids=["inverted", "darker"],
+)
+def test_a_fault_in_some_images_invents_no_change_in_the_patients(chest, tmp_path, fault):
+    reference, field, _ = chest
+    for row in range(150):
+        picture = Image.fromarray(field.original(row).eight_bit())
+        save(tmp_path / "field" / f"{row}.png", fault(picture) if row < 60 else picture)
+    found = shift_test(reference, open_images(tmp_path / "field", one_per_patient=True)).explanation
+    assert found.causes and all(cause.kind != "attribute" for cause in found.causes)
+    assert [mix.basis for mix in found.mix if mix.column == "sex"] == ["withheld"]
 
 
 def sited(rng, patients, sites, name):

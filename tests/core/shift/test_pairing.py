@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from shiftwatch.core.networks.device import array, tensor
+from shiftwatch.core.report.shift import banner
 from shiftwatch.core.shift.csg import neighbour_test
 from shiftwatch.core.shift.methods import METHODS
 from shiftwatch.core.shift.monitoring import look
@@ -103,6 +104,13 @@ def test_the_same_patients_are_compared_with_themselves():
     deployment = again(reference, rng, move=0.2, noise=0.05)
     strangers = replace(deployment, patients=deployment.patients + "x")
     assert pvalue_of(reference, deployment, Settings()) <= 0.01 < pvalue_of(reference, strangers, Settings())
+
+
+def test_the_verdict_cites_the_patients_who_were_tested():
+    rng = np.random.default_rng(0)
+    people = clustered(rng, 150)
+    result = compare(people.take(np.arange(100)), people.take(np.arange(70, 150)), Settings(alpha=0.001))
+    assert "With 50 deployment patients tested" in banner(result).text
 
 
 def test_a_group_that_does_not_return_is_a_shift():
