@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.common import publish, rate, real
-from shiftwatch.core.images.corruptions import PAPER_CORRUPTIONS
+from shiftwatch.core.images.corruptions import PAPER_CORRUPTIONS, Corruption
 from shiftwatch.core.shift.csg import neighbour_test
 from shiftwatch.core.workflows.robustness import Study
 
@@ -32,14 +32,19 @@ def heatmap():
             row[f"Class {cell.row}"] = f"{cell.csg:.2f} ±{cell.spread:.2f} ({theirs['score']:.2f})"
         rows.append(row)
     noise = cells[cells["column"].str.startswith("Noise")]
-    return (
-        rows,
-        f"{(noise['pvalue'] <= 0.05).sum()} of {len(noise)}, with CSG at {noise['csg'].min():.2f} or more",
-    )
+    idle = pd.DataFrame(Study(corruptions=[Corruption("gamma", (1,))]).against_corruptions(images).cells)
+    return rows, {
+        "RetinaMNIST's noise cells": f"{stars(noise)}, with CSG at {noise['csg'].min():.2f} or more",
+        "RetinaMNIST's clean cells, and those under a gamma of 1": stars(idle),
+    }
+
+
+def stars(cells):
+    return f"{(cells['pvalue'] <= 0.05).sum()} of {len(cells)}"
 
 
 def false_alarms(name, size):
-    """A class split at random by patient, as the study does for its clean column."""
+    """A class split at random by patient, as a deployment set without a shift would be."""
     images = real(name)
     pool, labels = Study().sample(images, size), images.table["label"].to_numpy()
     patient, alarms = pd.factorize(pool.patients)[0], 0
@@ -53,8 +58,7 @@ def false_alarms(name, size):
 
 if __name__ == "__main__":
     table, flagged = heatmap()
-    checks = {
-        "RetinaMNIST's noise cells": flagged,
+    checks = flagged | {
         f"{SPLITS:,} clean random splits of RetinaMNIST": false_alarms("medmnist/retinamnist.npz", 28),
         f"{SPLITS:,} clean splits of DeepDRiD by patient, four images each": false_alarms("deepdrid", 28),
     }

@@ -3,7 +3,7 @@ from typing import Any
 import streamlit as st
 
 from core.images.corruptions import KINDS, corruptions_of
-from core.images.groups import groupable_columns, groups_of
+from core.images.groups import groupable_columns, groups_of, private_groups
 from core.runs import Run
 from core.shift.methods import METHODS
 from core.shift.result import Settings
@@ -18,7 +18,7 @@ SCREEN = "planner"
 SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "Corrupted images", "Another set mixed in"
 
 
-def share_choice(start: int, label: str = "Share of the batch") -> dict[str, Any]:
+def share_choice(start: int, label: str = "Share of the patients") -> dict[str, Any]:
     return {"shares": [st.slider(label, 5, 100, start, 5, "%d%%") / 100]}
 
 
@@ -35,7 +35,7 @@ def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
         columns.index("quality") if "quality" in columns else 0,
         lambda name: capitalised(spoken(name)),
     )
-    groups = list(groups_of(table[column]).cat.categories)
+    groups = list(groups_of(table[column])[~private_groups(table, column)].dropna().sort_values().unique())
     wanted = second.multiselect("Groups", groups, groups[-1:])
     if third.selectbox("How much more", ("To a share", "By a factor")) == "By a factor":
         strength = {"factors": fourth.multiselect("Factors", (1, 5, 10, 100), (5, 10, 100))}
@@ -43,7 +43,7 @@ def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
         with fourth:
             usual = images.share_of_patients({column: wanted})
             strength = share_choice(
-                min(5 * round(20 * usual + 7), 100), f"Share of the batch (now {usual:.0%})"
+                min(5 * round(20 * usual + 7), 100), f"Share of the patients (now {usual:.0%})"
             )
     return {"subgroup": {column: wanted}, **strength} if wanted else None
 
@@ -102,6 +102,8 @@ with options, st.expander("Settings"):
         repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
         model, crop = choices.choose_model(), choices.crop_choice()
 settings = shift, methods, alpha, seed, repeats, model, crop
-check = Check(SCREEN, "power", f"Planning for {reference.name}", simulate, [reference, other], settings)
+check = Check(
+    SCREEN, "power", f"Planning for {reference.recorded_name}", simulate, [reference, other], settings
+)
 if run := offer(check, button, ready=bool(shift and methods)):
     show_run(run)

@@ -111,7 +111,9 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
         if ready and st.session_state["robustness settings"]:
             previews(chosen[0], corruptions)
 settings = kind, features, balanced, seed, crop, cleanlab, corruptions, model
-check = Check(SCREEN, "robustness", f"Studying {chosen[0].name}", study, chosen, settings, STUDIES[kind])
+check = Check(
+    SCREEN, "robustness", f"Studying {chosen[0].recorded_name}", study, chosen, settings, STUDIES[kind]
+)
 if run := offer(check, button, ready=ready):
     corrupted = kind == "corruptions" and len(result_of(run).panels[0].previews) > 1
     show_run(run, inset=partial(cell_maps, run, model) if model and corrupted else None)

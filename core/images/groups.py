@@ -80,6 +80,15 @@ def _bands(values: pd.Series, like: np.ndarray) -> pd.Series:
     return pd.cut(values, [-np.inf, *edges, np.inf], right=False, labels=names)
 
 
+def names_private_group(table: pd.DataFrame, name: str, groups: Sequence[str]) -> bool:
+    """Whether this condition of `rows_where` could point at a patient, and so may not be recorded."""
+    return bool((private_groups(table, _column_of(table, name)) & rows_where(table, {name: groups})).any())
+
+
+def _column_of(table: pd.DataFrame, name: str) -> str:
+    return find_column(table, "date" if name == "month" and name not in table else name)
+
+
 def rows_where(
     table: pd.DataFrame, conditions: Mapping[str, Sequence[str]], like: pd.DataFrame | None = None
 ) -> np.ndarray:
@@ -87,7 +96,7 @@ def rows_where(
     like = table if like is None else like
     chosen = np.ones(len(table), dtype=bool)
     for name, wanted in conditions.items():
-        column = find_column(like, "date" if name == "month" and name not in like else name)
+        column = _column_of(like, name)
         known = {group_key(group): group for group in groups_of(like[column]).cat.categories}
         if unknown := [group for group in wanted if group_key(group) not in known]:
             raise InputError(

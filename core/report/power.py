@@ -1,5 +1,6 @@
 """What the planner says."""
 
+import math
 from dataclasses import asdict
 from itertools import cycle
 
@@ -12,29 +13,48 @@ from .common import share_text
 
 
 def banner(result: PowerResult) -> Banner:
-    if not (reached := [curve for curve in result.curves if curve.needed]):
-        tried = [rate for curve in result.curves for rate in curve.by_test_size]
-        best = max(tried, key=lambda rate: (rate.patients, rate.rate), default=None)
-        text = (
-            f"The largest batch tried, {best.patients + best.training_patients} patients, detects this "
-            f"shift {best.rate:.0%} of the time. "
-            if best
-            else ""
-        )
+    """Of every shift that was asked about, each by the test that needs the fewest patients."""
+    best = [
+        min((curve for curve in result.curves if curve.shift == shift), key=_patients_needed)
+        for shift in dict.fromkeys(curve.shift for curve in result.curves)
+    ]
+    reached = sorted((curve for curve in best if curve.needed), key=_patients_needed)
+    text = " ".join(map(_outcome, best))
+    if beyond := len(best) - len(reached):
+        which = f"{beyond} of {len(best)} shifts" if len(best) > 1 else "This shift"
         return Banner(
             Level.UNKNOWN,
-            "This shift takes larger batches than could be simulated",
-            f"{text}Simulating more takes a larger reference; or try a stronger shift.",
+            f"{which} {'takes' if beyond == 1 else 'take'} larger batches than could be simulated",
+            f"{text} Simulating more takes a larger reference; or try a stronger shift.",
         )
-    curve = min(reached, key=lambda each: each.needed or 0)
-    at_once = curve.by_test_size[0].rate >= TARGET
-    headline = f"A batch needs {'at most' if at_once else 'about'} {curve.needed} patients"
-    return Banner(
-        None,
-        headline,
-        f"That detects the shift four times in five. The shift: {curve.shift}. The test: {curve.test}, at "
-        f"{share_text(result.alpha)} false alarms.",
+    fewest, most = reached[0], reached[-1]
+    headline = (
+        f"A batch needs {_size(most)} patients"
+        if fewest.needed == most.needed
+        else f"A batch needs {fewest.needed} to {most.needed} patients, depending on the shift"
     )
+    return Banner(None, headline, f"{text} The false-alarm rate is {share_text(result.alpha)}.")
+
+
+def _patients_needed(curve: Curve) -> tuple[float, float]:
+    """Tests that never get there come last, by their best rate."""
+    return curve.needed or math.inf, -max((rate.rate for rate in curve.by_test_size), default=0)
+
+
+def _size(curve: Curve) -> str:
+    return f"{'at most' if curve.by_test_size[0].rate >= TARGET else 'about'} {curve.needed}"
+
+
+def _outcome(curve: Curve) -> str:
+    if curve.needed:
+        found = f"{_size(curve)} patients detect it four times in five"
+    elif curve.by_test_size:
+        last = curve.by_test_size[-1]
+        size = last.patients + last.training_patients
+        found = f"the largest batch tried, {size} patients, detects it {last.rate:.0%} of the time"
+    else:
+        found = "the reference has too few patients to simulate it"
+    return f"{capitalised(curve.shift)}: {found} ({curve.test} test)."
 
 
 def sections(result: PowerResult) -> list[Section]:
@@ -68,7 +88,8 @@ def sections(result: PowerResult) -> list[Section]:
         f"Each point is {result.repeats} simulated tests (seed {result.seed}). Every one draws a reference of "
         f"{result.reference_patients:,} patients and a batch from the remaining ones, without replacement. Your whole "
         "reference is larger, so a real test does somewhat better. The intervals cover the chance in the simulation, "
-        "not that in the choice of your reference's patients, which can move a rate by 20 points."
+        "not that in the choice of your reference's patients, which can move a rate by 20 points. In a subgroup's "
+        "share of the reference, a patient with images inside and outside it counts for the part that is inside."
     )
     tables = [
         Table(["Test", "Shift", "Patients needed", *["Of them, to train on"] * trains], needed),

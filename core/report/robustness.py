@@ -15,11 +15,16 @@ from .charts import SERIES, Axis, Chart, Heatmap, Series
 _LEVEL = 0.05
 _READING = (
     "Each cell says how well the changed images still mix with the reference's (CSG): 1 is fully mixed, and 0, in "
-    "dark blue, is fully apart. The ± is the spread over five draws. A star marks a shift by a test on patients, "
-    "which also finds changes that leave the images mixed, such as noise. By chance, one cell in twenty gets a star."
+    "dark blue, is fully apart. The ± is the spread over five draws. "
 )
-
-
+_STAR_AGAINST_CLEAN = (
+    "A star marks a shift that the corruption caused: a test compares the same images with and without it, and also "
+    "finds changes that leave them mixed, such as noise."
+)
+_STAR_AGAINST_REFERENCE = (
+    "A star marks a difference from the reference, by a test on patients that also finds changes that leave the "
+    "images mixed, such as noise. By chance, one cell in twenty gets a star."
+)
 _ACCURACY = "The share of each class that the model gets right, on up to 250 images. Darker is worse."
 
 
@@ -31,13 +36,16 @@ def banner(result: RobustnessResult) -> Banner:
     if result.overlaps:
         return _overlap_banner(result.overlaps)
     cells = [cell for panel in result.panels for cell in panel.cells if cell.csg is not None]
-    if not (changed := [cell for cell in cells if cell.column != CLEAN]):
+    tested = [cell for cell in cells if cell.pvalue is not None]
+    if not (changed := [cell for cell in tested if cell.column != CLEAN or result.study == "deployment"]):
         return Banner(
-            Level.UNKNOWN, "Too few patients to tell", "Every class needs five patients on each side."
+            Level.UNKNOWN,
+            "Too few patients to tell",
+            "A class needs five patients on each side, with different images.",
         )
     table = pd.DataFrame(changed).assign(shifted=list(map(_shifted, changed)))
     if result.study == "deployment":
-        return _deployment_banner(table)
+        return _deployment_banner(table, len(result.panels[0].cells) - len(table))
     by_corruption = table.groupby("column")[["csg", "shifted"]].mean()
     seen, tried = int((by_corruption["shifted"] > 0.5).sum()), count(len(by_corruption), "corruption")
     text = f"Of these simulated faults, '{by_corruption['csg'].idxmin()}' moves the images furthest."
@@ -51,17 +59,24 @@ def banner(result: RobustnessResult) -> Banner:
     return Banner(None, f"A shift shows in most classes for {seen} of {tried}", text)
 
 
-def _deployment_banner(table: pd.DataFrame) -> Banner:
-    classes = table[table["row"] != WHOLE]
+def _deployment_banner(table: pd.DataFrame, untested: int) -> Banner:
+    # One of many cells often gets a star by chance, so the verdict is held to Bonferroni's correction.
+    found = table[table["pvalue"].astype(float) <= _LEVEL / len(table)].sort_values("csg")
+    classes, shifted = (each.loc[each["row"] != WHOLE, "row"] for each in (table, found))
+    if len(shifted):
+        headline = f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}"
+    elif len(classes):
+        headline = "The sets differ as a whole, but in no single class" if len(found) else "No shift detected"
+    else:
+        headline = "The sets differ" if len(found) else "No shift detected"
+    remarks = [f"The class '{name}' differs most." for name in shifted.iloc[:1]]
+    if len(found) < table["shifted"].sum():
+        remarks.append(f"Among this many classes, the {'other ' if len(found) else ''}stars could be chance.")
     if classes.empty:
-        headline = "The sets differ" if table["shifted"].any() else "No shift detected"
-        return Banner(None, headline, "They could be compared only as a whole, not class by class.")
-    # One of many classes often gets a star by chance, so the headline is held to Bonferroni's correction.
-    shifted = classes[classes["pvalue"].astype(float) <= _LEVEL / len(classes)].sort_values("csg")
-    text = f"The class '{shifted['row'].iloc[0]}' differs most." if len(shifted) else ""
-    if len(shifted) < classes["shifted"].sum():
-        text = f"{text} Among this many classes, the {'other ' * bool(text)}stars could be chance.".strip()
-    return Banner(None, f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}", text)
+        remarks.append("They could be compared only as a whole, not class by class.")
+    elif untested:
+        remarks.append(f"{count(untested, 'class')} had too few patients to be tested.")
+    return Banner(Level.CHANGE if len(found) else Level.NONE, headline, " ".join(remarks))
 
 
 def _overlap_banner(overlaps: list[Overlap]) -> Banner:
@@ -80,11 +95,12 @@ def sections(result: RobustnessResult) -> list[Section]:
     found = [Section(each.title, [_overlap(each)]) for each in result.overlaps]
     if result.panels:
         maps = [_heatmap(panel.title, panel, lambda cell: cell.csg, _csg_label) for panel in result.panels]
+        star = _STAR_AGAINST_CLEAN if result.panels[0].against_clean else _STAR_AGAINST_REFERENCE
         narrow = all(len(each.columns) <= 6 for each in maps)
         found.append(
             Section(
                 "How far the images move",
-                [*(side_by_side(maps) if narrow else maps), Text(_READING, quiet=True)],
+                [*(side_by_side(maps) if narrow else maps), Text(_READING + star, quiet=True)],
             )
         )
     for panel in result.panels:

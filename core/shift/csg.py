@@ -15,6 +15,8 @@ from .permutation import Permutations, TooFewPatientsError, pvalue
 from .sample import Sample
 
 _TESTED_A_SIDE = 500
+# Enough for a p-value to pass a correction for 50 classes and the whole.
+_PERMUTATIONS = 1199
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def neighbour_test(
     """
     pair = pair_up(first, second, rng, most_tested=_TESTED_A_SIDE)
     try:
-        permutations = Permutations(pair.shuffles(999, rng), alpha=0.05)
+        permutations = Permutations(pair.shuffles(_PERMUTATIONS, rng), alpha=0.05)
     except TooFewPatientsError:
         return None
     features, patient = pair.pooled.features[pair.tested], pair.patient[pair.tested]

@@ -35,6 +35,8 @@ class Panel:
     title: str
     cells: list[Cell]
     previews: list[View] = field(default_factory=list)
+    against_clean: bool = False
+    """Whether a p-value compares the changed images with their own clean versions, and not with the reference."""
 
 
 @dataclass(frozen=True)

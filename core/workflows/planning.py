@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..images.corruptions import Corruption
-from ..images.groups import rows_where
+from ..images.groups import names_private_group, rows_where
 from ..images.imageset import ImageSet, decoded_alike
 from ..networks.encoder import Encoder, default_encoder
 from ..networks.model_settings import NETWORKS
@@ -60,7 +60,7 @@ class PlannedShift:
         elif self.corruption:
             what = self.corruption.title.lower()
         else:
-            what = f"images from {self.other.name if self.other else ''}"
+            what = f"images from {self.other.recorded_name if self.other else ''}"
         before = f", from {usual_share:.0%} in the reference" * bool(self.subgroup)
         odds = usual_share / max(1 - usual_share, 1e-9)
         found = {
@@ -85,6 +85,12 @@ def plan_sizes(
     """Detection rates from repeated draws of disjoint patients out of the reference. Sizes are in patients."""
     if not tests or repeats < 10 or min(*sizes, *training_sizes) < 5:
         raise InputError("The planner needs a test, at least 10 repeats, and sizes of at least 5 patients.")
+    for column, groups in shift.subgroup.items():
+        if names_private_group(reference.table, column, groups):
+            raise InputError(
+                f"That group of {spoken(column)} could point at a patient of '{reference.name}', and has too few to "
+                "simulate. Choose a larger group, or another column."
+            )
     encoder, first = encoder or default_encoder(), tests[0]
     second = reference.with_corruption(shift.corruption) if shift.corruption else shift.other
     sets = decoded_alike(reference, *([] if second is None else [second]))

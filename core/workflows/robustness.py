@@ -50,26 +50,29 @@ class Study:
 
     def against_corruptions(self, images: ImageSet) -> Panel:
         """Each class of the reference part against the same class of the held-out part, corrupted."""
-        reference, held_out = self._parted(images)
+        reference, held_out = self._parted(images.without_rare_labels())
         columns = {CLEAN: None} | {corruption.title: corruption for corruption in self.corruptions}
         previews = [
             View(held_out.picture(0), title, (c.kind, c.level) if c else None) for title, c in columns.items()
         ]
-        return Panel(images.name, self._cells(reference, held_out, columns, images.name), previews)
+        cells = self._cells(reference, held_out, columns, images.recorded_name, against_clean=True)
+        return Panel(images.recorded_name, cells, previews, against_clean=True)
 
     def against_deployment(self, reference: ImageSet, deployment: ImageSet) -> Panel:
-        sets = decoded_alike(reference, deployment)
+        sets = decoded_alike(reference.without_rare_labels(), deployment.without_rare_labels())
+        name, other = reference.recorded_name, deployment.recorded_name
         whole = [replace(images, table=images.table.assign(label=WHOLE)) for images in sets]
-        cells = replace(self, model=None)._cells(whole[0], whole[1], {deployment.name: None}, reference.name)
+        cells = replace(self, model=None)._cells(whole[0], whole[1], {other: None}, name)
         if all(images.labelled.any() for images in sets):
-            cells += self._cells(sets[0], sets[1], {deployment.name: None}, reference.name)
+            cells += self._cells(sets[0], sets[1], {other: None}, name)
         else:
             self.notes.append(
                 "A comparison by class needs labels in both sets, so only the whole sets are compared."
             )
-        return Panel(f"{deployment.name} against {reference.name}", cells)
+        return Panel(f"{other} against {name}", cells)
 
     def overlap(self, images: ImageSet) -> Overlap:
+        name, images = images.recorded_name, images.without_rare_labels()
         images = _in_content_order(images.select(_classes(images).notna()))
         classes, rng = _classes(images), np.random.default_rng(self.seed)
         sample, codes = self.sample(images, _side(images)), classes.cat.codes.to_numpy()
@@ -88,7 +91,7 @@ class Study:
         )
         scores = [each.score for each in found]
         return Overlap(
-            images.name,
+            name,
             list(classes.cat.categories),
             float(np.mean(scores)),
             float(np.std(scores, ddof=1)),
@@ -102,15 +105,25 @@ class Study:
         split = images.table.get("split", pd.Series(dtype=str)).map(group_key)
         if {"train", "test"} <= set(split):
             self.notes.append(
-                f"In '{images.name}', the training split is the reference and the test split is held out."
+                f"In '{images.recorded_name}', the training split is the reference and the test split is held out."
             )
             return images.select(split == "train"), images.select(split == "test")
         held_out = np.random.default_rng(self.seed).permutation(patient.max() + 1)[patient] % 2 == 1
         return images.select(~held_out), images.select(held_out)
 
     def _cells(
-        self, reference: ImageSet, other: ImageSet, columns: dict[str, Corruption | None], name: str
+        self,
+        reference: ImageSet,
+        other: ImageSet,
+        columns: dict[str, Corruption | None],
+        name: str,
+        *,
+        against_clean: bool = False,
     ) -> list[Cell]:
+        """With `against_clean`, a cell's test compares the same images with and without the corruption.
+
+        Against the reference it would also find whatever tells the two splits apart, such as unnamed patients.
+        """
         first, second = _classes(reference), _classes(other, like=reference)
         rng, cells, size = np.random.default_rng(self.seed), list[Cell](), _side(reference)
         for row in second.cat.categories:
@@ -123,11 +136,14 @@ class Study:
                 cells += [Cell(row, column, counts) for column in columns]
                 continue
             raw = self.sample(sides[0], size)
-            clean = self._scaled(raw, raw)
+            clean, unchanged = self._scaled(raw, raw), self._scaled(self.sample(sides[1], size), raw)
+            baseline = unchanged if against_clean else clean
             for column, corruption in columns.items():
                 progress.report(f"Comparing {name}", len(cells), len(columns) * len(second.cat.categories))
                 with progress.muted():
-                    changed = self._scaled(self.sample(sides[1].with_corruption(corruption), size), raw)
+                    changed = unchanged
+                    if corruption:
+                        changed = self._scaled(self.sample(sides[1].with_corruption(corruption), size), raw)
                     scores = csg_between(clean, changed, rng, balanced=self.balanced, repeats=_REPEATS)
                     cell = Cell(
                         row,
@@ -135,7 +151,7 @@ class Study:
                         counts,
                         float(scores.mean()),
                         float(scores.std(ddof=1)),
-                        neighbour_test(clean, changed, rng),
+                        1.0 if changed is baseline else neighbour_test(baseline, changed, rng),
                     )
                     accuracy = self._accuracy(sides[1], corruption, row)
                     cells.append(replace(cell, accuracy=accuracy, non_iid=self._non_iid(clean, changed)))

@@ -40,7 +40,7 @@ def run_robustness(kind: str, stored: Sequence[StoredSet], study: Study) -> Run:
     else:
         result = replace(result, panels=[study.against_corruptions(images) for images in sets])
     provenance |= study.model.provenance() if study.model and kind != "overlap" else {}
-    title = f"{STUDIES[kind]}: {listing(each.name for each in stored)}"
+    title = f"{STUDIES[kind]}: {listing(images.recorded_name for images in sets)}"
     return record(
         "robustness", title, list(map(summarise, roles, stored, sets)), replace(result, versions=provenance)
     )
@@ -51,7 +51,7 @@ def run_corruption_maps(
 ) -> Run:
     """Grad-CAM++ on two clean images of a class and on their corrupted versions, as in the CSG paper's figure 10."""
     images = open_set(stored)
-    members = images.select(groups_of(images.table["label"], bands=False) == label)
+    members = images.select(groups_of(images.without_rare_labels().labels, bands=False) == label)
     if not len(members):
         raise InputError(f"'{stored.name}' has no image of the class '{label}'. Choose another.")
     rows = {}
@@ -67,7 +67,10 @@ def run_corruption_maps(
         subject, "gradcam++", rows, stacked=True, versions=versions() | model.provenance()
     )
     return record(
-        "attention", f"Corrupted images of {stored.name}", [summarise("reference", stored, images)], result
+        "attention",
+        f"Corrupted images of {images.recorded_name}",
+        [summarise("reference", stored, images)],
+        result,
     )
 
 
@@ -85,4 +88,4 @@ def run_planner(
         sets["reference"], PlannedShift(other=sets.get("mixed in"), **shift), tests, **options
     )
     summaries = [summarise(role, stored, sets[role]) for role, stored in given.items()]
-    return record("power", f"Sample size for {reference.name}", summaries, result)
+    return record("power", f"Sample size for {sets['reference'].recorded_name}", summaries, result)

@@ -10,7 +10,8 @@ from shiftwatch.core.images.corruptions import KINDS, Corruption, parse_corrupti
 from shiftwatch.core.report.robustness import banner
 from shiftwatch.core.shift import kernels
 from shiftwatch.core.shift.csg import csg_between, neighbour_test
-from shiftwatch.core.shift.study_results import Cell, Panel, RobustnessResult
+from shiftwatch.core.shift.study_results import WHOLE, Cell, Panel, RobustnessResult
+from shiftwatch.core.verdicts import Level
 from shiftwatch.core.workflows.robustness import Study
 from tests.builders import clustered, folder_of, noise, pdf_text, shiftwatch
 
@@ -93,8 +94,36 @@ def test_the_retina_heatmap_and_the_blind_spot(data):
     }
     for column, expected in published.items():
         np.testing.assert_allclose(cells.csg[column], expected, atol=0.06)
+    assert (cells.pvalue["Clean"] > 0.05).all()
     noisy = cells.loc[["Noise 25", "Noise 50", "Noise 90"]]
     assert len(noisy) == 15 and (noisy.csg > 0.88).all() and (noisy.pvalue <= 0.01).all()
+
+
+def test_only_a_corruption_earns_a_star_however_the_splits_differ(tmp_path):
+    folder_of(tmp_path / "set" / "a", 30, split="train", label=1)
+    folder_of(tmp_path / "set" / "b", 20, seed=1, level=170, split="test", label=1)
+    tables = [pd.read_csv(path) for path in sorted(tmp_path.rglob("table.csv"))]
+    for path in list(tmp_path.rglob("table.csv")):
+        path.unlink()
+    pd.concat(tables).to_csv(tmp_path / "set" / "table.csv", index=False)
+    study = Study(corruptions=[Corruption("gamma", (1,)), Corruption("gamma", (2,))])
+    panel = study.against_corruptions(open_images(tmp_path / "set"))
+    assert panel.cells[0].csg < 0.1 and [cell.pvalue <= 0.05 for cell in panel.cells] == [False, False, True]
+    assert banner(RobustnessResult("corruptions", "pixels", True, 0, [panel])).headline.endswith(
+        "1 of 2 corruptions"
+    )
+
+
+def test_a_study_names_neither_a_patients_folder_nor_free_text(tmp_path):
+    reference = open_images(folder_of(tmp_path / "a", 21, label=["ill", "well"] * 10 + ["ask Dr Marker"]))
+    patient = open_images(folder_of(tmp_path / "Jo Marker", 1, each=12, seed=1, label=["ill", "well"] * 6))
+    study = Study(corruptions=[])
+    found = [
+        study.against_corruptions(reference),
+        study.overlap(reference),
+        study.against_deployment(reference, patient),
+    ]
+    assert "well" in repr(found[1]) and "Marker" not in repr([found, study.notes])
 
 
 def test_classes_align_by_name_and_a_missing_one_is_marked(tmp_path):
@@ -120,10 +149,18 @@ def test_the_command_prints_exports_and_records(data, tmp_path):
     assert "Correlation with CSG" in pdf_text(tmp_path / "a.pdf")
 
 
-def test_a_lone_weak_star_among_many_classes_is_not_a_headline():
-    def headline(*pvalues):
-        cells = [Cell(f"class {n}", "field", (20, 20), 0.9, 0.01, p) for n, p in enumerate(pvalues)]
-        return banner(RobustnessResult("deployment", "pixels", True, 0, [Panel("", cells)])).headline
-
-    assert headline(0.03, 0.5, 0.5, 0.5) == "A shift shows in 0 of 4 classes"
-    assert headline(0.03, 0.5, 0.001, 0.5) == "A shift shows in 1 of 4 classes"
+@pytest.mark.parametrize(
+    ("whole", "classes", "level", "headline"),
+    [
+        (0.5, [0.03, 0.5, 0.5, 0.5], Level.NONE, "No shift detected"),
+        (0.5, [0.03, 0.5, 0.001, 0.5], Level.CHANGE, "A shift shows in 1 of 4 classes"),
+        (0.001, [0.5, 0.5], Level.CHANGE, "The sets differ as a whole, but in no single class"),
+        (0.03, [], Level.CHANGE, "The sets differ"),
+        (None, [None, None], Level.UNKNOWN, "Too few patients to tell"),
+    ],
+)
+def test_the_verdict_on_a_deployment_set(whole, classes, level, headline):
+    rows = {WHOLE: whole} | {f"class {n}": p for n, p in enumerate(classes)}
+    cells = [Cell(row, "field", (20, 20), 0.9, 0.01, p) for row, p in rows.items()]
+    found = banner(RobustnessResult("deployment", "pixels", True, 0, [Panel("", cells)]))
+    assert (found.level, found.headline) == (level, headline)

@@ -7,6 +7,8 @@ from shiftwatch.core.report.power import banner
 from shiftwatch.core.shift.draws import OutOfPatientsError, Population
 from shiftwatch.core.shift.power import size_for
 from shiftwatch.core.shift.result import Settings
+from shiftwatch.core.shift.study_results import Curve, PowerResult, Rate
+from shiftwatch.core.verdicts import Level
 from shiftwatch.core.workflows.planning import PlannedShift, plan_sizes
 from tests.builders import folder_of, pdf_text, shiftwatch
 
@@ -52,6 +54,31 @@ def test_all_four_tests_on_a_clear_shift(tmp_path):
     ]
     assert max(rate.rate for rate in result.false_alarms.values()) <= 0.3
     assert banner(result).headline == "A batch needs at most 8 patients"
+
+
+def test_the_headline_covers_every_shift_by_its_best_test():
+    def verdict(*sizes):
+        curves = [
+            Curve(test, f"factor {factor}", [Rate(5, 0, 0.3, 0.2, 0.4)], [], size and size + handicap)
+            for test, handicap in (("C2ST", 20), ("Automatic", 0))
+            for factor, size in zip((5, 10, 100), sizes, strict=True)
+        ]
+        return banner(PowerResult(curves, {}, 100, 60, 0.05, 0))
+
+    found = verdict(90, 40, 12)
+    assert found.headline == "A batch needs 12 to 90 patients, depending on the shift"
+    assert "Factor 10: about 40 patients" in found.text and "C2ST" not in found.text
+    found = verdict(None, 40, 12)
+    assert found.level is Level.UNKNOWN and found.headline.startswith("1 of 3 shifts takes larger batches")
+    assert "Factor 100: about 12 patients" in found.text
+
+
+def test_a_plan_names_no_patient(tmp_path):
+    reference = open_images(folder_of(tmp_path / "a", 20, who=[f"Name{n}" for n in range(20)]))
+    with pytest.raises(InputError, match="could point at a patient"):
+        plan_sizes(reference, PlannedShift({"who": ["Name3"]}), repeats=10)
+    other = open_images(folder_of(tmp_path / "Jo Marker", 1, each=6, seed=1))
+    assert list(PlannedShift(other=other).strengths(0)) == ["100% of patients with images from A small set"]
 
 
 def test_a_faint_shift_says_that_the_reference_is_too_small(tmp_path):
