@@ -17,7 +17,6 @@ SHIPPED = Path(__file__).resolve().parent.parent / "data"
 PATIENT_KEY = "patient.key"
 
 _SECRET = re.compile(rb"[ -~]{16,}")
-_PSEUDONYM = re.compile(r"anon-[0-9a-f]{20}")
 
 
 def home() -> Path:
@@ -116,12 +115,16 @@ def read_secret(path: Path) -> str:
     return value.decode() if _SECRET.fullmatch(value) else ""
 
 
+def is_pseudonym(name: str) -> bool:
+    return bool(re.fullmatch(r"anon-[0-9a-f]{20}", name))
+
+
 def pseudonyms(identifiers: list[str]) -> list[str]:
     """Keyed hashes of patient IDs. A pseudonym maps to itself, so table and DICOM IDs meet."""
     key = secret(PATIENT_KEY).encode()
     return [
         name
-        if _PSEUDONYM.fullmatch(name)
+        if is_pseudonym(name)
         else "anon-" + hmac.digest(key, name.strip().casefold().encode(), "sha256").hex()[:20]
         for name in identifiers
     ]

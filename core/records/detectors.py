@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from .shelf import Shelf, shelves_lock
+from .shelf import Damaged, Shelf, shelves_lock
 
 WEIGHTS = "triage.safetensors"
 
@@ -23,16 +24,20 @@ class _Detectors(Shelf[StoredDetector]):
     remedy = "Delete its folder, or run the triage again: it is fitted anew."
     replaceable = True
 
-    def fitted(self, name: str) -> Path | None:
-        """Its weights, unless they must be fitted. A damaged one is never used, and makes way."""
+    def _read(self, item_id: str, record: dict[str, Any] | None) -> StoredDetector | Damaged:
+        """One with changed weights is not listed either, so it is fitted again and never used."""
+        found = super()._read(item_id, record)
+        fault = isinstance(found, StoredDetector) and self.fault_in_files(found)
+        return Damaged(item_id, found.name, fault) if fault else found
+
+    def publish(self, item: StoredDetector, staging: Path) -> None:
+        self.remove_damaged()
+        super().publish(item, staging)
+
+    def remove_damaged(self) -> None:
         with shelves_lock():
             for damaged in self.damaged():
                 self.remove(damaged)
-            for stored in (each for each in self.all() if each.name == name):
-                if not self.fault_in_files(stored):
-                    return self.folder(stored) / WEIGHTS
-                self.remove(stored)
-        return None
 
 
 DETECTORS = _Detectors()

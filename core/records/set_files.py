@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -47,13 +48,13 @@ def change_in_files(stored: StoredSet, roots: list[Path] | None = None) -> str:
     if (stamps := stamps_of(folder, path_from(stored.table) if stored.table else None, roots)) == noted:
         return ""
     source = load_source(stored)
-    images = altered_images(source, {path for path in stamps if stamps[path] == noted.get(path)})
-    if stored.in_place and not any(
-        stamp_of(folder / os.fsdecode(path)) for path in source.scan.records["path"]
-    ):
-        images = iter(())
-    changes = (images, _other_changes(stored, source, stamps, noted) if stored.in_place else ())
-    if not (change := next((each for kind in changes for each in kind), "")):
+    paths, changes = set(source.scan.records["path"]), []
+    if stored.holds_copies or any(stamp_of(folder / os.fsdecode(path)) for path in paths):
+        changes.append(altered_images(source, {path for path in stamps if stamps[path] == noted.get(path)}))
+    if stored.in_place:
+        changes.append(_other_changes(stored, source, stamps, noted))
+    change = next(chain(*changes), "")
+    if not change and paths <= stamps.keys():
         note_stamps(own, stamps)
     return change
 

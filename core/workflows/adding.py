@@ -133,9 +133,7 @@ def keep(
 
 def _is_sound(other: StoredSet, new: StoredSet) -> bool:
     """Whether a stored set of the same content can stand for the new one."""
-    if SETS.fault_in_files(other):
-        return False
-    return other.table in ("", new.table) if other.in_place else not change_in_files(other)
+    return other.table == new.table and not (SETS.fault_in_files(other) or change_in_files(other, roots=[]))
 
 
 def _content_hash(source: Source) -> str:

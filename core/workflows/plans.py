@@ -4,12 +4,14 @@ from dataclasses import astuple, replace
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ..errors import InputError
 from ..identity import current_user
 from ..images.assembly import Reading, assemble
-from ..images.columns import find_column
 from ..images.imageset import ImageSet
+from ..impact.result import Task
+from ..impact.task import checked_threshold
 from ..networks.model_settings import ModelSettings
 from ..plans import Finding, LookResult, Plan, Standing, Terms
 from ..records.database import Connection, now, transaction
@@ -19,9 +21,10 @@ from ..runs import Run
 from ..shift.methods import METHODS
 from ..shift.result import Settings, look_settings
 from ..workspace import new_id
+from .judging import for_the_record, judged
 from .models import MODELS, StoredModel
 from .outputs import table_outputs
-from .performance import check_claims
+from .performance import check_claims, groupable
 from .sets import SETS, StoredSet, ids_within, open_set, root_of, source_of, table_fingerprint
 
 
@@ -35,6 +38,7 @@ def save_plan(name: str, terms: Terms, *, reason: str = "", after: Plan | None =
     stored = SETS.find(terms.reference)
     reference = open_set(stored)
     _check(name, terms, reference)
+    terms = replace(terms, task=for_the_record(terms.task, reference))
     if terms.model:
         MODELS.intact_folder(MODELS.find(terms.model))
     if after and not reason.strip():
@@ -69,7 +73,11 @@ def _check(name: str, terms: Terms, reference: ImageSet) -> None:
     check_claims(terms.claimed)
     reference.patient_keys()
     for column in terms.subgroups:
-        find_column(reference.table, column)
+        groupable(reference, column)
+    if terms.model:
+        checked_threshold(terms.task.threshold, np.array([0.0, 1.0]))
+    elif terms.claimed or terms.task != Task():  # Ask now what the batches' labels would leave open later.
+        judged(reference, terms.task)
     if METHODS[terms.method].needs_outputs and not terms.model:
         table_outputs(reference).required()
 

@@ -157,8 +157,7 @@ def delete_set(stored: StoredSet | Damaged) -> None:
         in_use = [digests_of(other) or set() for other in SETS.all() if other.id != stored.id]
         with content_cache() as cache:
             cache.forget((cache.digests() if digests is None else digests).difference(*in_use))
-        for damaged in DETECTORS.damaged():  # It may be this set's.
-            DETECTORS.remove(damaged)
+        DETECTORS.remove_damaged()  # One may be this set's.
         members: list[StoredSet | Damaged] = [*reversed(subsets_of(stored)), stored]
         for member in members:
             for detector in DETECTORS.all():

@@ -43,3 +43,25 @@ def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(se
     second.sees("has been deleted")
     expect(second.page.get_by_text("Testing")).to_have_count(0)
     assert len(shiftwatch("history", "--json")) == 1
+
+
+def test_changed_files_withdraw_a_result_and_a_damaged_set_blocks_no_other(
+    server, visit, tmp_path, workspace
+):
+    for seed, name in enumerate(("usual", "spoiled", "field")):
+        listed = shiftwatch("add", folder_of(tmp_path / name, 12, seed=seed), "--json")
+    shiftwatch("test", "usual", "field")
+    (workspace / "sets" / listed[1]["id"] / "description.json").write_bytes(b"")
+    reviewer = visit(server.start().url + "/shift_test")
+    reviewer.sees("description.json is missing or unreadable")
+    reviewer.sees("field against usual")
+    folder_of(tmp_path / "field", 12, level=60, seed=2)
+    reviewer.page.reload()
+    reviewer.sees("The files of 'field' have changed")
+    expect(reviewer.page.get_by_text("field against usual")).to_have_count(0)
+    reviewer.press("Delete it")
+    reviewer.press("Delete the image set")
+    expect(reviewer.page.get_by_text("description.json")).to_have_count(0)
+    (workspace / "history.duckdb").write_bytes(b"")
+    reviewer.page.reload()
+    reviewer.sees("shiftwatch restore")

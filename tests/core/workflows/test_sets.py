@@ -9,8 +9,10 @@ import pydicom
 import pytest
 
 from shiftwatch.core import InputError, open_images
+from shiftwatch.core.commands.common import stored_named
 from shiftwatch.core.images.archives import Entry
 from shiftwatch.core.images.assembly import Reading
+from shiftwatch.core.plans import Device, Terms
 from shiftwatch.core.records import shelf
 from shiftwatch.core.records.trail import changing, read_trail
 from shiftwatch.core.report.kinds import document_of
@@ -19,6 +21,8 @@ from shiftwatch.core.workflows import jobs, sets
 from shiftwatch.core.workflows.adding import add_path, add_upload
 from shiftwatch.core.workflows.example import load_example
 from shiftwatch.core.workflows.history import load_run, run_pdf
+from shiftwatch.core.workflows.inbox import monitor_folder
+from shiftwatch.core.workflows.plans import save_plan
 from shiftwatch.core.workflows.shift import run_shift_test
 from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save, shiftwatch
 
@@ -182,3 +186,83 @@ def test_the_example_shifts_only_after_the_camera_changes(example):
     )
     run = run_shift_test(example.reference, example.after_change, Settings())
     assert run.headline == "Shift detected" and "synthetic data" in pdf_text(run_pdf(run))
+
+
+def relabel(table):
+    table.write_text(table.read_text().replace("North", "South"))
+
+
+def swap_folder(folder):
+    other = folder_of(folder.with_name("other"), 6, level=60, site="North")
+    shutil.rmtree(folder)
+    other.rename(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda folder: save(folder / "secret0x001_0.png", noise(99)), "secret0x001_0.png was changed"),
+        (lambda folder: (folder / "secret0x001_0.png").unlink(), "secret0x001_0.png is missing"),
+        (lambda folder: save(folder / "more" / "new.png", noise(99)), "more/new.png is new"),
+        (lambda folder: save(folder / "cut.png", noise(99)), "cut.png was changed"),
+        (lambda folder: relabel(folder / "table.csv"), "its table table.csv was changed"),
+        (lambda folder: (folder / "table.csv").rename(folder / "v2.csv"), "v2.csv is new"),
+        (swap_folder, "was changed"),
+    ],
+)
+@pytest.mark.parametrize("has_stamps", [True, False])
+def test_a_set_whose_files_changed_is_refused_by_name(tmp_path, change, message, has_stamps):
+    folder = folder_of(tmp_path / "a", 6, site="North")
+    (folder / "cut.png").write_bytes(b"")
+    whole = add_path(folder, Reading())
+    sets.make_subset(whole, "part", {"site": ["North"]})
+    if not has_stamps:  # As in format 2.
+        next(sets.SETS.folder(whole).glob("stamps.*")).unlink()
+    change(folder)
+    for name in ("a", "part"):
+        with pytest.raises(InputError, match=f"files of 'a' have changed.*{message}"):
+            stored_named(name)
+    assert stored_named(add_path(folder, Reading()).name).name == "a (2)"
+
+
+def test_commands_refuse_a_set_whose_separate_table_changed(tmp_path):
+    table = (folder_of(tmp_path / "a", 6, site="North") / "table.csv").rename(tmp_path / "table.csv")
+    add_path(tmp_path / "a", Reading(), table=table)
+    relabel(table)
+    for command in (["test", "a", "a"], ["inspect", "a"], ["subset", "a", "b", "--where", "site=North"]):
+        assert "its table table.csv was changed" in shiftwatch(*command, status=2).stderr
+
+
+def test_the_same_files_with_new_dates_or_a_note_beside_them_are_no_change(tmp_path):
+    folder = folder_of(tmp_path / "a", 6)
+    (folder / "cut.png").write_bytes(b"")
+    stored = add_path(folder, Reading())
+    shutil.copytree(folder.rename(tmp_path / "moved"), folder, copy_function=shutil.copyfile)
+    for name in ("report.pdf", "routes.csv"):
+        (folder / name).write_text("Written by a person")
+    assert stored_named("a") == stored
+    shutil.rmtree(folder)
+    assert stored_named("a") == stored
+
+
+def test_no_name_value_or_path_of_a_patient_enters_the_history(tmp_path, workspace):
+    whole = add_path(folder_of(tmp_path / "zebedee" / "all", 8, site="North"), Reading())
+    sets.change_reading(whole, Reading(patient_pattern="secret0x{patient}_*"))
+    sets.change_reading(whole, Reading())
+    patients = [f"secret0x00{number}" for number in range(6)]
+    one = sets.make_subset(whole, patients[0], {"patient": patients[:1]})
+    sets.rename_set(one, "Zebedee")
+    for where in ({"patient": patients}, {"file": [f"{each}_0.png" for each in patients], "site": ["North"]}):
+        name = sets.make_subset(whole, sets.subset_name(whole, where), where).name
+    assert name == "all, selected by file and North"
+    own = add_path(folder_of(tmp_path / "Zebedee Quill", 1, each=3, seed=1), Reading())
+    (folder_of(tmp_path / "Zebedee Q", 1, each=40, seed=2) / "table.csv").unlink()
+    add_path(tmp_path / "Zebedee Q", Reading())
+    plan = save_plan("Plan", Terms(Device(*"abcde"), own.id))
+    monitor_folder(plan, folder_of(tmp_path / "inbox" / "Zebedee R", 1, seed=3).parent, Reading())
+    assert sets.summarise("reference", own, sets.open_set(own)).name == "A small set"
+    for stored in sets.SETS.all()[::-1]:
+        sets.delete_set(stored)
+    left = (str(read_trail()).encode() + everything_in(workspace)).lower()
+    assert b"added the image set all" in left
+    assert b"zebedee" not in left and b"secret" not in left
