@@ -1,7 +1,5 @@
 """What may enter the history or a PDF, judged by how many patients it stands for and not by its header."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -31,10 +29,6 @@ def private_rows(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndar
     small[np.flatnonzero(small)] = [not _names_nobody(name) for name in names[small]]
     private = small if small.sum() > _MOST_SMALL_GROUPS else small & (holders == 1)
     return np.append(private, False)[codes]  # A missing value has the code -1.
-
-
-def is_pseudonym(name: str) -> bool:
-    return bool(re.fullmatch(r"anon-[0-9a-f]{20}", name))
 
 
 def _names_nobody(value: object) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from ..impact.result import METRIC_TITLES
 from ..plans import FINDING_FIELDS, Finding, LookResult, Plan, Standing
-from ..privacy import WITHHELD, is_pseudonym
+from ..privacy import WITHHELD
 from ..shift.methods import METHODS
 from ..triage.result import Policy
 from ..wording import capitalised, count, listing, spoken
+from ..workspace import is_pseudonym
 from .blocks import Banner, Block, Table
 from .charts import AMBER, DEPLOYMENT, RED, SERIES, Axis, Chart, Mark, Series
 from .common import is_stand_in, moment, share_text

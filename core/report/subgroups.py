@@ -111,8 +111,8 @@ def _too_little_evidence(result: SubgroupResult) -> Banner | None:
     if unsettled := _at(Level.UNKNOWN, result):
         sets = dict.fromkeys(f"the {role} set as a whole" for role, e in unsettled if not e.attribute)
         text = (
-            f"No shortfall was found, but one cannot be ruled out for {listing([*sets, *_groups(unsettled)], most=4)}. "
-            "More labelled patients there would settle it."
+            f"{_overall(result.sets[-1])} A shortfall was not found, but cannot be ruled out for "
+            f"{listing([*sets, *_groups(unsettled)], most=4)}. More labelled patients there would settle it."
         )
         return Banner(Level.UNKNOWN, "Too few labelled patients to rule out a shortfall", text)
     for each in result.sets:

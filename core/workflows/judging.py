@@ -12,9 +12,9 @@ from ..images.imageset import ImageSet
 from ..impact.result import LabelValue, Meaning, Task
 from ..impact.task import Answers, answers_of
 from ..labels import conditions_in, is_common_word
-from ..privacy import WITHHELD, is_pseudonym, private_rows
+from ..privacy import WITHHELD, private_rows
 from ..wording import class_key, group_name, listing
-from ..workspace import pseudonyms
+from ..workspace import is_pseudonym, pseudonyms
 from .outputs import table_outputs
 
 Names = str | int | Sequence[str | int]

@@ -130,11 +130,17 @@ def check_claims(claimed: Mapping[str, float]) -> None:
             )
 
 
-def can_group(images: ImageSet, column: str) -> bool:
-    try:
-        return not is_identifying(images.table, find_column(images.table, column))
-    except InputError:
-        return False
+def groupable(images: ImageSet, column: str) -> str:
+    """The column's name in the table, if its groups may be printed."""
+    name = find_column(images.table, column)
+    if name in ("file", "patient") or is_score(name):
+        raise InputError(f"'{name}' is not an attribute to group by. Choose one such as sex or site.")
+    if is_identifying(images.table, name):
+        raise InputError(
+            f"Most values of '{spoken(name)}' belong to very few patients, so its groups could identify patients. "
+            "Choose a column such as sex or site."
+        )
+    return name
 
 
 def _title(first: ImageSet, columns: Sequence[str]) -> str:
@@ -143,14 +149,7 @@ def _title(first: ImageSet, columns: Sequence[str]) -> str:
 
 def _grouped(images: ImageSet, first: ImageSet, columns: Sequence[str]) -> pd.Series | None:
     """Each image's group, in the first set's bands. None if a column is missing."""
-    names = [find_column(first.table, column) for column in columns]
-    if refused := [name for name in names if name in ("file", "patient") or is_score(name)]:
-        raise InputError(f"'{refused[0]}' is not an attribute to group by. Choose one such as sex or site.")
-    if refused := [name for name in names if is_identifying(first.table, name)]:
-        raise InputError(
-            f"Most values of '{spoken(refused[0])}' belong to very few patients, so its groups could identify "
-            "patients. Choose a column such as sex or site."
-        )
+    names = [groupable(first, column) for column in columns]
     if not all(name in images.table for name in names):
         return None
     parts = [_named_groups(images, first, name) for name in names]

@@ -8,6 +8,7 @@ import pandas as pd
 from .. import progress
 from ..errors import InputError
 from ..identity import current_user
+from ..images.imageset import ImageSet
 from ..impact.result import SubgroupResult
 from ..impact.task import LabelQuestionError
 from ..plans import Plan, Standing
@@ -19,7 +20,7 @@ from ..runs import Run
 from ..wording import spoken
 from ..workspace import new_id
 from .models import MODELS, load_model
-from .performance import analyse, can_group
+from .performance import analyse, groupable
 from .plans import batches_of, plan_reference, standing_of
 
 __all__ = ["Issued"]
@@ -90,7 +91,7 @@ def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
             table=pd.concat(tables, ignore_index=True),
             records=pd.concat(records, ignore_index=True),
         )
-        usable = [column for column in plan.terms.subgroups if can_group(sets[0], column)]
+        usable = [column for column in plan.terms.subgroups if _can_group(sets[0], column)]
         groupings = [[column] for column in usable]
         found = analyse(
             {"reference": sets[0], "deployment": field}, groupings, plan.terms.task, plan.terms.claimed
@@ -109,6 +110,14 @@ def _performance(standing: Standing) -> tuple[SubgroupResult | None, str]:
         if column not in usable
     ]
     return replace(found, versions=sets[0].model, gaps=[*found.gaps, *gaps]), ""
+
+
+def _can_group(reference: ImageSet, column: str) -> bool:
+    """A plan of format 2 may name any column."""
+    try:
+        return bool(groupable(reference, column))
+    except InputError:
+        return False
 
 
 def _robustness(standing: Standing) -> Run | None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from shiftwatch.core import InputError, open_images
 from shiftwatch.core.images.export import to_csv
-from tests.builders import dicom, noise, save
+from tests.builders import dicom, folder_of, noise, save
 
 NAMES = [f"im{number}.png" for number in range(4)]
 
@@ -248,3 +248,17 @@ def test_a_folder_for_each_person_is_no_class(tmp_path):
     for number in range(8):
         save(tmp_path / "s" / f"Name {number}" / "a.png", noise(number))
     assert "label" not in open_images(tmp_path / "s", one_per_patient=True).table
+
+
+def test_rows_for_images_that_were_never_handed_in_are_no_loss(tmp_path):
+    folder = folder_of(tmp_path / "a", 40, site=["North", "South"] * 20)
+    for path in sorted(folder.glob("*.png"))[3::2]:
+        path.unlink()
+    images = open_images(folder)
+    assert [images.where({"site": [site]}).accounting().lost_share for site in ("North", "South")] == [0, 0]
+
+
+def test_possessive_headers_are_recognised_or_dropped(tmp_path):
+    headers = {"Patient's Name": "A^B", "Patient’s Birth Date": 19000101, "Referring Physician's Name": "C"}
+    folder = folder_of(tmp_path / "a", 4, **headers, **{"Patient's Sex": "female", "Patient's Age": "040Y"})
+    assert open_images(folder).table.iloc[0, 2:].to_dict() == {"sex": "F", "age": 40}

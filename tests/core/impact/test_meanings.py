@@ -137,3 +137,11 @@ def test_a_threshold_on_another_scale_is_refused(top, threshold):
     with pytest.raises(InputError, match="on another scale"):
         measured(rows((10, 1, top), (10, 0, top / 9)), threshold=threshold)
     assert measured(rows((10, 1, top), (10, 0, top / 9)), threshold=top / 2).accuracy == 1
+
+
+def test_real_chest_findings_agree_with_a_count_by_hand(data):
+    table = pd.read_csv(data / "nih-chest" / "labels.csv")
+    truth = table.findings.str.contains("Effusion")
+    flagged = truth ^ (np.random.default_rng(0).random(len(table)) < 0.1)
+    found = measured({"labels": table.findings, "patient": table.patient, "prob_Effusion": flagged * 0.8})
+    assert (found.ppv, found.sensitivity) == pytest.approx((truth[flagged].mean(), flagged[truth].mean()))
