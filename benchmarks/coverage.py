@@ -57,10 +57,9 @@ if __name__ == "__main__":
         shares, truth = coverage(design)
         title = f"{design[0]:.0%} positive, accuracy {truth['accuracy']:.0%}, correlation {design[2]}"
         rows.append({"Design": title} | {name: f"{share:.1%}" for name, share in shares.items()})
-    publish("coverage", rows)
     designs = [(100, 2, 2.5), (300, 8, 2.5), (300, 8, 4.0), (2000, 8, 2.5), (2000, 8, 4.0)]
     names = ("Patients a set", "Sites", "Distance between the classes")
-    rows = [
+    alarms = [
         dict(zip(names, each, strict=True)) | {"Any alarm": f"{false_alarms(*each):.1%}"} for each in designs
     ]
-    publish("subgroup_false_alarms", rows)
+    publish("coverage", rows, alarms)

@@ -259,6 +259,6 @@ def test_rows_for_images_that_were_never_handed_in_are_no_loss(tmp_path):
 
 
 def test_possessive_headers_are_recognised_or_dropped(tmp_path):
-    headers = {"Patient's Name": "A^B", "Patient’s Birth Date": 19000101, "Referring Physician's Name": "C"}
+    headers = {"Patient's Name": "A^B", "Patient\u2019s Birth Date": 19000101, "Referring Physician's Name": "C"}
     folder = folder_of(tmp_path / "a", 4, **headers, **{"Patient's Sex": "female", "Patient's Age": "040Y"})
     assert open_images(folder).table.iloc[0, 2:].to_dict() == {"sex": "F", "age": 40}
