@@ -104,9 +104,18 @@ def _zip_entries(archive: Path, folder: Path) -> Iterator[tuple[Entry, int, int]
             yield Entry(member.filename, content), done, len(members)
 
 
+class _ModestHeader(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory whole, before any size is checked."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if self.size > limits.MEGABYTE and not self.isfile():
+            raise tarfile.ReadError("an entry's header is too large")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
 def _tar_entries(archive: Path, folder: Path) -> Iterator[tuple[Entry, int, int]]:
     free, unpacked, packed_bytes = _free(folder), 0, archive.stat().st_size
-    with archive.open("rb") as stream, tarfile.open(fileobj=stream) as packed:
+    with archive.open("rb") as stream, tarfile.open(fileobj=stream, tarinfo=_ModestHeader) as packed:
         for files, member in enumerate(packed, 1):
             unpacked += member.size
             _check_size(archive, files, unpacked, free)

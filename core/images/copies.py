@@ -68,7 +68,7 @@ def without_identifiers(data: bytes) -> bytes:
 
 def _orientation_only(image: Image.Image) -> bytes:
     """EXIF that turns the picture as the file's own EXIF or XMP does; empty for an upright one."""
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     if orientation not in range(2, 9):
         return b""
     exif = Image.Exif()

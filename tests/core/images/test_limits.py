@@ -2,6 +2,7 @@
 
 import io
 import struct
+import tarfile
 import tracemalloc
 import zlib
 
@@ -83,6 +84,15 @@ def test_a_small_tiff_cannot_hide_a_huge_tile(folder):
     tags.update({256: 16, 257: 16, 258: 8, 259: 8, 262: 1, 322: 20_000, 323: 20_000, 324: 0, 325: 8})
     (folder / "bomb.tif").write_bytes(header + tags.tobytes(8))
     assert "150 megapixels" in open_images(folder).skipped.reason[0]
+
+
+def test_a_tar_whose_header_is_huge_is_refused(folder, tmp_path):
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        entry = archive.gettarinfo(folder / "good.png", "good.png")
+        entry.pax_headers = {"comment": "x" * 2_000_000}
+        archive.addfile(entry, io.BytesIO((folder / "good.png").read_bytes()))
+    with pytest.raises(InputError, match="a.tar.gz is not a complete"):
+        open_images(tmp_path / "a.tar.gz")
 
 
 def doubled_links(folder, levels):
