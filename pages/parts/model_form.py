@@ -9,7 +9,7 @@ from core.networks.model_settings import NORMALISATIONS, WITH_TRANSFORM_INPUT, M
 from core.workflows.models import StoredModel
 
 _OWN = "own"
-_TRANSFORMS = {None: "As the pretrained weights need", True: "On", False: "Off"}
+_TRANSFORMS = {"As the pretrained weights need": None, "On": True, "Off": False}
 
 
 def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], ModelSettings]:
@@ -57,16 +57,16 @@ def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], Mod
     )
     transform, output = None, ""
     if library == "torchvision" and architecture.strip().split(".")[0] in WITH_TRANSFORM_INPUT:
-        transform = st.radio(
+        choice = st.radio(
             "torchvision's transform_input",
             _TRANSFORMS,
-            list(_TRANSFORMS).index(known.transform_input),
-            _TRANSFORMS.__getitem__,
+            list(_TRANSFORMS.values()).index(known.transform_input),
             key=f"transform {key}",
             horizontal=True,
             help="A network that began from torchvision's pretrained weights rescales its input. Choose Off "
             "for one that was trained from scratch.",
         )
+        transform = _TRANSFORMS[choice]
     if onnx:
         output = st.text_input(
             "Output to use",
