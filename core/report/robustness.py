@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from ..shift.study_results import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
@@ -60,13 +61,17 @@ def banner(result: RobustnessResult) -> Banner:
 
 
 def _deployment_banner(table: pd.DataFrame, untested: int) -> Banner:
-    # One of many cells often gets a star by chance, so the verdict is held to Bonferroni's correction.
-    found = table[table["pvalue"].astype(float) <= _LEVEL / len(table)].sort_values("csg")
+    # One of many cells often gets a star by chance, so the verdict is held to Holm's correction.
+    table = table.sort_values("pvalue")
+    passes = table["pvalue"].astype(float) * np.arange(len(table), 0, -1) <= _LEVEL
+    found = table[passes.cummin()].sort_values("csg")
     classes, shifted = (each.loc[each["row"] != WHOLE, "row"] for each in (table, found))
     if len(shifted):
         headline = f"A shift shows in {len(shifted)} of {count(len(classes), 'class')}"
     elif len(classes):
-        headline = "The sets differ as a whole, but in no single class" if len(found) else "No shift detected"
+        headline = (
+            "A shift shows in the whole set, but in no single class" if len(found) else "No shift detected"
+        )
     else:
         headline = "The sets differ" if len(found) else "No shift detected"
     remarks = [f"The class '{name}' differs most." for name in shifted.iloc[:1]]

@@ -154,7 +154,8 @@ def test_the_command_prints_exports_and_records(data, tmp_path):
     [
         (0.5, [0.03, 0.5, 0.5, 0.5], Level.NONE, "No shift detected"),
         (0.5, [0.03, 0.5, 0.001, 0.5], Level.CHANGE, "A shift shows in 1 of 4 classes"),
-        (0.001, [0.5, 0.5], Level.CHANGE, "The sets differ as a whole, but in no single class"),
+        (0.001, [0.5, 0.5], Level.CHANGE, "A shift shows in the whole set, but in no single class"),
+        (0.001, [0.02, 0.5], Level.CHANGE, "A shift shows in 1 of 2 classes"),
         (0.03, [], Level.CHANGE, "The sets differ"),
         (None, [None, None], Level.UNKNOWN, "Too few patients to tell"),
     ],
