@@ -69,7 +69,7 @@ def areas(triage, reference, normal, odd):
     )
     columns = {
         "review_score": "Default",
-        "detector_mi": "Paper's detector",
+        "detector_mi": "Paper's detector, as a head",
         "softmax_doubt": "Largest softmax",
         "mahalanobis": "Mahalanobis",
     }

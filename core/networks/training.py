@@ -21,7 +21,7 @@ _seeding = threading.Lock()
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are those of Koch et al. 2024."""
+    """The defaults are those of Koch et al. 2024. The weight decay and momentum are from their code, not the paper."""
 
     optimiser: str = "sgd"
     rate: float = 1e-3
