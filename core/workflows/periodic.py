@@ -53,6 +53,7 @@ def issue_report(plan: Plan, start: date | None = None, end: date | None = None)
     ]
     standing, created = replace(whole, looks=looks, findings=findings), now()
     performance, why_not = _performance(standing)
+    checked = verify()
     period = Period(
         standing,
         start,
@@ -62,7 +63,8 @@ def issue_report(plan: Plan, start: date | None = None, end: date | None = None)
         performance,
         why_not,
         _robustness(standing),
-        verify().problems,
+        checked.problems,
+        checked.limits,
     )
     progress.report("Writing the PDF")
     title = f"{whole.plan.name}, {start} to {end}"

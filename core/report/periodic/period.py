@@ -20,6 +20,7 @@ class Period:
     why_no_performance: str
     robustness: Run | None
     trail_problems: list[str]
+    trail_limits: list[str]
 
     @property
     def looks(self) -> list[LookResult]:
