@@ -28,4 +28,5 @@ install: $(INSTALLED)
 $(INSTALLED): requirements.txt pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[dev]"
+	mkdir -p .venv/checkout && ln -sfn ../.. .venv/checkout/shiftwatch
 	touch $@

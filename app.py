@@ -2,30 +2,36 @@
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.types import ASGIApp
 
-from core.errors import InputError
-from core.identity import acting_as
-from core.workflows.custody import check_workspace
-from core.workspace import SHIPPED
-from pages.parts.damage import warn_of_damage
-from pages.parts.guard import Guard, signed_in_user
-from pages.parts.screens import SCREENS, show_failure, warn_of_a_full_disk
+from shiftwatch.core.access.guard import Guard
+from shiftwatch.core.errors import InputError
+from shiftwatch.core.files import SHIPPED
+from shiftwatch.core.home import Home
+from shiftwatch.core.store.verification import check_workspace
+from shiftwatch.pages.parts.damage import warn_of_damage
+from shiftwatch.pages.parts.screens import SCREENS, page_of_screen, show_failure, warn_of_a_full_disk
+from shiftwatch.pages.parts.session import server_access, workspace
 
 
 def main() -> None:
     st.set_page_config(page_icon=str(SHIPPED / "icon.svg"), layout="wide", initial_sidebar_state=220)
     st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
-    screen = st.navigation([screen.page() for screen in SCREENS.values()], expanded=True)
+    screen = st.navigation([page_of_screen(screen) for screen in SCREENS.values()], expanded=True)
     st.title(screen.title, anchor=False)
     try:
-        with acting_as(signed_in_user()):
-            warn_of_a_full_disk()
-            check_workspace()
-            warn_of_damage()
-            screen.run()
+        warn_of_a_full_disk()
+        check_workspace(workspace())
+        warn_of_damage()
+        screen.run()
     except (InputError, OSError) as error:  # Streamlit would log it, with the names of patients' files.
         show_failure(error)
 
 
+def guarded(app: ASGIApp) -> ASGIApp:
+    """Made once Streamlit has read its options, which hold the address."""
+    return Guard(app, Home.at(), server_access())
+
+
 # With a callable, Streamlit never runs a file in pages/ on its own, which would bypass this file.
-app = st.App(main, middleware=[Middleware(Guard)], on_script_error=show_failure)
+app = st.App(main, middleware=[Middleware(guarded)], on_script_error=show_failure)

@@ -9,10 +9,8 @@ from pathlib import Path
 
 from benchmarks.common import publish
 from benchmarks.timing import dashboard, fundus_photographs, write_variations
-from shiftwatch.core.records.runs import insert_run
-from shiftwatch.core.records.trail import changing
-from shiftwatch.core.workflows.history import list_runs, load_run
-from shiftwatch.core.workspace import new_id
+from shiftwatch.core.files import new_id
+from shiftwatch.core.store.runs import insert_run, list_runs, load_run
 from tests.builders import shiftwatch
 
 IMAGES, RUNS, TURNS = 20_000, 1000, 3

@@ -48,8 +48,8 @@ def altered(name, corruption):
 
 
 def reference_sample(images, encoder, *, crop=False):
-    from shiftwatch.core.workflows.imitation import with_faults
-    from shiftwatch.core.workflows.samples import sample_of
+    from shiftwatch.core.checks.samples import sample_of
+    from shiftwatch.core.checks.shift.faults import with_faults
 
     return with_faults(sample_of(images, encoder, crop=crop), images, encoder, crop=crop)
 

@@ -10,9 +10,9 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.common import with_model_scores
 from benchmarks.rivals import NETWORKS, last_layer
-from shiftwatch.core.networks.encoder import default_encoder
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.shift.testing import pvalue_of
+from shiftwatch.core.checks.shift.comparison import pvalue_of
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.networks.default_encoder import default_encoder
 
 
 @dataclass(frozen=True)

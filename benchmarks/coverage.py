@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import publish
-from shiftwatch.core.impact.shortfalls import Labelled, estimates
-from shiftwatch.core.impact.subgroups import Part
-from shiftwatch.core.impact.task import Answers
+from shiftwatch.core.cases.judging.answers import Answers
+from shiftwatch.core.checks.subgroups.metrics import Part
+from shiftwatch.core.checks.subgroups.shortfalls import Labelled, estimates
 
 PATIENTS, IMAGES, REPEATS = 30, 4, 2000
 # The share with a finding, the distance between the classes' scores, and the correlation within a patient.

@@ -24,7 +24,7 @@ def noisy_copies(count, rng):
 
 def heatmap(path):
     from shiftwatch.core import open_images
-    from shiftwatch.core.workflows.robustness import Study
+    from shiftwatch.core.checks.robustness.study import Study
 
     start = time.perf_counter()
     images = open_images(path, one_per_patient=True)

@@ -11,13 +11,13 @@ from PIL import ImageOps
 
 from benchmarks.common import finding, publish, rate, with_model_scores
 from benchmarks.shifts import REFERENCE_PATIENTS, Shift
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.impact.explanation import explain
-from shiftwatch.core.networks.encoder import default_encoder
-from shiftwatch.core.shift.draws import OutOfPatientsError
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.shift.testing import compare
-from shiftwatch.core.workflows.imitation import imitator
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.checks.sample_size.draws import OutOfPatientsError
+from shiftwatch.core.checks.shift.comparison import compare
+from shiftwatch.core.checks.shift.explanation.explain import explain
+from shiftwatch.core.checks.shift.faults import change_trier
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.networks.default_encoder import default_encoder
 
 
 class Inverted:
@@ -66,7 +66,7 @@ def trials(shift, patients, repeats):
             pool = replace(
                 pool, attributes=pool.attributes.assign(label=finding(pool.attributes["label"]) * 1)
             )
-    explainer = partial(explain, imitate=imitator(shift.sets()[0], default_encoder(), crop=shift.crop))
+    explainer = partial(explain, imitate=change_trier(shift.sets()[0], default_encoder(), crop=shift.crop))
     for seed in range(FIRST_SEED, FIRST_SEED + repeats):
         try:
             first, second = population.draw(

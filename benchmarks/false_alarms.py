@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import altered, publish, rate, real, with_model_scores
-from shiftwatch.core.images.imageset import decoded_alike
-from shiftwatch.core.networks.encoder import default_encoder
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.shift.testing import pvalue_of
-from shiftwatch.core.workflows.imitation import with_faults
-from shiftwatch.core.workflows.samples import sample_of
+from shiftwatch.core.cases.image_set import decoded_alike
+from shiftwatch.core.checks.samples import sample_of
+from shiftwatch.core.checks.shift.comparison import pvalue_of
+from shiftwatch.core.checks.shift.faults import with_faults
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.networks.default_encoder import default_encoder
 
 SPLITS = {"auto": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
 

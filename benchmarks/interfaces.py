@@ -8,9 +8,8 @@ from pathlib import Path
 from benchmarks.common import publish
 from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, timed, write_variations
 from shiftwatch import core
-from shiftwatch.core.plans import Device, Terms
-from shiftwatch.core.workflows.plans import save_plan
-from shiftwatch.core.workflows.sets import SETS
+from shiftwatch.core.surveillance.plan import Device, Terms
+from shiftwatch.core.surveillance.plans import save_plan
 from tests.builders import shiftwatch
 
 SIZES = ((200, 60), (2000, 600))

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import publish, rate, real, reference_sample
-from shiftwatch.core.networks.encoder import default_encoder
-from shiftwatch.core.shift.draws import Population
-from shiftwatch.core.shift.monitoring import look
-from shiftwatch.core.shift.result import Settings, look_settings
-from shiftwatch.core.shift.testing import pvalue_of
+from shiftwatch.core.checks.sample_size.draws import Population
+from shiftwatch.core.checks.shift.comparison import pvalue_of
+from shiftwatch.core.checks.shift.repeated import look
+from shiftwatch.core.checks.shift.settings import Settings, look_settings
+from shiftwatch.core.networks.default_encoder import default_encoder
 
 MONTHS, ALPHA, SHIFT_STARTS = 12, 0.05, 3
 WATCH = look_settings(Settings(alpha=ALPHA), MONTHS)

@@ -2,9 +2,10 @@
 
 from benchmarks.common import publish, real
 from benchmarks.triage import halves
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.workflows.planning import PlannedShift, plan_sizes
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.checks.sample_size.result import PlannedShift
+from shiftwatch.core.checks.sample_size.run import plan_sizes
+from shiftwatch.core.checks.shift.settings import Settings
 
 REPEATS, SIZES = 150, (15, 30, 60)
 SHIFTS = [

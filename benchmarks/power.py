@@ -13,7 +13,7 @@ from benchmarks.contenders import AUTO, AUTO_BARE, RIVALS
 from benchmarks.plots import needed_images
 from benchmarks.shifts import HELD_OUT, REFERENCE_PATIENTS, TUNING
 from benchmarks.staircase import size_needed
-from shiftwatch.core.shift.draws import OutOfPatientsError
+from shiftwatch.core.checks.sample_size.draws import OutOfPatientsError
 
 SHIFTS = {shift.title: shift for shift in (*TUNING, *HELD_OUT)}
 CONTENDERS = {contender.title: contender for contender in (AUTO, AUTO_BARE, *RIVALS)}

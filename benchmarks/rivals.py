@@ -6,7 +6,7 @@ import numpy as np
 import timm
 import torch
 
-from shiftwatch.core.images.prepare import network_input
+from shiftwatch.core.cases.network_input import network_input
 from shiftwatch.core.networks.device import array, device, fast_precision, tensor
 from shiftwatch.core.networks.features import cache_keys, computed_once
 from shiftwatch.core.networks.weights import normalised

@@ -5,9 +5,9 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.common import publish, rate, real
-from shiftwatch.core.images.corruptions import PAPER_CORRUPTIONS, Corruption
-from shiftwatch.core.shift.csg import neighbour_test
-from shiftwatch.core.workflows.robustness import Study
+from shiftwatch.core.cases.pixels.corruptions import PAPER_CORRUPTIONS, Corruption
+from shiftwatch.core.checks.robustness.csg import neighbour_test
+from shiftwatch.core.checks.robustness.study import Study
 
 SPLITS = 1000
 COMPARED = ("Clean", "Blur 5", "Noise 50", "Brightness/contrast 0.6/0.6", "Sharpness 2.8")

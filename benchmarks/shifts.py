@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import altered, real, reference_sample
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.images.imageset import decoded_alike
-from shiftwatch.core.shift.draws import Population
-from shiftwatch.core.shift.sample import joined
+from shiftwatch.core.cases.image_set import decoded_alike
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.checks.sample_size.draws import Population
+from shiftwatch.core.stats.sample import joined
 
 REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
 

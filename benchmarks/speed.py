@@ -18,13 +18,13 @@ from benchmarks.plots import speed_ratios
 from benchmarks.timing import in_fresh_process, report, write_variations
 from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
+from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
+from shiftwatch.core.checks.shift.run import compare_sets
+from shiftwatch.core.checks.shift.settings import Settings
 from shiftwatch.core.networks.device import fast_precision
 from shiftwatch.core.networks.encoder import INPUT_SIZE, LocalEncoder
 from shiftwatch.core.networks.scaling import STAGE_WIDTHS
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.shift.sample import Faults, Sample
-from shiftwatch.core.shift.testing import compare, pvalue_of
-from shiftwatch.core.workflows.compare import compare_sets
+from shiftwatch.core.stats.sample import Faults, Sample
 
 PERMUTATIONS, LARGE_IMAGES_A_SIDE = 1000, 100
 PEER_TESTS = {

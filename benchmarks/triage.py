@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import peers
 from benchmarks.common import publish, real
 from shiftwatch.core import fit_triage
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.networks.encoder import default_encoder
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.networks.default_encoder import default_encoder
 from shiftwatch.core.networks.features import encode
 
 SPLITS = 5

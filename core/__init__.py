@@ -1,22 +1,16 @@
 """Shiftwatch's public interface. Names load on first use, so that light commands never import torch."""
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+# __init__.pyi is the one list of them, so type checkers see the same names.
 _HOMES = {
-    "InputError": ".errors",
-    "ImageSet": ".images.imageset",
-    "open_images": ".images.opening",
-    "open_model": ".networks.models",
-    "train_stand_in": ".networks.stand_in",
-    "subgroup_performance": ".workflows.performance",
-    "fit_triage": ".workflows.detector",
-    "load_triage": ".workflows.detector",
-    "dirichlet_mutual_information": ".triage.dirichlet",
-    "csg": ".shift.csg",
-    "watch": ".workflows.watching",
-    "ShiftResult": ".shift.result",
-    "shift_test": ".workflows.compare",
+    name.name: f".{line.module}"
+    for line in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
+    if isinstance(line, ast.ImportFrom)
+    for name in line.names
 }
 __all__ = list(_HOMES)
 

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager
 
 from filelock import FileLock
 
-from .errors import DamagedError
-from .workspace import home
+from .errors import DamagedError, TemporaryError
+from .home import Home
 
 CACHE = "features.sqlite"
 _SCHEMA = """
@@ -51,8 +51,8 @@ class ContentCache:
 
 
 @contextmanager
-def content_cache() -> Iterator[ContentCache]:
-    path = home() / CACHE
+def content_cache(home: Home) -> Iterator[ContentCache]:
+    path = home / CACHE
     try:
         with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as connection:
             # Switching to WAL ignores the busy timeout, so first openers take turns.
@@ -68,4 +68,6 @@ def content_cache() -> Iterator[ContentCache]:
             raise DamagedError(
                 f"The cache {path} is damaged. Delete it: what it held is computed again from the images."
             ) from error
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise TemporaryError(f"{path} is busy. Try again when other work has ended.") from error
         raise OSError(None, f"{error}; this cache is safe to delete", str(path)) from error

@@ -16,17 +16,29 @@ class DamagedError(OSError):
     """
 
 
+class TemporaryError(OSError):
+    """A passing fault, such as a busy database or a network that is down. The same request may work later."""
+
+
 class UnreadableImageError(Exception):
     """One file cannot be used. The message is the reason shown beside its name."""
 
 
+def is_temporary(error: InputError | OSError) -> bool:
+    return isinstance(error, TemporaryError) or (isinstance(error, OSError) and _is_disk_full(error))
+
+
+def _is_disk_full(error: OSError) -> bool:
+    # DuckDB and Arrow give the system's words, but not its number.
+    return error.errno in _NO_ROOM or any(os.strerror(number) in str(error) for number in _NO_ROOM)
+
+
 def explain(error: InputError | OSError) -> str:
     """The message for a failure that is the user's or the machine's, not the program's."""
-    if isinstance(error, InputError | DamagedError):
+    if isinstance(error, InputError | DamagedError | TemporaryError):
         return str(error)
     place = f" ({error.filename})" if error.filename else ""
-    # DuckDB and Arrow give the system's words, but not its number.
-    if error.errno in _NO_ROOM or any(os.strerror(number) in str(error) for number in _NO_ROOM):
+    if _is_disk_full(error):
         return (
             f"The disk is full{place}. All that was stored before is intact. Free some space, then try again."
         )

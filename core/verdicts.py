@@ -25,3 +25,8 @@ class Level(StrEnum):
 def with_level(level: Level | None, headline: str) -> str:
     """A colour always comes with its word."""
     return f"{level.word}: {headline}" if level else headline
+
+
+def gravity(level: Level) -> int:
+    """For sorting: the gravest has the lowest."""
+    return list(Level).index(level)

@@ -1,39 +1,23 @@
 import streamlit as st
 
-from core.networks.model_settings import NO_MAPS_FOR_ONNX
-from core.runs import Run
-from core.views import CAM_METHODS
-from core.workflows.sets import StoredSet, open_set
-from pages.parts import choices, resources
-from pages.parts.checks import Check, offer
-from pages.parts.runs import show_run
-from pages.parts.screens import link
+from shiftwatch.core.checks.attention.check import ATTENTION
+from shiftwatch.core.checks.attention.result import CAM_METHODS, AttentionOptions
+from shiftwatch.core.networks.model_settings import NO_MAPS_FOR_ONNX
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import stored_sets
 
-SCREEN = "attention"
 MOST_LISTED = 1000
 """Any other file's name can be typed."""
 
 
 def chosen_files(role: str, stored: StoredSet) -> list[str]:
-    listed = open_set(stored).table["file"].head(MOST_LISTED).tolist()
+    listed = stored_sets().open(stored).table["file"].head(MOST_LISTED).tolist()
     return st.multiselect(
         f"{role} images", listed, max_selections=6, placeholder="Six chosen for you", accept_new_options=True
-    )
-
-
-def make_maps() -> Run:
-    from core.workflows.attention import run_attention
-
-    encoder = None if model else resources.encoder()
-    return run_attention(
-        reference,
-        deployment,
-        resources.model(model),
-        method=method,
-        target=target,
-        files=files,
-        crop=crop,
-        encoder=encoder,
     )
 
 
@@ -70,10 +54,9 @@ with options, st.expander("Images, class and method"):
             "Class", classes, None, placeholder="The likeliest for each image", disabled=not model
         )
     with right:
-        files = first, chosen_files("Deployment", deployment)
+        files = {"reference": first, "deployment": chosen_files("Deployment", deployment)}
         method = st.selectbox("Method", CAM_METHODS, format_func=CAM_METHODS.__getitem__)
-    crop = model is None and choices.crop_choice()
-settings = model, method, target, files, crop
-check = Check(SCREEN, "attention", "Making attention maps", make_maps, [reference, deployment], settings)
-if run := offer(check, button, ready=not no_gradients):
+    chosen = AttentionOptions(method, target, files, **({} if model else choices.preprocessing_choice()))
+roles = {"reference": reference, "deployment": deployment}
+if run := offer(ATTENTION, roles, chosen, button, model=model, ready=not no_gradients):
     show_run(run)

@@ -2,15 +2,16 @@ from typing import Any
 
 import streamlit as st
 
-from core.errors import InputError
-from core.plans import FINDING_FIELDS, Finding
-from core.report.standing import finding_table
-from core.workflows.findings import ConflictError, edit_finding, find_finding
-from core.workflows.history import load_run
-from pages.parts.blocks import Painter
-from pages.parts.runs import show_run
-from pages.parts.screens import link
-from pages.parts.text import plain
+from shiftwatch.core.errors import InputError
+from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.surveillance.finding import FINDING_FIELDS, Finding
+from shiftwatch.core.surveillance.findings import ConflictError, edit_finding, find_finding
+from shiftwatch.core.surveillance.status_report import finding_table
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import workspace
+from shiftwatch.pages.parts.text import plain
 
 
 def form(current: Finding) -> None:
@@ -41,7 +42,7 @@ def form(current: Finding) -> None:
     if save or close:
         edits = {name: value for name, value in values.items() if value != getattr(drawn, name)}
         try:
-            edit_finding(st.session_state[slot], edits, close=True if close else None)
+            edit_finding(workspace(), st.session_state[slot], edits, close=True if close else None)
         except InputError as error:
             # Now that the other's text was shown, a second save may replace it.
             if isinstance(error, ConflictError):
@@ -53,17 +54,17 @@ def form(current: Finding) -> None:
         st.rerun()
 
 
-finding = find_finding(st.query_params.get("id", ""))
+finding = find_finding(workspace(), st.query_params.get("id", ""))
 st.subheader(plain(finding.title), anchor=False)
 if finding.closed:
     st.success("This finding is closed.", icon=":material/check_circle:")
     Painter("finding").block(finding_table(finding))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Reopen"):
-            edit_finding(finding, {}, close=False)
+            edit_finding(workspace(), finding, {}, close=False)
             st.rerun()
         link("plans", "Issue the periodic report", plan=finding.plan, view="Periodic report")
 else:
     st.markdown("Record what people conclude. The alarm's explanation is below.")
     form(finding)
-show_run(load_run(finding.run))
+show_run(load_run(workspace(), finding.run))

@@ -1,16 +1,20 @@
 import streamlit as st
 
-from core.report.common import moment
-from core.report.kinds import KINDS, document_of
-from core.runs import Run
-from core.workflows.findings import list_findings
-from core.workflows.history import find_runs, load_run, pictures_of
-from core.workflows.periodic import issued_reports
-from pages.parts import jobs, records
-from pages.parts.blocks import Painter
-from pages.parts.paging import show_tabs
-from pages.parts.runs import run_rows
-from pages.parts.screens import link
+from shiftwatch.core.history.kinds import KINDS, document_of
+from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.history.search import find_runs
+from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.run import Run
+from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.surveillance.findings import list_findings
+from shiftwatch.core.surveillance.periodic.issuing import issued_reports
+from shiftwatch.pages.parts import records
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.checks import show_interrupted
+from shiftwatch.pages.parts.paging import show_tabs
+from shiftwatch.pages.parts.runs import run_rows
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import workspace
 
 MOST_TO_COMPARE = 200
 
@@ -21,7 +25,7 @@ def filtered_runs() -> list[Run]:
     kinds = second.multiselect("Kind", KINDS, format_func=lambda kind: KINDS[kind].title, placeholder="All")
     since = third.date_input("Recorded since", None, format="YYYY-MM-DD")
     return find_runs(
-        kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Alarms and changes only")
+        workspace(), kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Alarms and changes only")
     )
 
 
@@ -43,24 +47,28 @@ def compare() -> None:
         return
     for number, column in enumerate(st.columns(2, gap="large")):
         with column:
-            run = load_run(st.selectbox(("One run", "Another")[number], titles, number, titles.__getitem__))
-            Painter(f"compared {number}", pictures_of(run), stacked=True).sections(document_of(run).sections)
+            run = load_run(
+                workspace(), st.selectbox(("One run", "Another")[number], titles, number, titles.__getitem__)
+            )
+            Painter(f"compared {number}", pictures_of(workspace(), run), stacked=True).sections(
+                document_of(run).sections
+            )
 
 
 def findings() -> None:
-    if not (found := list_findings()):
+    if not (found := list_findings(workspace())):
         st.info("There are no findings. An alarm under a plan opens one.", icon=":material/info:")
     records.finding_rows(found)
 
 
 def reports() -> None:
-    if not (found := issued_reports()):
+    if not (found := issued_reports(workspace())):
         st.info("No periodic report has been issued.", icon=":material/info:")
         link("plans", "Issue one from a plan")
     records.report_rows(found)
 
 
-jobs.show_interrupted()
+show_interrupted()
 show_tabs(
     {
         "Runs": runs,

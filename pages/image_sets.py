@@ -2,17 +2,16 @@ from contextlib import suppress
 
 import streamlit as st
 
-from core.errors import DamagedError, InputError
-from core.report.accounts import totals
-from core.workflows.sets import SETS, check_files, open_set
-from pages.parts import choices, jobs, set_details
-from pages.parts.add_set import add_set_form
-from pages.parts.blocks import Painter
-from pages.parts.guard import server_access
-from pages.parts.paging import show_tabs
-from pages.parts.reading import reading_form
-from pages.parts.screens import link
-from pages.parts.text import plain
+from shiftwatch.core.errors import DamagedError, InputError
+from shiftwatch.core.render.accounts import totals
+from shiftwatch.pages.parts import choices, jobs, set_details
+from shiftwatch.pages.parts.add_set import add_set_form
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.paging import show_tabs
+from shiftwatch.pages.parts.reading import reading_form
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import server_access, stored_sets
+from shiftwatch.pages.parts.text import plain
 
 status, form = st.container(), st.container()
 with status:
@@ -20,7 +19,7 @@ with status:
         choices.welcome(added)
 if wanted := (added.id if added else st.query_params.pop("set", None)):
     st.session_state["image"] = wanted
-sets = SETS.all()
+sets = stored_sets().all()
 for stored in sets:
     if stored.id == st.session_state.get("newest set") and stored.accounting and not stored.question:
         with status, suppress(DamagedError):  # That is said below, beside the way to delete it.
@@ -35,7 +34,7 @@ if not sets:
 
 stored = choices.choose_set("image", sets)
 try:
-    check_files(stored, server_access().roots)
+    stored_sets().check_files(stored, server_access().roots)
 except (InputError, DamagedError) as error:
     st.warning(plain(error), icon=":material/warning:")
     set_details.manage(stored)
@@ -58,7 +57,7 @@ if stored.accounting is None:
     set_details.manage(stored)
     st.stop()
 
-images = open_set(stored)
+images = stored_sets().open(stored)
 Painter("totals").block(totals(images))
 views = {
     "Gallery": lambda: set_details.gallery(stored, images),

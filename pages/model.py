@@ -1,19 +1,22 @@
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from core.networks.model_settings import NETWORKS, STAND_IN
-from core.report.blocks import Bullets, Gallery, Table
-from core.views import View
-from core.wording import listing
-from core.workflows.history import pictures_in
-from core.workflows.models import MODELS, StoredModel, add_model, add_stand_in, change_settings, preview
-from core.workflows.sets import SETS, StoredSet, open_set
-from pages.parts import choices, jobs, resources
-from pages.parts.blocks import Painter
-from pages.parts.model_form import settings_form
-from pages.parts.screens import link
-from pages.parts.text import plain
+from shiftwatch.core.cases.views import View
+from shiftwatch.core.history.pictures import pictures_in
+from shiftwatch.core.networks.model_settings import NETWORKS
+from shiftwatch.core.networks.preview import preview
+from shiftwatch.core.render.blocks import Bullets, Gallery, Table
+from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.wording import listing
+from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.model_form import settings_form
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import stored_models, stored_sets, workspace
+from shiftwatch.pages.parts.text import plain
 
 SCREEN = "model"
 
@@ -26,7 +29,7 @@ def weights_form() -> None:
     name = st.text_input("Name", file.name.rsplit(".", 1)[0])
     if st.button("Add model", type="primary"):
         file.seek(0)
-        jobs.start(f"Adding {name}", SCREEN, partial(add_model, file, file.name, name, settings()))
+        jobs.start(f"Adding {name}", SCREEN, partial(stored_models().add, file, file.name, name, settings()))
 
 
 def stand_in_form(sets: list[StoredSet]) -> None:
@@ -36,9 +39,9 @@ def stand_in_form(sets: list[StoredSet]) -> None:
     left, right = st.columns(2)
     with left:
         reference = choices.choose_set("reference", sets)
-    options: dict[str, object] = {
+    options: dict[str, Any] = {
         "network": choices.network_choice(right, NETWORKS),
-        "crop": choices.crop_choice(),
+        **choices.preprocessing_choice(),
     }
     if options["network"]:
         left, right = st.columns(2)
@@ -49,24 +52,25 @@ def stand_in_form(sets: list[StoredSet]) -> None:
         type="primary",
         disabled=not (choices.are_ready(reference) and choices.are_labelled(reference)),
     ):
+        store, models = stored_sets(), stored_models()
         jobs.start(
             "Training a stand-in",
             SCREEN,
-            lambda: add_stand_in(reference, "", **options),
+            lambda: models.add_stand_in(store.open(reference), **options),
             (reference.id, options),
         )
 
 
 @st.cache_data(max_entries=16, show_spinner="Running the model on a few images")
 def previewed(stored: StoredModel, images: StoredSet) -> tuple[list[View], list[str]]:
-    return preview(resources.loaded_model(stored), open_set(images))
+    return preview(stored_models().load(stored), stored_sets().open(images))
 
 
-sets, form = SETS.all(), st.container()
+sets, form = stored_sets().all(), st.container()
 if changed := jobs.follow(SCREEN):
     for key in ("shown model", "mapped model", "needed model"):
         st.session_state[key] = changed.id
-models = {stored.id: stored for stored in MODELS.all()}
+models = {stored.id: stored for stored in stored_models().all()}
 with form:
     st.markdown(
         "If your tables hold the model's scores, you need nothing here. Otherwise weights or a stand-in supply them, "
@@ -87,7 +91,7 @@ if not models:
 left, right = st.columns(2)
 with left:
     stored = models[choices.carried("Model", {key: each.name for key, each in models.items()}, "shown model")]
-if stored.settings.library == STAND_IN:
+if stored.settings.is_stand_in:
     st.info(
         plain(f"A stand-in, trained on {stored.trained_on}. It is not the monitored device."),
         icon=":material/info:",
@@ -102,24 +106,26 @@ with st.expander("Settings"):
         ["Weights (SHA-256)", stored.weights_hash],
     ]
     Painter("model").block(Table([], facts))
-    if stored.settings.library != STAND_IN:
+    if not stored.settings.is_stand_in:
         changed_settings = settings_form(stored, onnx=stored.settings.library == "onnx")
         if st.button("Save settings"):
             jobs.start(
-                f"Checking {stored.name}", SCREEN, partial(change_settings, stored, changed_settings())
+                f"Checking {stored.name}",
+                SCREEN,
+                partial(stored_models().change_settings, stored, changed_settings()),
             )
     if st.button(
         "Delete model",
         icon=":material/delete:",
         disabled=not st.checkbox("I want to delete this model", key=f"sure {stored.id}"),
     ):
-        MODELS.remove(stored)
+        stored_models().delete(stored)
         st.rerun()
 if usable := [each for each in sets if each.accounting]:
     with right:
         images = choices.choose_set("preview", usable, "Preview on")
     with shown:
         views, remarks = previewed(stored, images)
-        painter = Painter("preview", pictures_in([images.id]))
+        painter = Painter("preview", pictures_in(workspace(), [images.id]))
         painter.block(Bullets(remarks))
         painter.block(Gallery("Predictions", views))

@@ -1,18 +1,22 @@
+from functools import partial
+
 import streamlit as st
 
-from core.plans import Standing
-from core.report import standing as board
-from core.report.blocks import side_by_side
-from core.report.common import synthetic_notice
-from core.workflows.example import load_example
-from core.workflows.history import list_runs
-from core.workflows.plans import list_plans, standing_of
-from pages.parts import choices, jobs
-from pages.parts.blocks import Painter
-from pages.parts.records import finding_rows
-from pages.parts.runs import run_rows
-from pages.parts.screens import go, link
-from pages.parts.text import plain
+from shiftwatch.core.checks.notices import notices
+from shiftwatch.core.example.study import load_example
+from shiftwatch.core.render.blocks import side_by_side
+from shiftwatch.core.store.runs import list_runs
+from shiftwatch.core.surveillance import status_report as board
+from shiftwatch.core.surveillance.plans import list_plans
+from shiftwatch.core.surveillance.status import PlanStatus, status_of
+from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.checks import show_interrupted
+from shiftwatch.pages.parts.records import finding_rows
+from shiftwatch.pages.parts.runs import run_rows
+from shiftwatch.pages.parts.screens import go, link
+from shiftwatch.pages.parts.session import workspace
+from shiftwatch.pages.parts.text import plain
 
 STEPS = (
     (
@@ -29,19 +33,19 @@ STEPS = (
 )
 
 
-def show_plan(standing: Standing) -> None:
-    plan, looks = standing.plan, [look for _, look in standing.current_looks][-36:]
+def show_plan(status: PlanStatus) -> None:
+    plan, looks = status.plan, [look for _, look in status.current_looks][-36:]
     painter = Painter(plan.id)
     st.subheader(plain(plan.name), anchor=False)
-    painter.block(board.banner(standing))
-    for block in synthetic_notice([summary for run, _ in standing.looks for summary in run.sets]):
+    painter.block(board.banner(status))
+    for block in notices([summary for run, _ in status.looks for summary in run.sets]):
         painter.block(block)
-    finding_rows(standing.open_findings)
+    finding_rows(status.open_findings)
     link("plans", "Add a batch, or issue the report", plan=plan.id)
     if looks:
         painter.block(board.timeline(looks))
         for block in side_by_side(
-            [*board.triage_rates(looks), *board.performance(looks, plan.terms.claimed)]
+            [*board.triage_rates(looks), *board.performance(status.current_looks[-36:], plan.terms.claimed)]
         ):
             painter.block(block)
 
@@ -54,19 +58,19 @@ def first_steps() -> None:
             link(screen)
 
 
-jobs.show_interrupted()
-standings = [standing_of(plan.id) for plan in list_plans()]
-if not standings:
+show_interrupted()
+statuses = [status_of(workspace(), plan.id) for plan in list_plans(workspace())]
+if not statuses:
     first_steps()
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Load the example study", type="primary", icon=":material/science:"):
-            jobs.start("Loading the example study", "overview", load_example)
+            jobs.start("Loading the example study", "overview", partial(load_example, workspace()))
         st.caption("Synthetic fundus images, made on this machine: a year in which a camera changes.")
 if study := jobs.follow("overview"):
     choices.remember(reference=study.reference, deployment=study.after_change)
     go("shift_test")
-for standing in sorted(standings, key=lambda each: not each.open_findings):
-    show_plan(standing)
-if runs := list_runs(most=5):
+for status in sorted(statuses, key=lambda each: not each.open_findings):
+    show_plan(status)
+if runs := list_runs(workspace(), most=5):
     st.subheader("Latest runs", anchor=False)
     run_rows(runs, key="latest")

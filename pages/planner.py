@@ -2,19 +2,20 @@ from typing import Any
 
 import streamlit as st
 
-from core.images.corruptions import KINDS, corruptions_of
-from core.images.groups import groupable_columns, groups_of, private_groups
-from core.runs import Run
-from core.shift.methods import METHODS
-from core.shift.result import Settings
-from core.wording import capitalised, spoken
-from core.workflows.sets import StoredSet, open_set
-from pages.parts import choices, resources
-from pages.parts.checks import Check, offer
-from pages.parts.corruptions import kind_title, levels_choice, previews
-from pages.parts.runs import show_run
+from shiftwatch.core.cases.groups import groupable_columns, groups_of, private_groups
+from shiftwatch.core.cases.pixels.corruptions import KINDS, corruptions_of
+from shiftwatch.core.checks.sample_size.check import SAMPLE_SIZE
+from shiftwatch.core.checks.sample_size.result import OTHER_ROLE, PlannedShift, SampleSizeOptions
+from shiftwatch.core.checks.shift.catalogue import METHODS
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.wording import capitalised, spoken
+from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.session import stored_sets
 
-SCREEN = "planner"
 SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "Corrupted images", "Another set mixed in"
 
 
@@ -23,7 +24,7 @@ def share_choice(start: int, label: str = "Share of the patients") -> dict[str, 
 
 
 def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
-    images = open_set(stored)
+    images = stored_sets().open(stored)
     table = images.table
     if not (columns := groupable_columns(table) + ["label"] * bool(images.labelled.any())):
         st.info("This reference has no attributes. Choose another kind of shift.", icon=":material/info:")
@@ -59,21 +60,6 @@ def corruption_choice(stored: StoredSet) -> dict[str, Any]:
         return {"corruption": corruption, **share_choice(30)}
 
 
-def simulate() -> Run:
-    from core.workflows.studies import run_planner
-
-    tests = [Settings(method, alpha, seed, crop=crop) for method in methods]
-    return run_planner(
-        reference,
-        shift or {},
-        other,
-        tests,
-        repeats=repeats,
-        model=resources.model(model),
-        encoder=resources.encoder(),
-    )
-
-
 sets = choices.needs_sets(1, "The planner simulates shifts from your reference, so it needs one.")
 left, right = st.columns(2)
 with left:
@@ -100,10 +86,9 @@ with options, st.expander("Settings"):
         alpha, seed = choices.alpha_choice(), choices.seed_choice()
     with right:
         repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
-        model, crop = choices.choose_model(), choices.crop_choice()
-settings = shift, methods, alpha, seed, repeats, model, crop
-check = Check(
-    SCREEN, "power", f"Planning for {reference.recorded_name}", simulate, [reference, other], settings
-)
-if run := offer(check, button, ready=bool(shift and methods)):
+        model, preprocessing = choices.choose_model(), choices.preprocessing_choice()
+tests = [Settings(method, alpha, seed, **preprocessing) for method in methods or ["auto"]]
+chosen = SampleSizeOptions(PlannedShift(**shift or {}), tests, repeats=repeats)
+roles = {"reference": reference, OTHER_ROLE: other}
+if run := offer(SAMPLE_SIZE, roles, chosen, button, model=model, ready=bool(shift and methods)):
     show_run(run)

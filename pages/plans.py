@@ -1,57 +1,65 @@
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from core.plans import Standing
-from core.report import standing as board
-from core.wording import count
-from core.workflows.periodic import issue_report, issued_reports
-from core.workflows.plans import list_plans, standing_of
-from core.workflows.sets import StoredSet, open_set
-from pages.parts import choices, jobs, resources
-from pages.parts.blocks import Painter
-from pages.parts.paging import show_tabs
-from pages.parts.plan_form import plan_form
-from pages.parts.records import report_rows
-from pages.parts.runs import run_rows
-from pages.parts.screens import link
-from pages.parts.text import plain
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.store.workspace import Workspace
+from shiftwatch.core.surveillance import status_report as board
+from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports
+from shiftwatch.core.surveillance.plans import list_plans
+from shiftwatch.core.surveillance.status import PlanStatus, status_of
+from shiftwatch.core.wording import count
+from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.paging import show_tabs
+from shiftwatch.pages.parts.plan_form import plan_form
+from shiftwatch.pages.parts.records import report_rows
+from shiftwatch.pages.parts.runs import run_rows
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import stored_sets, workspace
+from shiftwatch.pages.parts.text import plain
 
 SCREEN = "plans"
 
 
-def batches(standing: Standing, sets: list[StoredSet]) -> None:
-    def count_them() -> Any:
-        from core.workflows.monitoring import add_batches
+def batches(status: PlanStatus, sets: list[StoredSet]) -> None:
+    def count_them(acting: Workspace) -> Any:
+        from shiftwatch.core.surveillance.batches import add_batches
 
-        return add_batches(standing.plan, stored, by_month=by_month, encoder=resources.encoder())
+        return add_batches(acting, status.plan, stored, by_month=by_month)
 
     left, middle, right = st.columns([4, 3, 2], vertical_alignment="bottom")
     with left:
         stored = choices.choose_set("deployment", sets, "Images from the field")
     ready = choices.are_ready(stored)
-    dated = ready and "date" in open_set(stored).table
+    dated = ready and "date" in stored_sets().open(stored).table
     by_month = middle.toggle("A batch for each month", dated, disabled=not dated, key=f"by month {stored.id}")
     if right.button("Add to the plan", type="primary", width="stretch", disabled=not ready):
-        jobs.start(f"Counting {stored.name}", SCREEN, count_them, (standing.plan.id, stored.id, by_month))
+        jobs.start(
+            f"Counting {stored.name}",
+            SCREEN,
+            partial(count_them, workspace()),
+            (status.plan.id, stored.id, by_month),
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             "A batch cannot be taken back. Images that the plan has counted are never counted again.",
             width="content",
         )
         link("image_sets", "Upload a batch")
-    slot = f"arrivals {standing.plan.id} {stored.id}"
+    slot = f"arrivals {status.plan.id} {stored.id}"
     st.session_state[slot] = jobs.follow(SCREEN) or st.session_state.get(slot)
     if arrivals := st.session_state[slot]:
         st.info(
             plain("\n".join([f"Added {count(len(arrivals.runs), 'batch')}.", *arrivals.messages])),
             icon=":material/info:",
         )
-    run_rows([run for run, _ in reversed(standing.looks)], key=f"looks {standing.plan.id}")
+    run_rows([run for run, _ in reversed(status.looks)], key=f"looks {status.plan.id}")
 
 
-def reports(standing: Standing) -> None:
-    days = standing.days
+def reports(status: PlanStatus) -> None:
+    days = status.days
     if not days:
         st.markdown("A report needs at least one batch.")
         return
@@ -62,20 +70,20 @@ def reports(standing: Standing) -> None:
         jobs.start(
             "Issuing the report",
             "report",
-            lambda: issue_report(standing.plan, start, end),
-            (standing.plan.id, start, end),
+            partial(issue_report, workspace(), status.plan, start, end),
+            (status.plan.id, start, end),
         )
     jobs.follow("report")
-    if standing.open_findings:
+    if status.open_findings:
         st.caption("A finding is still open, and the report will say so.")
-    report_rows(issued_reports(standing.plan))
+    report_rows(issued_reports(workspace(), status.plan))
 
 
-def terms(standing: Standing, sets: list[StoredSet]) -> None:
-    with st.expander("Make a new version", key=f"version {standing.plan.version}", icon=":material/edit:"):
-        if plan_form(sets, standing.plan):
+def terms(status: PlanStatus, sets: list[StoredSet]) -> None:
+    with st.expander("Make a new version", key=f"version {status.plan.version}", icon=":material/edit:"):
+        if plan_form(sets, status.plan):
             st.rerun()
-    for plan in reversed(standing.versions):
+    for plan in reversed(status.versions):
         st.markdown(f"**Version {plan.version}**")
         Painter(plan.id).block(board.terms_table(plan))
 
@@ -83,7 +91,7 @@ def terms(standing: Standing, sets: list[StoredSet]) -> None:
 sets = choices.needs_sets(
     1, "A plan sets out how a device is watched, month after month. It needs a reference set."
 )
-plans = {plan.id: plan.name for plan in list_plans()}
+plans = {plan.id: plan.name for plan in list_plans(workspace())}
 if not plans:
     st.markdown(
         "A plan sets out how a device is watched before its data arrives, and keeps false alarms within a budget."
@@ -96,15 +104,15 @@ if not plans:
     st.stop()
 if (wanted := st.query_params.pop("plan", None)) in plans:
     st.session_state["plan"] = wanted
-standing = standing_of(choices.carried("Plan", plans, "plan"))
-Painter("plan").block(board.banner(standing))
-for finding in standing.open_findings:
+status = status_of(workspace(), choices.carried("Plan", plans, "plan"))
+Painter("plan").block(board.banner(status))
+for finding in status.open_findings:
     link("finding", "Open the finding", id=finding.id)
 show_tabs(
     {
-        "Batches": lambda: batches(standing, sets),
-        "Periodic report": lambda: reports(standing),
-        "Terms and versions": lambda: terms(standing, sets),
+        "Batches": lambda: batches(status, sets),
+        "Periodic report": lambda: reports(status),
+        "Terms and versions": lambda: terms(status, sets),
     },
     "plan view",
 )

@@ -2,18 +2,20 @@ from functools import partial
 
 import streamlit as st
 
-from core.images.corruptions import KINDS, PAPER_KINDS, Corruption
-from core.report.kinds import result_of
-from core.runs import Run
-from core.shift.study_results import STUDIES
-from core.workflows.models import StoredModel
-from core.workflows.sets import SETS
-from pages.parts import choices, jobs, resources
-from pages.parts.checks import Check, offer
-from pages.parts.corruptions import kind_title, levels_choice, previews
-from pages.parts.runs import show_run
+from shiftwatch.core.cases.pixels.corruptions import KINDS, PAPER_KINDS, Corruption
+from shiftwatch.core.checks.attention.check import ATTENTION
+from shiftwatch.core.checks.attention.result import AttentionOptions
+from shiftwatch.core.checks.robustness.check import ROBUSTNESS
+from shiftwatch.core.checks.robustness.result import STUDIES, RobustnessOptions
+from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.store.run import Request, Run
+from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.session import workspace
 
-SCREEN = "robustness"
 QUESTIONS = {
     "corruptions": "How far does each corruption, a simulated fault such as blur, move each class?",
     "deployment": "Which classes differ between the reference and a real deployment set?",
@@ -21,35 +23,21 @@ QUESTIONS = {
 }
 
 
-def study() -> Run:
-    from core.workflows.robustness import Study
-    from core.workflows.studies import run_robustness
-
-    encoder = resources.encoder() if features == "encoder" else None
-    return run_robustness(
-        kind,
-        chosen,
-        Study(features, balanced, seed, crop, cleanlab, corruptions, resources.model(model), encoder),
-    )
-
-
 def cell_maps(run: Run, model: StoredModel) -> None:
     """Attention on a clean image and its corrupted versions, for the cell that the reviewer picks."""
-    panel = result_of(run).panels[0]
+    panel = ROBUSTNESS.result_of(run).panels[0]
     used = [Corruption(*view.corruption) for view in panel.previews if view.corruption]
     st.subheader("Look inside a cell", anchor=False)
     left, middle, right = st.columns([3, 3, 1], vertical_alignment="bottom")
     label = left.selectbox("Class", dict.fromkeys(cell.row for cell in panel.cells))
     fault = middle.selectbox("Corruption", dict.fromkeys(each.kind for each in used), format_func=kind_title)
 
-    def make() -> Run:
-        from core.workflows.studies import run_corruption_maps
-
-        levels = [each for each in used if each.kind == fault]
-        return run_corruption_maps(SETS.find(run.sets[0].id), resources.loaded_model(model), label, levels)
-
     if right.button("Show maps", width="stretch"):
-        jobs.start("Making attention maps", "cell", make, (run.id, label, fault, model))
+        options = AttentionOptions(
+            "gradcam++", label, corruptions=tuple(each for each in used if each.kind == fault)
+        )
+        request = Request(ATTENTION.name, {"reference": run.sets[0].id}, options, model.id)
+        jobs.start("Making attention maps", "cell", partial(run_check, workspace(), request), request)
     if made := jobs.follow("cell"):
         st.session_state[f"maps of {run.id}"] = made
     if maps := st.session_state.get(f"maps of {run.id}"):
@@ -100,7 +88,7 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
             "Balance the sizes", True, help="Unequal sizes hide shifts. The paper leaves them unequal."
         )
         cleanlab = kind != "overlap" and st.toggle("Compare with Cleanlab's non-IID score")
-        crop = choices.crop_choice()
+        preprocessing = choices.preprocessing_choice()
     corruptions: list[Corruption] = []
     if kind == "corruptions":
         faults = st.multiselect("Corruptions", KINDS, PAPER_KINDS, kind_title)
@@ -110,10 +98,16 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
                 corruptions += levels_choice(fault)
         if ready and st.session_state["robustness settings"]:
             previews(chosen[0], corruptions)
-settings = kind, features, balanced, seed, crop, cleanlab, corruptions, model
-check = Check(
-    SCREEN, "robustness", f"Studying {chosen[0].recorded_name}", study, chosen, settings, STUDIES[kind]
-)
-if run := offer(check, button, ready=ready):
-    corrupted = kind == "corruptions" and len(result_of(run).panels[0].previews) > 1
+settings = RobustnessOptions(kind, features, balanced, seed, cleanlab, corruptions, **preprocessing)
+roles = dict(zip(settings.roles(len(chosen)), chosen, strict=True))
+if run := offer(
+    ROBUSTNESS,
+    roles,
+    settings,
+    button,
+    model=model,
+    ready=ready,
+    fits=lambda run: ROBUSTNESS.result_of(run).study == kind,
+):
+    corrupted = kind == "corruptions" and len(ROBUSTNESS.result_of(run).panels[0].previews) > 1
     show_run(run, inset=partial(cell_maps, run, model) if model and corrupted else None)

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from core.workflows.history import load_run
-from pages.parts.runs import show_run
-from pages.parts.screens import link
+from shiftwatch.core.store.runs import load_run
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import workspace
 
 with st.container(horizontal=True):
     link("history", "All runs")
-    run = load_run(st.query_params.get("id", ""))
+    run = load_run(workspace(), st.query_params.get("id", ""))
     if run.plan:
         link("plans", "Its plan and findings", plan=run.plan)
 show_run(run)

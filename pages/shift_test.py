@@ -1,19 +1,17 @@
 import streamlit as st
 
-from core.impact.result import Task
-from core.networks.model_settings import NETWORKS
-from core.runs import Run
-from core.shift.methods import METHODS
-from core.shift.result import Settings
-from core.verdicts import Level
-from pages.parts import choices, resources
-from pages.parts.checks import Check, offer
-from pages.parts.judging import threshold_choice
-from pages.parts.runs import show_run
-from pages.parts.screens import link
-from pages.parts.text import plain
-
-SCREEN = "shift_test"
+from shiftwatch.core.cases.judging.task import Task
+from shiftwatch.core.checks.shift.catalogue import METHODS
+from shiftwatch.core.checks.shift.check import SHIFT
+from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
+from shiftwatch.core.networks.model_settings import NETWORKS
+from shiftwatch.core.verdicts import Level
+from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.judging import threshold_choice
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.text import plain
 
 
 def chosen_settings() -> Settings:
@@ -33,13 +31,15 @@ def chosen_settings() -> Settings:
         if network:
             resolution = middle.number_input("Image size in pixels", 32, 1024, METHODS[method].resolution, 32)
             epochs = right.number_input("Epochs", 1, 1000, epochs)
-    return Settings(method, alpha, seed, None, choices.crop_choice(), network, resolution, epochs)
-
-
-def test() -> Run:
-    from core.workflows.shift import run_shift_test
-
-    return run_shift_test(reference, deployment, settings, resources.encoder(), resources.model(model), task)
+    return Settings(
+        method,
+        alpha,
+        seed,
+        network=network,
+        resolution=resolution,
+        epochs=epochs,
+        **choices.preprocessing_choice(),
+    )
 
 
 def next_steps() -> None:
@@ -61,8 +61,12 @@ with options, st.expander("Settings"):
         model = choices.choose_model()
     with right:
         task = Task(threshold=threshold_choice("shift"))
-check = Check(
-    SCREEN, "shift", f"Testing {deployment.name}", test, [reference, deployment], (settings, model, task)
-)
-if run := offer(check, button, ready=ready):
+if run := offer(
+    SHIFT,
+    {"reference": reference, "deployment": deployment},
+    ShiftOptions(settings, task),
+    button,
+    model=model,
+    ready=ready,
+):
     show_run(run, inset=next_steps if run.level is Level.CHANGE else None)

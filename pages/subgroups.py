@@ -1,24 +1,16 @@
 import streamlit as st
 
-from core.images.columns import score_columns
-from core.images.groups import groupable_columns
-from core.runs import Run
-from core.wording import capitalised, spoken
-from core.workflows.sets import open_set
-from pages.parts import choices, resources
-from pages.parts.checks import Check, offer
-from pages.parts.judging import claims_choice, meanings_choice, task_choice
-from pages.parts.runs import show_run
-from pages.parts.screens import link
-
-SCREEN = "subgroups"
-
-
-def analyse() -> Run:
-    from core.workflows.subgroups import run_subgroups
-
-    return run_subgroups(reference, deployment, groupings, task, claimed, resources.model(model))
-
+from shiftwatch.core.cases.columns import score_columns
+from shiftwatch.core.cases.groups import groupable_columns
+from shiftwatch.core.checks.subgroups.check import SUBGROUPS
+from shiftwatch.core.checks.subgroups.result import SubgroupOptions
+from shiftwatch.core.wording import capitalised, spoken
+from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.judging import claims_choice, meanings_choice, task_choice
+from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import stored_sets
 
 sets = choices.needs_sets(1, "Subgroup performance needs a set with true labels.")
 left, middle, right = st.columns(3)
@@ -30,7 +22,7 @@ with middle:
     )
 if not (choices.are_ready(reference, deployment) and choices.are_labelled(reference)):
     st.stop()
-opened = [open_set(stored) for stored in (reference, deployment) if stored]
+opened = [stored_sets().open(stored) for stored in (reference, deployment) if stored]
 table = opened[0].table
 with right:
     model = (
@@ -63,7 +55,6 @@ with options, st.expander("Settings"):
     crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
     task, claimed = claims_choice(settled or task, "claim")
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
-title, settings = f"Judging the subgroups of {reference.name}", (groupings, task, claimed, model)
-check = Check(SCREEN, "subgroups", title, analyse, [reference, deployment], settings)
-if run := offer(check, button, ready=settled is not None):
+roles, chosen = {"reference": reference, "deployment": deployment}, SubgroupOptions(groupings, task, claimed)
+if run := offer(SUBGROUPS, roles, chosen, button, model=model, ready=settled is not None):
     show_run(run)

@@ -1,29 +1,11 @@
 import streamlit as st
 
-from core.networks.model_settings import NETWORKS
-from core.runs import Run
-from core.triage.result import RULES, FitSettings, Policy
-from pages.parts import choices, resources
-from pages.parts.checks import Check, offer
-from pages.parts.runs import show_run
-
-SCREEN = "triage"
-
-
-def triage() -> Run:
-    from core.workflows.triage import run_triage
-
-    return run_triage(
-        reference,
-        deployment,
-        settings,
-        policy,
-        other_domain=other_domain,
-        unrelated=unrelated,
-        model=resources.model(model),
-        encoder=resources.encoder(),
-    )
-
+from shiftwatch.core.checks.triage.check import TRIAGE
+from shiftwatch.core.checks.triage.result import OUTLIER_ROLES, RULES, FitSettings, Policy, TriageOptions
+from shiftwatch.core.networks.model_settings import NETWORKS
+from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.runs import show_run
 
 sets = choices.needs_sets(
     2, "Triage learns what the reference looks like, then judges each image of another set."
@@ -45,7 +27,7 @@ with options, st.expander("Settings"):
             persist_state="session",
         )
         other_domain = choices.choose_optional_set(
-            "other", sets, "The same kind of image from another source", reference
+            "other source", sets, "The same kind of image from another source", reference
         )
         network = choices.network_choice(left, NETWORKS)
         seed = choices.seed_choice()
@@ -53,8 +35,13 @@ with options, st.expander("Settings"):
         policy = Policy(share / 100, st.selectbox("Rule", RULES, format_func=RULES.__getitem__))
         unrelated = choices.choose_optional_set("unrelated", sets, "Unrelated images", reference)
         model = choices.choose_model("Model whose errors to plot")
-    settings = FitSettings(seed, choices.crop_choice(), network)
-used = [reference, deployment, other_domain, unrelated]
-check = Check(SCREEN, "triage", f"Triaging {deployment.name}", triage, used, (settings, policy, model))
-if run := offer(check, button, ready=ready):
+    settings = FitSettings(seed, network, **choices.preprocessing_choice())
+roles = dict(
+    zip(
+        ("reference", "deployment", *OUTLIER_ROLES),
+        (reference, deployment, other_domain, unrelated),
+        strict=True,
+    )
+)
+if run := offer(TRIAGE, roles, TriageOptions(settings, policy), button, model=model, ready=ready):
     show_run(run)

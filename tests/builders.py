@@ -13,9 +13,9 @@ import pydicom
 from PIL import Image
 from pypdf import PdfReader
 
-from shiftwatch.core.images.assembly import Reading, Source, assemble
-from shiftwatch.core.images.scan import Scan
-from shiftwatch.core.shift.sample import Sample
+from shiftwatch.core.intake.assembly import Reading, Source, assemble
+from shiftwatch.core.intake.scan import Scan
+from shiftwatch.core.stats.sample import Sample
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
 

@@ -50,10 +50,11 @@ def warm(common_folder, workspace):
 def example_workspace(common_folder):
     """The example study with its features, to be copied."""
     from shiftwatch.core import fit_triage
-    from shiftwatch.core.networks.encoder import default_encoder
+    from shiftwatch.core.example.study import ExampleStudy, load_example
+    from shiftwatch.core.networks.default_encoder import default_encoder
     from shiftwatch.core.networks.features import encode
-    from shiftwatch.core.workflows.example import ExampleStudy, load_example
-    from shiftwatch.core.workflows.sets import open_set
+
+    pass
 
     home = common_folder / "example"
     with FileLock(home.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:

@@ -1,16 +1,17 @@
 """A batch of images on its way to the encoder's device."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 from PIL import Image
 
-from ..images.corruptions import Corruption
-from ..images.original import Original
-from ..images.prepare import corrupted, small, square
-from ..images.recent import WORKING_SIZE
+from ..cases.network_input import corrupted, small, square
+from ..cases.pixels.corruptions import Corruption
+from ..cases.pixels.original import Original
+from ..cases.pixels.recent import WORKING_SIZE
+from ..cases.preprocessing import Preprocessing
 from .device import array, device
 
 
@@ -18,7 +19,7 @@ from .device import array, device
 class Batch:
     originals: Sequence[Original]
     corruption: Corruption | None = None
-    crop: bool = False
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
     @property
     def is_jpeg(self) -> bool:
@@ -27,7 +28,7 @@ class Batch:
     def halves(self) -> list["Batch"]:
         middle = len(self.originals) // 2
         parts = self.originals[:middle], self.originals[middle:]
-        return [Batch(part, self.corruption, self.crop) for part in parts]
+        return [replace(self, originals=part) for part in parts]
 
     def decoded_by_pillow(self) -> torch.Tensor:
         """uint8, batch x 3 x size x size at the working size."""
@@ -35,7 +36,7 @@ class Batch:
         return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
 
     def decoded_on_device(self) -> torch.Tensor:
-        """The same for JPEGs. Only a crop or a corruption takes a picture, once it is small, through Pillow."""
+        """The same for JPEGs. Only preprocessing or a corruption takes a picture, once it is small, through Pillow."""
         from torchvision.transforms.v2.functional import resize
 
         from .device_jpeg import reduced_jpegs
@@ -43,7 +44,7 @@ class Batch:
         decoded = reduced_jpegs([bytes(original.content) for original in self.originals], WORKING_SIZE)
         pictures = []
         for original, picture in zip(self.originals, decoded, strict=True):
-            if picture is not None and not (self.crop or self.corruption):
+            if picture is not None and not (self.preprocessing.steps or self.corruption):
                 pictures.append(resize(picture, [WORKING_SIZE] * 2, antialias=True))
                 continue
             on_host = self._small(original) if picture is None else _for_pillow(picture)
@@ -55,7 +56,7 @@ class Batch:
         return small(original, WORKING_SIZE, wanted_again=bool(self.corruption))
 
     def _finished(self, picture: Image.Image, original: Original) -> np.ndarray:
-        return square(corrupted(picture, original, self.corruption), WORKING_SIZE, crop=self.crop)
+        return square(corrupted(picture, original, self.corruption), WORKING_SIZE, self.preprocessing)
 
 
 def _for_pillow(picture: torch.Tensor) -> Image.Image:

@@ -1,21 +1,18 @@
 """The encoder on the workers of a Dask cluster. Files go there and features come back; the cache stays here."""
 
-import operator
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
-from functools import cache
-from pkgutil import resolve_name
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
 
-from ..access import is_loopback
-from ..errors import InputError
+from ..environment import is_loopback, setting
+from ..errors import InputError, TemporaryError
 from .batch import Batch
-from .encoder import Encoder, Identity
+from .cluster_worker import encode_on_worker, worker_identity
+from .encoder import Encoder
 
 SETTING = "SHIFTWATCH_CLUSTER"
 PATIENCE = 60
@@ -26,7 +23,7 @@ _MOST_TASKS_UNDER_WAY = 128
 
 def cluster_address() -> str:
     """Empty for a single machine."""
-    address = os.environ.get(SETTING, "").strip()
+    address = setting("CLUSTER").strip()
     if not address:
         return ""
     try:
@@ -45,8 +42,6 @@ def cluster_address() -> str:
 
 
 class ClusterEncoder(Encoder):
-    stays_the_same = False  # Workers come and go.
-
     def __init__(self, address: str) -> None:
         self.address = address
         with self._failures_explained():
@@ -55,8 +50,11 @@ class ClusterEncoder(Encoder):
             threads = client.nthreads()
             if address.startswith("tls:") and not all(worker.startswith("tls:") for worker in threads):
                 raise InputError(f"A worker of the cluster at {address} runs without TLS. Start it with TLS.")
-            asked = [self._submit("identity", workers=[w], allow_other_workers=True) for w in threads]
-            kinds = {Identity(*self._result(future)) for future in asked}
+            asked = [
+                client.submit(worker_identity, workers=[w], allow_other_workers=True, pure=False)
+                for w in threads
+            ]
+            kinds = set(map(self._result, asked))
         if len(kinds) > 1:
             raise InputError(
                 f"The workers of the cluster at {address} differ in device, weights or library versions, which a "
@@ -67,17 +65,11 @@ class ClusterEncoder(Encoder):
         self.batches_at_once = min(2 * sum(threads.values()), _MOST_TASKS_UNDER_WAY)
 
     def encode(self, batch: Batch) -> np.ndarray:
-        originals = [tuple(original) for original in batch.originals]
-        corruption = batch.corruption and astuple(batch.corruption)
         with self._failures_explained():
+            # Dask would look inside a dataclass for tasks, and rebuild it.
             return self._result(
-                self._submit("encode", tuple(self.identity), originals, corruption, batch.crop)
+                self._client.submit(partial(encode_on_worker, self.identity, batch), pure=False)
             )
-
-    def _submit(self, function: str, *arguments: Any, **placement: Any) -> Any:
-        """By name and with plain values, since this module has another name inside the dashboard."""
-        found = self._client.submit(resolve_name, f"shiftwatch.core.networks.cluster_worker:{function}")
-        return self._client.submit(operator.call, found, *arguments, pure=False, **placement)
 
     def _result(self, future: Any) -> Any:
         """Dask gives a lost worker's tasks to the others. With none left it would wait for ever."""
@@ -92,10 +84,10 @@ class ClusterEncoder(Encoder):
     def _failures_explained(self) -> Iterator[None]:
         try:
             yield
-        except InputError:
+        except (InputError, TemporaryError):
             raise
         except Exception as error:  # Dask passes on whatever a worker or the network raised.
-            raise InputError(
+            raise TemporaryError(
                 f"The cluster at {self.address} could not encode the images: {error}. Check that it runs and "
                 "that its workers have this version of Shiftwatch, then start again; finished images are kept."
             ) from error

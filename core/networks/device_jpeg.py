@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 from torch.nn import functional
 from torchvision.io import ImageReadMode, decode_jpeg
 
-from ..images.recent import halving_factor
+from ..cases.pixels.recent import halving_factor
 from .device import device
 
 # For each EXIF orientation: whether rows and columns trade places, and which axes are then reversed.

@@ -14,11 +14,12 @@ import torch
 from torch.nn.utils import fuse_conv_bn_eval
 
 from .. import parallel
-from ..images.recent import WORKING_SIZE
+from ..cases.pixels.recent import WORKING_SIZE
+from ..files import file_hash
 from .batch import Batch
 from .device import array, device, device_name, fast_precision
 from .properties import halved, measure
-from .weights import ENCODER, PRETRAINED, file_hash, normalised, pretrained, weights_file
+from .weights import ENCODER, PRETRAINED, normalised, pretrained, weights_file
 
 # Nearly as powerful as 224 at a third of the cost, since fine detail is measured apart.
 INPUT_SIZE = WORKING_SIZE // 2
@@ -47,8 +48,6 @@ class Encoder(ABC):
     identity: Identity
     batch_size: int
     batches_at_once: int
-    stays_the_same = True
-    """Whether it may be kept from one job to the next."""
 
     @abstractmethod
     def encode(self, batch: Batch) -> np.ndarray:
@@ -116,13 +115,6 @@ def _fold_batch_norms(module: torch.nn.Module) -> None:
             setattr(module, norm_name, torch.nn.Identity())
     for child in module.children():
         _fold_batch_norms(child)
-
-
-def default_encoder() -> Encoder:
-    """The cluster's if one is named, otherwise this machine's."""
-    from .cluster import ClusterEncoder, cluster_address
-
-    return ClusterEncoder(address) if (address := cluster_address()) else local_encoder()
 
 
 def local_encoder() -> LocalEncoder:

@@ -12,8 +12,9 @@ import torch
 
 from .. import progress
 from ..cache import content_cache
-from ..images.imageset import ImageSet
-from ..images.original import Original
+from ..cases.image_set import ImageSet
+from ..cases.pixels.original import Original
+from ..home import Home
 from ..parallel import WORKERS, chunks, in_order
 from .batch import Batch
 from .encoder import SOFTWARE, Encoder
@@ -31,27 +32,38 @@ class Features:
     properties: pd.DataFrame
 
 
-def encode(images: ImageSet, encoder: Encoder, *, crop: bool = False) -> Features:
+def encode(images: ImageSet, encoder: Encoder) -> Features:
     def batch(rows: Sequence[int]) -> Batch:
-        return Batch([images.original(row) for row in rows], images.corruption, crop)
+        return Batch([images.original(row) for row in rows], images.corruption, images.preprocessing)
 
-    features = _encoded(batch, *cache_keys(images, f"crop {crop}"), encoder, f"Looking at {images.name}")
+    features = _encoded(
+        images.home,
+        batch,
+        *cache_keys(images, images.preprocessing.cache_key),
+        encoder,
+        f"Looking at {images.name}",
+    )
     features.properties["size"] = np.sqrt(images.records[["width", "height"]].to_numpy(float).prod(axis=1))
     return features
 
 
 def encode_made(
-    picture: Callable[[int], np.ndarray], digests: list[str], variants: list[str], encoder: Encoder
+    home: Home,
+    picture: Callable[[int], np.ndarray],
+    digests: list[str],
+    variants: list[str],
+    encoder: Encoder,
 ) -> Features:
     """Of the pictures that `picture` makes for 0, 1, 2 and so on."""
 
     def batch(rows: Sequence[int]) -> Batch:
         return Batch([Original(picture(row)) for row in rows])
 
-    return _encoded(batch, digests, variants, encoder, "Generating outliers")
+    return _encoded(home, batch, digests, variants, encoder, "Generating outliers")
 
 
 def _encoded(
+    home: Home,
     batch: Callable[[Sequence[int]], Batch],
     digests: list[str],
     variants: list[str],
@@ -59,6 +71,7 @@ def _encoded(
     stage: str,
 ) -> Features:
     values = computed_once(
+        home,
         lambda rows: encoder.encode(batch(rows)),
         digests,
         variants,
@@ -84,6 +97,7 @@ def cache_keys(images: ImageSet, variant: str) -> tuple[list[str], list[str]]:
 
 
 def computed_once(
+    home: Home,
     compute: Callable[[Sequence[int]], np.ndarray],
     digests: list[str],
     variants: list[str],
@@ -103,7 +117,7 @@ def computed_once(
     keys = [key_of[variant] for variant in variants]
     # One array from the start: a list of small batch results fragments the heap until memory runs out.
     values = np.empty((len(digests), width), dtype=np.float32)
-    with content_cache() as cache:
+    with content_cache(home) as cache:
         missing = []
         for row, entry in enumerate(zip(digests, keys, strict=True)):
             if known := cache.get(*entry):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..cases.preprocessing import Preprocessing
 from ..errors import InputError
 from ..wording import class_key, listing
 
@@ -23,7 +24,7 @@ NO_MAPS_FOR_ONNX = (
 
 
 @dataclass(frozen=True)
-class ModelSettings:
+class ModelSettings(Preprocessing):
     library: str
     """timm, torchvision, onnx or stand-in."""
     architecture: str
@@ -33,7 +34,6 @@ class ModelSettings:
     size: int = 224
     mean: tuple[float, ...] = IMAGENET_MEAN
     std: tuple[float, ...] = IMAGENET_STD
-    crop: bool = False
     probabilities: bool = False
     """Whether the network ends in its own softmax or sigmoid."""
     transform_input: bool | None = None
@@ -52,6 +52,10 @@ class ModelSettings:
             raise InputError(
                 "The mean and the spread need one or three numbers each, and the spread above 0."
             )
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.library == STAND_IN
 
     @property
     def can_transform_input(self) -> bool:

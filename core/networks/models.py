@@ -13,17 +13,18 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ..cases.columns import is_score
+from ..cases.image_set import ImageSet
+from ..cases.network_input import network_input
 from ..errors import InputError
-from ..images.columns import is_score
-from ..images.imageset import ImageSet
-from ..images.prepare import network_input
+from ..files import file_hash
 from ..wording import class_key, listing
 from .architectures import network_to_fit, without_auxiliary_heads
 from .device import array, device, device_name, tensor
 from .features import cache_keys, computed_once
-from .model_settings import NO_MAPS_FOR_ONNX, STAND_IN, ModelSettings
+from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
 from .onnx_graph import OnnxGraph
-from .weights import file_hash, load_into, normalised, read_state
+from .weights import load_into, normalised, read_state
 
 
 class Model:
@@ -43,11 +44,11 @@ class Model:
             settings.library,
             settings.architecture,
             f"{settings.size} pixels",
-            "fundus crop" if settings.crop else "",
+            *settings.steps,
             "transform_input" if settings.can_transform_input and settings.transforms_input else "",
             settings.output and f"output {settings.output}",
         ]
-        title = "Stand-in model" if settings.library == STAND_IN else "Model"
+        title = "Stand-in model" if settings.is_stand_in else "Model"
         return {
             title: f"{self.name} ({', '.join(filter(None, facts))})",
             f"{title}'s weights (SHA-256)": self.weights_hash,
@@ -82,14 +83,15 @@ class Model:
         return max(4 * 224**2 // self.settings.size**2, 1) * (16 if device().type == "cuda" else 1)
 
     def _through(self, forward: Any, images: ImageSet, variant: str) -> np.ndarray:
-        settings = self.settings
+        settings, images = self.settings, images.prepared_as(self.settings)
 
         def compute(rows: Sequence[int]) -> np.ndarray:
-            pixels = np.stack([network_input(images, row, settings.size, crop=settings.crop) for row in rows])
+            pixels = np.stack([network_input(images, row, settings.size) for row in rows])
             with torch.inference_mode():
                 return self.as_probabilities(forward(self.prepared(pixels)))
 
         return computed_once(
+            images.home,
             compute,
             *cache_keys(images, variant),
             pipeline=f"{self.weights_hash}, {settings}, {device_name()}",
@@ -221,15 +223,31 @@ def open_model(
     architecture: str = "",
     *,
     name: str = "",
-    **options: Any,
+    library: str | None = None,
+    size: int = 224,
+    mean: Sequence[float] = IMAGENET_MEAN,
+    std: Sequence[float] = IMAGENET_STD,
+    crop: bool = False,
+    probabilities: bool = False,
+    transform_input: bool | None = None,
+    output: str = "",
 ) -> Model:
     """A model from safetensors or a state dict with its architecture, or from ONNX without one.
 
-    `options` are the other fields of `ModelSettings`: library, size, mean, std, crop, probabilities,
-    transform_input and output.
+    The options are those of `ModelSettings`. `library` is by default timm, or onnx without an architecture.
     """
-    options.setdefault("library", "timm" if architecture else "onnx")
-    settings = ModelSettings(architecture=architecture, classes=tuple(map(str, classes)), **options)
+    settings = ModelSettings(
+        library or ("timm" if architecture else "onnx"),
+        architecture,
+        tuple(map(str, classes)),
+        size=size,
+        mean=tuple(mean),
+        std=tuple(std),
+        crop=crop,
+        probabilities=probabilities,
+        transform_input=transform_input,
+        output=output,
+    )
     model = model_from(Path(path), name or Path(path).name, settings)
     model.check()
     return model

@@ -6,8 +6,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..images.imageset import ImageSet
-from ..images.prepare import network_inputs
+from ..cases.image_set import ImageSet
+from ..cases.network_input import network_inputs
 from .device import device, tensor
 from .encoder import INPUT_SIZE
 from .scaling import Scaling
@@ -22,11 +22,9 @@ def _stage_grid(encoder: Any, batch: torch.Tensor) -> torch.Tensor:
     return torch.cat([functional.adaptive_avg_pool2d(stage, _GRID) for stage in stages], dim=1)
 
 
-def usual_pattern(reference: ImageSet, *, crop: bool) -> torch.Tensor:
+def usual_pattern(reference: ImageSet) -> torch.Tensor:
     """What each place usually holds, around the image's mean. Without it, black corners would light up."""
-    pixels = network_inputs(
-        reference, reference.records["picture"].argsort()[:_USUAL_FROM], INPUT_SIZE, crop=crop
-    )
+    pixels = network_inputs(reference, reference.records["picture"].argsort()[:_USUAL_FROM], INPUT_SIZE)
     with torch.no_grad():
         grid = _stage_grid(pretrained(ENCODER).to(device()).eval(), normalised(tensor(pixels))).mean(0)
     return grid - grid.mean((1, 2), keepdim=True)

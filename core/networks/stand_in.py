@@ -14,12 +14,13 @@ import torch
 from safetensors.torch import save
 from torch.nn.functional import cross_entropy
 
+from ..cases.image_set import ImageSet
+from ..cases.network_input import network_inputs
 from ..errors import InputError
-from ..images.imageset import ImageSet
-from ..images.prepare import network_inputs
 from ..wording import group_name
+from .default_encoder import default_encoder
 from .device import device, tensor
-from .encoder import INPUT_SIZE, default_encoder
+from .encoder import INPUT_SIZE
 from .features import encode
 from .learners import FeatureLearner, Learner, PixelLearner, image_network
 from .model_settings import STAND_IN, ModelSettings
@@ -69,7 +70,9 @@ class StandIn(Model):
     def probabilities(self, images: ImageSet) -> np.ndarray:
         folds, found = self.folds_of(images), np.empty((len(images), len(self.settings.classes)), np.float32)
         features = (
-            None if self.settings.architecture else encode(images, default_encoder(), crop=self.settings.crop)
+            None
+            if self.settings.architecture
+            else encode(images.prepared_as(self.settings), default_encoder())
         )
         for fold in np.unique(folds):
             rows = folds == fold
@@ -123,17 +126,17 @@ def train_stand_in(
         )
     size = resolution if network else INPUT_SIZE
     settings = ModelSettings(STAND_IN, network or "", tuple(map(group_name, classes)), size, crop=crop)
-    rng = np.random.default_rng(seed)
+    images, rng = images.prepared_as(settings), np.random.default_rng(seed)
     place = rng.permutation(len(patients))[patient]
     fold, validating = place % _fold_count(settings), place // _fold_count(settings) % 8 == 0
     if not network:
-        features = tensor(encode(images, default_encoder(), crop=crop).stages)
-        scaling, pattern = Scaling.of(features), usual_pattern(images, crop=crop)
+        features = tensor(encode(images, default_encoder()).stages)
+        scaling, pattern = Scaling.of(features), usual_pattern(images)
     state: dict[str, torch.Tensor] = {}
     for held_out in range(_fold_count(settings)):
         learner: Learner = (
             PixelLearner(
-                lambda rows: network_inputs(images, rows, size, crop=crop),
+                lambda rows: network_inputs(images, rows, size),
                 network,
                 size,
                 len(classes),

@@ -1,6 +1,5 @@
 """Pretrained weights, from a local file or from the model hub. Never random ones."""
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 import torch
 
 from .. import progress
-from ..errors import InputError
+from ..environment import setting
+from ..errors import InputError, TemporaryError
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD
 
 PRETRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
@@ -19,9 +19,9 @@ ENCODER = "resnet18"
 def weights_file(architecture: str) -> Path:
     """SHIFTWATCH_WEIGHTS if set (the encoder's file, or a folder of files), otherwise the hub's copy."""
     name = PRETRAINED[architecture]
-    if not (setting := os.environ.get("SHIFTWATCH_WEIGHTS")):
+    if not (given := setting("WEIGHTS")):
         return _from_hub(name)
-    path = Path(setting).expanduser()
+    path = Path(given).expanduser()
     if path.is_dir() or architecture != ENCODER:
         path = (path if path.is_dir() else path.parent) / f"{name}.safetensors"
     if not path.is_file():
@@ -44,7 +44,7 @@ def _from_hub(name: str) -> Path:
         get_hf_file_metadata(hf_hub_url(f"timm/{name}", "model.safetensors"))
         return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
     except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
-        raise InputError(
+        raise TemporaryError(
             f"Shiftwatch needs its pretrained weights (timm/{name}), and could not download them. Connect this "
             "machine to the internet once. Or ask your engineer to run 'shiftwatch weights FOLDER' on another "
             "machine, copy that folder here, and set SHIFTWATCH_WEIGHTS to it."
@@ -54,11 +54,6 @@ def _from_hub(name: str) -> Path:
 def copy_pretrained(folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     return [shutil.copyfile(_from_hub(name), folder / f"{name}.safetensors") for name in PRETRAINED.values()]
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def read_state(path: Path) -> dict[str, torch.Tensor]:

@@ -8,14 +8,14 @@ from typing import Any
 
 import streamlit as st
 
-from core.images import medmnist
-from core.images.archives import Entry
-from core.images.assembly import Reading
-from core.wording import count, listing
-from core.workflows.adding import add_medmnist, add_path, add_upload
+from shiftwatch.core.intake import medmnist
+from shiftwatch.core.intake.archives import Entry
+from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.store.adding import add_medmnist, add_path, add_upload
+from shiftwatch.core.wording import count, listing
 
 from . import jobs
-from .guard import server_access
+from .session import server_access, workspace
 from .text import plain
 
 _SCREEN = "image_sets"
@@ -60,7 +60,9 @@ def _upload(*, folder: bool) -> None:
     if st.button("Add set", type="primary", disabled=not files):
         st.session_state["uploads"] += 1
         entries = [Entry(file.name, file) for file in files]
-        work = partial(add_upload, entries, Entry(table.name, table) if table else None, name=name)
+        work = partial(
+            add_upload, workspace(), entries, Entry(table.name, table) if table else None, name=name
+        )
         jobs.start(f"Adding {name}", _SCREEN, work, [file.file_id for file in files])
 
 
@@ -88,7 +90,14 @@ def _server_folder() -> None:
                 return
             path, table_path = _typed_path(place), _typed_path(table) if table.strip() else None
             work = partial(
-                add_path, path, Reading(), name=name, table=table_path, roots=roots, ask_later=True
+                add_path,
+                workspace(),
+                path,
+                Reading(),
+                name=name,
+                table=table_path,
+                roots=roots,
+                ask_later=True,
             )
             jobs.start(f"Adding {name or path.name}", _SCREEN, work, (path, table_path))
 
@@ -111,4 +120,4 @@ def _medmnist() -> None:
         )
     )
     if st.button("Download and add", type="primary"):
-        jobs.start(f"Adding {chosen.title} {size}", _SCREEN, partial(add_medmnist, name, size))
+        jobs.start(f"Adding {chosen.title} {size}", _SCREEN, partial(add_medmnist, workspace(), name, size))

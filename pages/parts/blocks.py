@@ -6,7 +6,7 @@ from itertools import count
 import pandas as pd
 import streamlit as st
 
-from core.report.blocks import (
+from shiftwatch.core.render.blocks import (
     Banner,
     Beside,
     Block,
@@ -19,9 +19,9 @@ from core.report.blocks import (
     Table,
     Text,
 )
-from core.report.charts import Chart, Heatmap
-from core.report.plotly_charts import figure
-from core.verdicts import Level
+from shiftwatch.core.render.charts import Chart, Heatmap
+from shiftwatch.core.render.plotly_charts import figure
+from shiftwatch.core.verdicts import Level
 
 from .text import plain
 

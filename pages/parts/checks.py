@@ -1,55 +1,95 @@
-"""The Run button of a screen, and the result that belongs to its choices."""
+"""The Run button of a check's screen, and the result that belongs to its choices."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
+import msgspec
+import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.runs import Run
-from core.workflows.history import latest_run
-from core.workflows.sets import StoredSet
+from shiftwatch.core.checks.catalogue import CHECKS
+from shiftwatch.core.checks.contract import Check, Options
+from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.history.search import runs_on
+from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.job_notes import dismiss, interrupted
+from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.store.run import Request, Run
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.wording import listing
 
 from . import jobs
-from .choices import are_unchanged
-from .screens import SCREENS
+from .choices import are_unchanged, remember
+from .session import stored_models, stored_sets, workspace
+from .text import plain
 
 
-@dataclass(frozen=True)
-class Check:
-    screen: str
-    kind: str
-    job_title: str
-    work: Callable[[], Run]
-    sets: Sequence[StoredSet | None]
-    """In the order of the run's own."""
-    settings: object
-    """All other choices that the result depends on."""
-    study: str = ""
-    """How the run's title starts, where a screen has several studies."""
-
-
-def offer(check: Check, button: DeltaGenerator, *, ready: bool = True) -> Run | None:
-    """This tab's last run on the chosen sets, or else anyone's; never one on other sets. None while it runs."""
-    set_ids = [stored.id for stored in check.sets if stored]
-    ready = ready and are_unchanged(*check.sets)
+def offer(
+    check: Check[Options, Any],
+    sets: Mapping[str, StoredSet | None],
+    options: Options,
+    button: DeltaGenerator,
+    *,
+    model: StoredModel | None = None,
+    ready: bool = True,
+    fits: Callable[[Run], bool] = lambda _: True,
+) -> Run | None:
+    """This tab's last run on the chosen sets, or else anyone's that `fits`. None while it runs."""
+    screen, set_ids = check.screen.name, {role: stored.id for role, stored in sets.items() if stored}
+    request = Request(check.name, set_ids, options, model.id if model else "")
+    ready = ready and are_unchanged(*sets.values())
     if button.button(
         "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready
     ):
-        jobs.start(
-            check.job_title, check.screen, lambda: (check.work(), check.settings), (set_ids, check.settings)
-        )
-    awaited, own = jobs.is_awaited(check.screen), st.session_state.setdefault("settings of own runs", {})
-    if finished := jobs.follow(check.screen):
-        own[finished[0].id] = finished[1]
-    elif awaited and not jobs.has_failed(check.screen):
+        _start(request)
+        st.rerun()
+    awaited, own = jobs.is_awaited(screen), st.session_state.setdefault("choices of own runs", {})
+    if finished := jobs.follow(screen):
+        own[finished[0].id] = finished[1:]
+    elif awaited and not jobs.has_failed(screen):
         return None
     if not ready:
         return None
-    if not (run := latest_run(check.kind, set_ids, check.study, preferred=own)):
-        st.markdown(f"Press **Run** to learn {SCREENS[check.screen].purpose}.")
-    elif jobs.has_failed(check.screen) or run.id not in own:
+    if not (run := next(filter(fits, runs_on(workspace(), request, preferred=own)), None)):
+        st.markdown(f"Press **Run** to learn {check.purpose}.")
+    elif jobs.has_failed(screen) or run.id not in own:
         st.markdown("**An earlier result for these sets.** Press Run for one with the choices above.")
-    elif own[run.id] != check.settings:
+    elif own[run.id] != _choices(request):
         st.markdown("**The choices have changed since this result.** Press Run to update it.")
     return run
+
+
+def _choices(request: Request) -> tuple[bytes, StoredModel | None]:
+    """All that a result depends on besides its sets. A model's settings can change under its ID."""
+    return msgspec.json.encode(request.options), stored_models().find(
+        request.model
+    ) if request.model else None
+
+
+def _start(request: Request) -> None:
+    check, acting, choices = CHECKS[request.kind], workspace(), _choices(request)
+    names = listing(stored_sets().find(set_id).recorded_name for set_id in request.sets.values())
+    work = partial(run_check, acting, request)
+    jobs.start(
+        f"{check.title} on {names}", check.screen.name, lambda: (work(), *choices), request, rerun=False
+    )
+
+
+def show_interrupted() -> None:
+    home = workspace().home
+    for note in interrupted(home):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text = f"Interrupted: {note.title}, started {moment(note.started)}."
+            st.warning(
+                plain(text if note.request else f"{text} Start it again."), icon=":material/power_off:"
+            )
+            if note.request and st.button("Run again", key=f"again {note.id}", type="primary"):
+                chosen = {role: stored_sets().find(set_id) for role, set_id in note.request.sets.items()}
+                if are_unchanged(*chosen.values()):
+                    _start(note.request)
+                    dismiss(home, note)
+                    remember(**chosen)
+                    go(CHECKS[note.request.kind].screen.name)
+            st.button("Dismiss", key=f"dismiss {note.id}", on_click=dismiss, args=(home, note))

@@ -1,16 +1,18 @@
 """Choices that carry from screen to screen."""
 
+from typing import Any
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.errors import DamagedError, InputError
-from core.identity import current_user
-from core.report.common import share_text
-from core.workflows.models import MODELS, StoredModel
-from core.workflows.sets import SETS, StoredSet, check_files, is_part_of, open_set, root_of
+from shiftwatch.core.cases.preprocessing import Preprocessing
+from shiftwatch.core.errors import DamagedError, InputError
+from shiftwatch.core.render.phrases import share_text
+from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.store.stored_set import StoredSet
 
-from .guard import server_access
 from .screens import link
+from .session import server_access, stored_models, stored_sets, workspace
 from .text import plain
 
 _HELP = {
@@ -21,17 +23,17 @@ _HELP = {
 
 def remember(**chosen: StoredSet) -> None:
     for role, stored in chosen.items():
-        st.session_state[role] = _last_choices(current_user())[role] = stored.id
+        st.session_state[role] = _last_choices(workspace().actor.name)[role] = stored.id
 
 
 def welcome(stored: StoredSet) -> None:
     """Any set but the first is the one to test next. A reference that holds all of it gives way."""
-    st.session_state["newest set"], sets = stored.id, SETS.all()
+    st.session_state["newest set"], sets = stored.id, stored_sets().all()
     if len(sets) > 1:
         remember(deployment=stored)
     chosen = [each for each in sets if each.id == st.session_state.get("reference")]
-    if chosen and is_part_of(stored, chosen[0]):
-        st.session_state["reference"] = _last_choices(current_user())["reference"] = ""
+    if chosen and stored.id in stored_sets().ids_within(chosen[0]):
+        st.session_state["reference"] = _last_choices(workspace().actor.name)["reference"] = ""
 
 
 @st.cache_resource(show_spinner=False)
@@ -42,7 +44,7 @@ def _last_choices(user: str) -> dict[str, str]:
 
 def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     """The workspace's sets; if they are too few, the screen ends here with a way forward."""
-    sets = SETS.all()
+    sets = stored_sets().all()
     if len(sets) < number:
         st.info(plain(purpose), icon=":material/info:")
         if sets:
@@ -69,7 +71,7 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
     index = list(titles).index(current) if current in titles else 0
     key = f"choice of {name} {label} {current}"
 
-    last = _last_choices(current_user())  # A callback runs before the user is known.
+    last = _last_choices(workspace().actor.name)  # A callback runs before the user is known.
 
     def keep() -> None:
         st.session_state[name] = last[name] = st.session_state[key]
@@ -80,11 +82,13 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
 
 def _first_choice(role: str, sets: list[StoredSet]) -> str:
     """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
-    if (last := _last_choices(current_user()).get(role)) in [stored.id for stored in sets]:
+    if (last := _last_choices(workspace().actor.name).get(role)) in [stored.id for stored in sets]:
         return str(last)
     if role not in ("reference", "preview"):
         return sets[-1].id
-    return next((stored for stored in sets if not is_part_of(sets[-1], stored)), sets[0]).id
+    return next(
+        (stored for stored in sets if sets[-1].id not in stored_sets().ids_within(stored)), sets[0]
+    ).id
 
 
 def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
@@ -105,7 +109,7 @@ def choose_optional_set(
     role: str, sets: list[StoredSet], label: str, unless: StoredSet | None = None
 ) -> StoredSet | None:
     names = {"": "None"} | {stored.id: stored.name for stored in sets if stored != unless}
-    st.session_state.setdefault(role, _last_choices(current_user()).get(role, ""))
+    st.session_state.setdefault(role, _last_choices(workspace().actor.name).get(role, ""))
     chosen = carried(label, names, role)
     return next((stored for stored in sets if stored.id == chosen), None)
 
@@ -114,7 +118,7 @@ def choose_model(
     label: str = "Model outputs", none: str = "Scores in the table", key: str = "model"
 ) -> StoredModel | None:
     """Without `none`, a model must be chosen if there is one, and the newest comes first."""
-    models = {stored.id: stored for stored in MODELS.all()}
+    models = {stored.id: stored for stored in stored_models().all()}
     names = {"": none or "None added yet"} if none or not models else {}
     names |= {stored.id: stored.name for stored in reversed(models.values())}
     return models.get(carried(label, names, key))
@@ -138,9 +142,9 @@ def are_ready(*sets: StoredSet | None) -> bool:
 
 def are_unchanged(*sets: StoredSet | None) -> bool:
     """Whether their files are still those that were read. If not, even an earlier result would mislead."""
-    for stored in {root.id: root for root in map(root_of, filter(None, sets))}.values():
+    for stored in {root.id: root for root in map(stored_sets().root_of, filter(None, sets))}.values():
         try:
-            check_files(stored, server_access().roots)
+            stored_sets().check_files(stored, server_access().roots)
         except (InputError, DamagedError) as error:
             st.warning(plain(error), icon=":material/warning:")
             link("image_sets", "Add it again", set=stored.id)
@@ -149,7 +153,7 @@ def are_unchanged(*sets: StoredSet | None) -> bool:
 
 
 def are_labelled(*sets: StoredSet) -> bool:
-    lacking = [stored for stored in sets if not open_set(stored).labelled.any()]
+    lacking = [stored for stored in sets if not stored_sets().open(stored).labelled.any()]
     for stored in lacking:
         st.info(plain(f"This needs true labels, and '{stored.name}' has none."), icon=":material/info:")
         link(
@@ -162,19 +166,22 @@ def are_labelled(*sets: StoredSet) -> bool:
 
 
 def are_distinct(reference: StoredSet, deployment: StoredSet) -> bool:
-    if same := is_part_of(deployment, reference):
+    if same := deployment.id in stored_sets().ids_within(reference):
         text = f"Every image of '{deployment.name}' is also in '{reference.name}'. Choose sets with different images."
         st.info(plain(text), icon=":material/info:")
     return not same
 
 
-def crop_choice() -> bool:
-    return st.toggle(
+def preprocessing_choice(key: str = "preprocessing", known: Preprocessing | None = None) -> dict[str, Any]:
+    """As the fields of any settings that inherit them."""
+    crop = st.toggle(
         "Crop fundus photographs to their circle",
-        key="crop",
+        (known or Preprocessing()).crop,
+        key=f"{key} crop",
         persist_state="session",
         help="Removes the black margins from every image, so that margins alone do not count as a change.",
     )
+    return vars(Preprocessing(crop=crop))
 
 
 def seed_choice() -> int:

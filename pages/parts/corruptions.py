@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.images.corruptions import KINDS, Corruption, corruptions_of, parse_corruptions
-from core.images.display import thumbnail
-from core.views import View
-from core.workflows.sets import StoredSet, open_set
+from shiftwatch.core.cases.pixels.corruptions import KINDS, Corruption, corruptions_of, parse_corruptions
+from shiftwatch.core.cases.thumbnails import thumbnail
+from shiftwatch.core.cases.views import View
+from shiftwatch.core.store.stored_set import StoredSet
 
 from .blocks import image_grid
+from .session import stored_sets
 
 
 def kind_title(kind: str) -> str:
@@ -24,6 +25,6 @@ def levels_choice(kind: str, usual: Sequence[Corruption] = ()) -> tuple[Corrupti
 
 
 def previews(stored: StoredSet, corruptions: Sequence[Corruption], columns: int = 7) -> None:
-    images = open_set(stored)
+    images = stored_sets().open(stored)
     views = [View("", "Clean"), *(View("", each.title, (each.kind, each.level)) for each in corruptions)]
     image_grid([(thumbnail(images, 0, view), view.caption) for view in views], columns)

@@ -7,17 +7,20 @@ import streamlit as st
 from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from core.report.common import moment
-from core.wording import time_left
-from core.workflows import jobs
+from shiftwatch.core.store import jobs
+from shiftwatch.core.wording import time_left
 
+from .session import workspace
 from .text import plain
 
 
-def start(title: str, screen: str, work: Callable[[], Any], request: object = None) -> None:
+def start(
+    title: str, screen: str, work: Callable[[], Any], request: object = None, *, rerun: bool = True
+) -> None:
     _unfinished().pop(screen, None)
-    jobs.start(title, screen, work, request=request, waiter=_this_tab())
-    st.rerun()
+    jobs.start(workspace(), title, screen, work, request=request, waiter=_this_tab())
+    if rerun:
+        st.rerun()
 
 
 def _unfinished() -> dict[str, jobs.Job]:
@@ -84,11 +87,3 @@ def _progress(running: list[jobs.Job]) -> None:
             st.progress(job.fraction, f"**{plain(job.title)}**{whose}: {plain(stage)}{left}")
             if st.button("Cancel", key=f"cancel {job.id}", disabled=job.cancelled):
                 job.cancelled = True
-
-
-def show_interrupted() -> None:
-    for note in jobs.interrupted():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text = f"Interrupted: {note.title}, started {moment(note.started)}. Start it again."
-            st.warning(plain(text), icon=":material/power_off:")
-            st.button("Dismiss", key=f"dismiss {note.id}", on_click=jobs.dismiss, args=(note,))

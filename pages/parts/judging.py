@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.images.columns import score_columns
-from core.images.imageset import ImageSet
-from core.impact.meanings import Vocabulary
-from core.impact.result import METRIC_TITLES, LabelValue, Meaning, Task
-from core.labels import is_grade
-from core.wording import class_key, count, spoken
-from core.workflows.judging import recalled
-from core.workflows.models import StoredModel
+from shiftwatch.core.cases.columns import score_columns
+from shiftwatch.core.cases.image_set import ImageSet
+from shiftwatch.core.cases.judging.meanings import Vocabulary
+from shiftwatch.core.cases.judging.recording import recalled
+from shiftwatch.core.cases.judging.task import LabelValue, Meaning, Task
+from shiftwatch.core.cases.label_words import is_grade
+from shiftwatch.core.checks.subgroups.result import METRIC_TITLES
+from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.wording import class_key, count, spoken
 
 from .choices import pick
 from .text import plain

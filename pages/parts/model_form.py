@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.errors import InputError
-from core.networks.model_settings import NORMALISATIONS, WITH_TRANSFORM_INPUT, ModelSettings
-from core.workflows.models import StoredModel
+from shiftwatch.core.errors import InputError
+from shiftwatch.core.networks.model_settings import NORMALISATIONS, WITH_TRANSFORM_INPUT, ModelSettings
+from shiftwatch.core.store.models import StoredModel
 
 _OWN = "own"
 _TRANSFORMS = {"As the pretrained weights need": None, "On": True, "Off": False}

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.images.columns import score_columns
-from core.images.groups import groupable_columns
-from core.impact.result import Task
-from core.plans import Device, Plan, Terms
-from core.shift.methods import METHODS
-from core.wording import capitalised, spoken
-from core.workflows.models import MODELS
-from core.workflows.plans import save_plan
-from core.workflows.sets import StoredSet, open_set
+from shiftwatch.core.cases.columns import score_columns
+from shiftwatch.core.cases.groups import groupable_columns
+from shiftwatch.core.cases.judging.task import Task
+from shiftwatch.core.checks.shift.catalogue import METHODS
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.surveillance.plan import Device, Plan, Terms
+from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.wording import capitalised, spoken
 
 from . import choices
 from .judging import claims_choice, meanings_choice, task_choice
+from .session import stored_models, stored_sets, workspace
 
 _DEVICE = {
     "manufacturer": "Manufacturer",
@@ -37,7 +37,10 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         for place, (field, title) in zip(st.columns(4), _DEVICE.items(), strict=True)
     }
     first, second, third = st.columns([2, 1, 1])
-    by_id, models = {stored.id: stored for stored in sets}, {stored.id: stored for stored in MODELS.all()}
+    by_id, models = (
+        {stored.id: stored for stored in sets},
+        {stored.id: stored for stored in stored_models().all()},
+    )
     with first:
         reference = by_id[
             choices.pick(
@@ -57,7 +60,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         )
     if not choices.are_ready(reference):
         return None
-    images = open_set(reference)
+    images = stored_sets().open(reference)
     table = images.table
     if not (model or score_columns(table)):
         st.caption(
@@ -106,7 +109,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         lambda name: capitalised(spoken(name)),
         key=f"{key} {reference.id} groups",
     )
-    crop = st.toggle("Crop fundus photographs to their circle", known.crop, key=f"{key} crop")
+    preprocessing = choices.preprocessing_choice(key, known)
     reason = st.text_input("Reason for the new version", key=f"{key} reason") if current else ""
     st.caption(
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
@@ -121,15 +124,15 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     terms = Terms(
         Device(purpose=purpose, **device),
         reference.id,
-        method,
-        budget / 100,
-        horizon,
-        days,
-        crop,
-        known.seed,
-        model,
-        task,
-        claimed,
-        subgroups,
+        method=method,
+        alpha=budget / 100,
+        horizon=horizon,
+        days_between_batches=days,
+        seed=known.seed,
+        model=model,
+        task=task,
+        claimed=claimed,
+        subgroups=subgroups,
+        **preprocessing,
     )
-    return save_plan(name, terms, reason=reason, after=current)
+    return save_plan(workspace(), name, terms, reason=reason, after=current)

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from core.plans import DECISIONS
-from core.report.kinds import result_of
-from core.report.triage import density
-from core.runs import Run
-from core.triage.result import DISCARD, REASONS, REVIEW, Flagged, TriageResult
-from core.views import View
-from core.workflows.decisions import decide, decisions_of
-from core.workflows.history import pictures_of
+from shiftwatch.core.cases.views import View
+from shiftwatch.core.checks.triage.check import TRIAGE
+from shiftwatch.core.checks.triage.decisions import decide, decisions_of
+from shiftwatch.core.checks.triage.report import density
+from shiftwatch.core.checks.triage.result import DECISIONS, DISCARD, REASONS, REVIEW, Flagged
+from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.store.run import Run
 
 from .blocks import Painter
 from .paging import page_of
+from .session import workspace
 from .text import plain
 
 _A_PAGE = 4
@@ -21,10 +21,10 @@ _LISTS = {REVIEW: "For review", DISCARD: "To discard"}
 
 
 def review_queue(run: Run) -> None:
-    result: TriageResult = result_of(run)
+    result = TRIAGE.result_of(run)
     if not result.queue:
         return
-    decisions, pictures = decisions_of(run.id), pictures_of(run)
+    decisions, pictures = decisions_of(workspace(), run.id), pictures_of(workspace(), run)
     st.subheader("The queue", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         titles = {route: title for route, title in _LISTS.items() if result.counts[route]}
@@ -65,7 +65,7 @@ def review_queue(run: Run) -> None:
                 label_visibility="collapsed",
             )
             if chosen and chosen != (made and made.decision):
-                decide(run.id, item.picture, chosen)
+                decide(workspace(), run.id, item.picture, chosen)
                 st.rerun()
             if made:
                 st.caption(plain(f"Decided by {made.who}"))
@@ -76,7 +76,7 @@ def review_queue(run: Run) -> None:
 @st.dialog("A closer look", width="large")
 def _closer(run: Run, item: Flagged, classes: list[str]) -> None:
     left, right = st.columns(2, gap="medium")
-    if picture := pictures_of(run, size=_LARGE)(View(item.picture)):
+    if picture := pictures_of(workspace(), run, size=_LARGE)(View(item.picture)):
         left.image(picture.jpeg, plain(picture.file), width="stretch")
     with right:
         st.markdown(f"**{plain(REASONS[item.reason])}**")

@@ -6,17 +6,18 @@ from textwrap import shorten
 import pandas as pd
 import streamlit as st
 
-from core.errors import InputError
-from core.images.assembly import Reading, Source, assemble, column_mapping
-from core.images.columns import IGNORED, attribute_name, is_score
-from core.images.dates import AmbiguousDatesError
-from core.images.imageset import ImageSet
-from core.images.patterns import USUAL_PATTERNS
-from core.report.blocks import Table
-from core.wording import column_name, count
-from core.workflows.sets import StoredSet, change_reading, source_of
+from shiftwatch.core.cases.columns import IGNORED, attribute_name, is_score
+from shiftwatch.core.cases.image_set import ImageSet
+from shiftwatch.core.errors import InputError
+from shiftwatch.core.intake.assembly import Reading, Source, assemble, column_mapping
+from shiftwatch.core.intake.paths import USUAL_PATTERNS
+from shiftwatch.core.intake.tables.dates import AmbiguousDatesError
+from shiftwatch.core.render.blocks import Table
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.wording import column_name, count
 
 from .blocks import Painter
+from .session import stored_sets
 from .text import plain
 
 _MEANINGS = {
@@ -39,7 +40,7 @@ _GIVEN, _PATTERN, _EACH = (
 
 
 def reading_form(stored: StoredSet) -> None:
-    source = source_of(stored)
+    source = stored_sets().source(stored)
     reading = _patients(stored)
     preview = st.container()
     if source.cells is not None:
@@ -55,7 +56,7 @@ def reading_form(stored: StoredSet) -> None:
         reading.columns != stored.reading.columns
         and st.button("Save", key="save columns", type="primary", disabled=not changed)
     ):
-        change_reading(stored, reading)
+        stored_sets().change_reading(stored, reading)
         st.rerun()
 
 

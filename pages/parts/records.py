@@ -4,19 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from core.plans import Finding
-from core.report.blocks import Table
-from core.report.common import moment
-from core.report.trail import what_changed
-from core.verdicts import Level
-from core.workflows.custody import read_trail, verify
-from core.workflows.history import issued_pdf
-from core.workflows.periodic import Issued
+from shiftwatch.core.history.changes import what_changed
+from shiftwatch.core.render.blocks import Table
+from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.reports import Issued, issued_pdf
+from shiftwatch.core.store.verification import verify
+from shiftwatch.core.surveillance.finding import Finding
+from shiftwatch.core.verdicts import Level
 
 from .blocks import Painter, badge
 from .downloads import pdf_button
 from .paging import page_of
 from .screens import link
+from .session import workspace
 from .text import plain
 
 
@@ -38,7 +38,9 @@ def report_rows(reports: list[Issued]) -> None:
         what.markdown(plain(report.title))
         with button:
             pdf_button(
-                "Download report", partial(issued_pdf, report.id), f"shiftwatch-report-{report.id}.pdf"
+                "Download report",
+                partial(issued_pdf, workspace(), report.id),
+                f"shiftwatch-report-{report.id}.pdf",
             )
 
 
@@ -50,7 +52,7 @@ def audit_trail() -> None:
         "that PDF was rewritten.",
     )
     if right.button("Verify the trail", width="stretch"):
-        found = verify(anchor or None)
+        found = verify(workspace(), anchor or None)
         if found.problems:
             st.error(
                 plain("\n".join(["The records are not intact.", *found.problems[:10]])),
@@ -61,7 +63,7 @@ def audit_trail() -> None:
             st.success(text, icon=":material/check_circle:")
         for limit in found.limits:
             st.caption(plain(limit))
-    entries = read_trail()[::-1]
+    entries = workspace().trail()[::-1]
     rows = [
         [
             str(entry.number),

@@ -1,21 +1,26 @@
 """A recorded run on the screen, with its downloads."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
-from core.images.display import DEFAULT_OPACITY
-from core.report.common import moment
-from core.report.kinds import KINDS, document_of
-from core.runs import Run
-from core.verdicts import with_level
-from core.workflows.history import pictures_of, run_csv, run_pdf
+from shiftwatch.core.cases.thumbnails import DEFAULT_OPACITY
+from shiftwatch.core.checks.attention.check import ATTENTION
+from shiftwatch.core.checks.triage.check import TRIAGE
+from shiftwatch.core.history.exports import run_csv, run_pdf
+from shiftwatch.core.history.kinds import KINDS, document_of
+from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.run import Run
+from shiftwatch.core.verdicts import with_level
 
 from .blocks import Painter, badge
 from .downloads import csv_button, pdf_button
 from .paging import page_of
 from .queue import review_queue
 from .screens import link
+from .session import workspace
 from .text import plain
 
 
@@ -23,7 +28,7 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
     """`inset` draws the screen's own controls after the first section."""
     document = document_of(run)
     verdict, first, *rest = document.sections
-    st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}. {run.standing}"))
+    st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}. {run.scope}"))
     Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
@@ -34,16 +39,20 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
         )
         with buttons:
             if KINDS[run.kind].rows:
-                csv_button("Download CSV", lambda: run_csv(run), f"shiftwatch-{run.id}.csv")
+                csv_button("Download CSV", partial(run_csv, workspace(), run), f"shiftwatch-{run.id}.csv")
             pdf_button(
-                "Download PDF", lambda: run_pdf(run, with_images=with_images), f"shiftwatch-{run.id}.pdf"
+                "Download PDF",
+                partial(run_pdf, workspace(), run, with_images=with_images),
+                f"shiftwatch-{run.id}.pdf",
             )
         opacity = (
-            st.slider("Opacity", 0.0, 1.0, DEFAULT_OPACITY, 0.1, width=240) if run.kind == "attention" else 0
+            st.slider("Opacity", 0.0, 1.0, DEFAULT_OPACITY, 0.1, width=240)
+            if run.kind == ATTENTION.name
+            else 0
         )
-    painter = Painter(run.id, pictures_of(run, opacity))
+    painter = Painter(run.id, pictures_of(workspace(), run, opacity))
     painter.sections([first])
-    if run.kind == "triage":
+    if run.kind == TRIAGE.name:
         review_queue(run)
     if inset:
         inset()

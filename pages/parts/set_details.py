@@ -2,30 +2,23 @@
 
 import streamlit as st
 
-from core.images.columns import attribute_columns
-from core.images.display import thumbnail
-from core.images.export import to_csv
-from core.images.groups import groups_of
-from core.images.imageset import ImageSet
-from core.parallel import in_order
-from core.report.accounts import details
-from core.wording import capitalised, count, listing, spoken
-from core.workflows.plans import plans_resting_on
-from core.workflows.sets import (
-    StoredSet,
-    delete_set,
-    make_subset,
-    open_set,
-    rename_set,
-    subset_name,
-    subsets_of,
-)
+from shiftwatch.core.cases.columns import attribute_columns
+from shiftwatch.core.cases.groups import groups_of, subset_name
+from shiftwatch.core.cases.image_set import ImageSet
+from shiftwatch.core.cases.thumbnails import thumbnail
+from shiftwatch.core.parallel import in_order
+from shiftwatch.core.render.accounts import details
+from shiftwatch.core.render.csv_export import to_csv
+from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.surveillance.plans import plans_resting_on
+from shiftwatch.core.wording import capitalised, count, listing, spoken
 
 from .blocks import Painter, image_grid
 from .choices import welcome
 from .downloads import csv_button
 from .paging import page_of
 from .screens import link
+from .session import stored_sets, workspace
 from .text import plain
 
 _MOST_GROUPS_TO_FILTER = 300
@@ -33,7 +26,7 @@ _MOST_GROUPS_TO_FILTER = 300
 
 def announce(stored: StoredSet, sets: list[StoredSet]) -> None:
     """That the set is ready, and what comes next."""
-    text = f"'{stored.name}' is ready: {open_set(stored).describe()}."
+    text = f"'{stored.name}' is ready: {stored_sets().open(stored).describe()}."
     if len(sets) < 2:
         text += " Next, add a set to compare with it, or make two subsets of it below."
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -70,14 +63,14 @@ def subset_form(stored: StoredSet, images: ImageSet) -> None:
         groups = list(groups_of(images.table[column]).cat.categories)[:_MOST_GROUPS_TO_FILTER]
         if wanted := st.multiselect(plain(title(column)), groups, key=f"{stored.id} wants {column}"):
             where[column] = wanted
-    suggested = subset_name(stored, where)
+    suggested = subset_name(stored.name, images.table, where)
     name = st.text_input(
         "Name of the subset", placeholder=suggested if where else "", key=f"subset {stored.id}"
     )
     if where:
         st.caption(f"It will hold {images.where(where).describe()}.")
     if st.button("Make subset", type="primary", disabled=not where):
-        made = make_subset(stored, name.strip() or suggested, where)
+        made = stored_sets().make_subset(stored, name.strip() or suggested, where)
         welcome(made)
         st.query_params["set"] = made.id
         st.rerun()
@@ -87,19 +80,19 @@ def manage(stored: StoredSet) -> None:
     with st.form(f"rename {stored.id}", border=False):
         name = st.text_input("New name", stored.name)
         if st.form_submit_button("Rename"):
-            rename_set(stored, name)
+            stored_sets().rename(stored, name)
             st.rerun()
     st.divider()
-    subsets = len(subsets_of(stored))
+    subsets = len(stored_sets().subsets_of(stored))
     st.markdown(
         "Deleting removes the workspace's copies, rows and features of this set"
         + (f", and its {count(subsets, 'subset')}" if subsets else "")
         + ". Your own folder is never touched, and past runs still open."
     )
-    if plans := plans_resting_on(stored):
+    if plans := plans_resting_on(workspace(), stored):
         text = f"It is the reference of {listing(repr(plan.name) for plan in plans)}. A plan takes no batch without it."
         st.warning(plain(text), icon=":material/warning:")
     sure = st.checkbox("I want to delete this set", key=f"sure {stored.id}")
     if st.button("Delete set", disabled=not sure, icon=":material/delete:"):
-        delete_set(stored)
+        stored_sets().delete(stored)
         st.rerun()

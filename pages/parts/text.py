@@ -2,7 +2,7 @@
 
 import re
 
-from core.wording import without_controls
+from shiftwatch.core.wording import without_controls
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Shortcodes, links and arrows are recognised after escapes are undone, so an invisible joiner breaks them.

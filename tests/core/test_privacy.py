@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin
 from pydicom import Dataset
 
 from shiftwatch.core import cli
-from shiftwatch.core.privacy import private_rows
+from shiftwatch.core.cases.privacy import private_rows
 from tests.builders import dicom, everything_in, noise, pdf_text, save
 from tests.core.networks.test_models import write_onnx
 

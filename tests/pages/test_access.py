@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from shiftwatch.core import InputError
-from shiftwatch.core.access import access_for
-from shiftwatch.core.workflows.custody import read_trail
+from shiftwatch.core.access.settings import access_for
 from tests.builders import folder_of, shiftwatch
 from tests.pages.provider import Provider, new_key
 

@@ -8,10 +8,11 @@ import pytest
 from safetensors.torch import save_file
 
 from shiftwatch.core import InputError, open_images, progress
-from shiftwatch.core.images.corruptions import Corruption
+from shiftwatch.core.cases.pixels.corruptions import Corruption
 from shiftwatch.core.networks import cluster as cluster_module
 from shiftwatch.core.networks.cluster import ClusterEncoder
-from shiftwatch.core.networks.encoder import default_encoder, local_encoder
+from shiftwatch.core.networks.default_encoder import default_encoder
+from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.weights import read_state, weights_file
 from tests.builders import folder_of, free_port, shiftwatch

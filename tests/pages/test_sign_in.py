@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from shiftwatch.core import InputError
-from shiftwatch.core.access import access_for
+from shiftwatch.core.access.settings import access_for
 from tests.pages.provider import Provider
 
 URL = "http://127.0.0.1"
@@ -28,7 +28,8 @@ def provider():
 
 @pytest.fixture
 def sign_in(provider, monkeypatch):
-    from pages.parts.guard import Guard, access_for
+    from shiftwatch.core.access.guard import Guard
+    from shiftwatch.core.access.settings import access_for
 
     def sign_in(claims, user_info=None, **settings):
         """The name that the dashboard is given, or None after a refusal."""

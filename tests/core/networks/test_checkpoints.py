@@ -14,12 +14,12 @@ from safetensors.torch import save_file
 from torch import nn
 
 from shiftwatch.core import InputError, open_images, open_model
+from shiftwatch.core.checks.attention.maps import map_of
+from shiftwatch.core.cli.models import add_model
 from shiftwatch.core.networks.device import device_name
 from shiftwatch.core.networks.features import cache_keys, computed_once
 from shiftwatch.core.networks.model_settings import IMAGENET_MEAN, IMAGENET_STD, ModelSettings
 from shiftwatch.core.networks.models import model_from
-from shiftwatch.core.workflows.maps import map_of
-from shiftwatch.core.workflows.models import MODELS, add_model, load_model
 from tests.builders import noise, save, shiftwatch
 
 SIZE = 80

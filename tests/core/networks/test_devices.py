@@ -8,15 +8,15 @@ import torch
 from PIL import ExifTags, Image
 
 from shiftwatch.core import open_images
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.images.original import Original
-from shiftwatch.core.images.synthetic_fundus import Eye, photograph
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.cases.pixels.original import Original
+from shiftwatch.core.checks.shift.run import compare_sets
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.example.fundus import Eye, photograph
 from shiftwatch.core.networks.batch import Batch
 from shiftwatch.core.networks.device import array, device
 from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.features import encode
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.workflows.compare import compare_sets
 from tests.builders import save
 
 

@@ -10,11 +10,11 @@ import torch
 from safetensors.torch import save_file
 
 from shiftwatch.core import InputError, open_images
-from shiftwatch.core.images import original, recent
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.images.decode import decode
-from shiftwatch.core.images.original import Original
-from shiftwatch.core.images.prepare import network_input
+from shiftwatch.core.cases.network_input import network_input
+from shiftwatch.core.cases.pixels import original, recent
+from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.cases.pixels.decode import decode
+from shiftwatch.core.cases.pixels.original import Original
 from shiftwatch.core.networks.batch import Batch
 from shiftwatch.core.networks.device import array, tensor
 from shiftwatch.core.networks.encoder import LocalEncoder

@@ -13,18 +13,16 @@ from safetensors.torch import save_file
 from torch import nn
 
 from shiftwatch.core import InputError, open_images, open_model, shift_test, train_stand_in
-from shiftwatch.core.images.assembly import Reading
-from shiftwatch.core.images.display import with_heat
-from shiftwatch.core.networks.attention import activation_map
+from shiftwatch.core.cases.thumbnails import with_heat
+from shiftwatch.core.checks.attention.activation import activation_map
+from shiftwatch.core.checks.attention.maps import map_of
+from shiftwatch.core.checks.attention.result import CAM_METHODS
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.history.exports import run_pdf
+from shiftwatch.core.intake.assembly import Reading
 from shiftwatch.core.networks.model_settings import ModelSettings
 from shiftwatch.core.networks.models import Model
-from shiftwatch.core.shift.result import Settings
-from shiftwatch.core.views import CAM_METHODS
-from shiftwatch.core.workflows.adding import add_path
-from shiftwatch.core.workflows.history import run_pdf
-from shiftwatch.core.workflows.maps import map_of
-from shiftwatch.core.workflows.models import add_stand_in, load_model
-from shiftwatch.core.workflows.shift import run_shift_test
+from shiftwatch.core.store.adding import add_path
 from tests.builders import folder_of, pdf_text, save, shiftwatch
 
 UNIT = {"mean": (0.0,) * 3, "std": (1.0,) * 3}

@@ -4,8 +4,8 @@ import torch
 from PIL import Image
 
 from shiftwatch.core import open_images
-from shiftwatch.core.images.corruptions import Corruption
-from shiftwatch.core.images.prepare import network_input
+from shiftwatch.core.cases.network_input import network_input
+from shiftwatch.core.cases.pixels.corruptions import Corruption
 from shiftwatch.core.networks.properties import MEASURED, measure
 
 

@@ -1,0 +1,14 @@
+from .cases.image_set import ImageSet as ImageSet
+from .checks.robustness.csg import csg as csg
+from .checks.shift.result import ShiftResult as ShiftResult
+from .checks.shift.run import shift_test as shift_test
+from .checks.subgroups.run import subgroup_performance as subgroup_performance
+from .checks.triage.detector import fit_triage as fit_triage
+from .checks.triage.detector import load_triage as load_triage
+from .checks.triage.dirichlet import dirichlet_mutual_information as dirichlet_mutual_information
+from .errors import InputError as InputError
+from .errors import TemporaryError as TemporaryError
+from .intake.opening import open_images as open_images
+from .networks.models import open_model as open_model
+from .networks.stand_in import train_stand_in as train_stand_in
+from .surveillance.watching import watch as watch

@@ -1,0 +1,1 @@
+"""What a set is: cases, patients, attributes, results, labels, and pixels on demand."""

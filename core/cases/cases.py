@@ -1,0 +1,146 @@
+"""A table of cases. It needs no images; `ImageSet` adds them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..files import digest_of
+from ..home import Home
+from ..wording import column_name, count, listing
+from .accounting import Accounting, Fate, skipped_frame
+from .groups import case_names, patients_or_cases, private_groups, rows_where
+from .label_words import tidied
+from .privacy import private_rows
+from .values import read_attribute
+
+PATIENT_CHOICES = (
+    "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
+    "state that each image is a different patient (--one-per-patient). In the dashboard, these choices "
+    "are under Image sets."
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cases:
+    name: str
+    home: Home = field(repr=False)
+    """Whose key and cache it uses."""
+    table: pd.DataFrame = field(repr=False)
+    """A row a case: file or case, patient, then the user's columns."""
+    records: pd.DataFrame = field(repr=False)
+    """Row for row with `table`: the row in the user's table, and all else that is known but is no attribute."""
+    skipped: pd.DataFrame = field(default_factory=lambda: skipped_frame([]), repr=False)
+    """A row for each file or table row that is not in the set: file, reason, kind."""
+    skipped_rows: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    """What the table says of skipped files, by file, so that a subset knows its own losses."""
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    """The user's table as text, by row number."""
+    patient_rule: str = ""
+    """How patients were told apart, in words that hold no identifier."""
+    notices: tuple[str, ...] = field(default=(), repr=False)
+    """Things to check. They may name files, so they stay out of the history."""
+    system_files: int = 0
+    synthetic: bool = False
+    model: dict[str, str] = field(default_factory=dict, repr=False)
+    """Where the score columns came from, if not from the user's table."""
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """A mask of the cases that have a true label."""
+        return self.labels.notna().to_numpy()
+
+    @property
+    def labels(self) -> pd.Series:
+        """One spelling a class, and missing where unknown. `table` keeps them as they were written."""
+        return tidied(self.table.get("label", pd.Series(np.nan, index=self.table.index)))
+
+    def is_private(self, column: str) -> np.ndarray:
+        """A mask of the cases whose group in this column may not be printed or recorded."""
+        if column == "label":
+            return private_rows(self.labels, patients_or_cases(self.table))
+        return private_groups(self.table, column)
+
+    def without_rare_labels(self) -> Self:
+        """With the tidied labels, less those that could point at a patient, as free text does."""
+        if "label" not in self.table:
+            return self
+        return replace(self, table=self.table.assign(label=self.labels.mask(self.is_private("label"))))
+
+    def select(self, rows: Sequence[int] | np.ndarray | pd.Series | pd.Index) -> Self:
+        """The cases at these row positions, or where this mask is true."""
+        positions = np.asarray(rows)
+        positions = positions if positions.dtype == bool else positions.astype(np.intp)
+        return replace(
+            self,
+            table=self.table.iloc[positions].reset_index(drop=True),
+            records=self.records.iloc[positions].reset_index(drop=True),
+            skipped=skipped_frame([]),
+            system_files=0,
+        )
+
+    def where(self, conditions: Mapping[str, Sequence[str]]) -> Self:
+        """The cases that are, for every column, in one of the groups named: {"site": ["North"]}."""
+        try:
+            table, rows = self.table, rows_where(self.table, conditions)
+        except InputError:
+            # A stored subset may rest on a column that has since been given another meaning, or none.
+            table = self._with_cells(conditions)
+            rows = rows_where(table, conditions)
+        chosen = self.select(rows)
+        lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=table)]
+        return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
+
+    def _with_cells(self, names: Iterable[str]) -> pd.DataFrame:
+        """The table, and those of these columns that only the user's own table has, as plain attributes."""
+        headers = {column_name(header): header for header in self.cells}
+        rows = self.cells.reindex(self.records["table_row"]).fillna("").set_axis(self.table.index)
+        wanted = [name for name in names if name in headers and name not in self.table]
+        return self.table.assign(**{name: read_attribute(name, rows[headers[name]])[0] for name in wanted})
+
+    def share_of_patients(self, conditions: Mapping[str, Sequence[str]]) -> float:
+        """Who meet the conditions of `where`. A patient counts for the share of their images that do."""
+        return float(pd.Series(rows_where(self.table, conditions)).groupby(self.patient_keys()).mean().mean())
+
+    def patient_keys(self) -> np.ndarray:
+        """Each image's patient as a pseudonym. Refuses to guess where one is unknown."""
+        unknown = self.table["patient"].isna()
+        if unknown.any():
+            which = "any image" if unknown.all() else listing(case_names(self.table)[unknown])
+            raise InputError(
+                f"'{self.name}' does not give the patient for {which}. Images of one patient look alike, "
+                f"and treating them as independent causes false alarms. {PATIENT_CHOICES}"
+            )
+        codes, names = pd.factorize(self.table["patient"].astype(str))
+        return np.array(self.home.pseudonyms(names), dtype=object)[codes]
+
+    def accounting(self) -> Accounting:
+        # A reason opens with its cause. What follows may quote the file.
+        causes = self.skipped["reason"][self.skipped["kind"] == Fate.UNREADABLE].str.extract(r"^([^.:(]+)")[0]
+        kinds, unreadable = (
+            {str(name).strip(): int(number) for name, number in each.value_counts().sort_index().items()}
+            for each in (self.skipped["kind"], causes)
+        )
+        patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
+        return Accounting(len(self), patients, kinds, self.system_files, unreadable)
+
+    @property
+    def recorded_name(self) -> str:
+        """For any text that the history keeps."""
+        return self.accounting().recorded(self.name)
+
+    def describe(self) -> str:
+        patients = self.accounting().patients
+        return count(len(self), "image") + (f" of {count(patients, 'patient')}" if patients else "")
+
+    @property
+    def table_fingerprint(self) -> str:
+        """The same for the same rows. It follows today's reading, so no record may rest on it."""
+        table = self.table.assign(file=self.records["picture"]) if "picture" in self.records else self.table
+        return digest_of("\n".join(sorted(table.astype(str).to_csv(index=False).splitlines())).encode())

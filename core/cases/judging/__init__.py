@@ -1,0 +1,1 @@
+"""From labels and a model's outputs to right and wrong answers."""

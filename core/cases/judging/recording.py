@@ -1,0 +1,92 @@
+"""A set's right and wrong answers, and what of its labels may be recorded."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+
+from ...home import is_pseudonym
+from ...wording import class_key, group_name, listing
+from ..cases import Cases
+from ..columns import score_columns
+from ..groups import patients_or_cases
+from ..label_words import conditions_in, is_common_word
+from ..outputs import table_outputs
+from ..privacy import WITHHELD, private_rows
+from .answers import Answers, answers_of
+from .task import LabelValue, Meaning, Task
+
+
+def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers | str:
+    """Its answers, or else what it lacks. Only the images that have a label need a score."""
+    if not cases.labelled.any():
+        return "true labels"
+    if not score_columns(cases.table):
+        return "model outputs"
+    outputs = table_outputs(cases, needed=cases.labelled).required()
+    usual = reference.table["label"] if reference and reference.labelled.any() else None
+    answers = answers_of(cases.table["label"], outputs, recalled(task, cases, reference), usual)
+    return answers if len(answers.rows) else "true labels"
+
+
+def _conditions(cases: Cases) -> pd.Series:
+    """A row for each thing that a label says, under the position of its image."""
+    cells = cases.table.get("label", pd.Series(dtype="str")).dropna().map(group_name)
+    return cells.map(conditions_in(cells.unique())).explode()
+
+
+def _public_keys(cases: Cases) -> set[str]:
+    """The labels that enough patients share for them to name nobody, and the classes of the model."""
+    written = _conditions(cases)
+    keys = written.map({name: class_key(name) for name in written.unique()})
+    public = keys[~private_rows(keys, patients_or_cases(cases.table)[keys.index])]
+    return {*public, *(name.removeprefix("score_") for name in score_columns(cases.table))}
+
+
+def recorded_values(cases: Cases, answers: Answers) -> list[LabelValue]:
+    """With the labels that could point at a patient pooled."""
+    public, counts = _public_keys(cases), Counter[tuple[str, Meaning]]()
+    for value in answers.values:
+        key = class_key(value.name)
+        counts[value.name if key in public or is_common_word(key) else WITHHELD, value.meaning] += (
+            value.images
+        )
+    return [LabelValue(name, number, meaning) for (name, meaning), number in counts.items()]
+
+
+def description_of(cases: Cases, answers: Answers) -> str:
+    names = sorted(f"'{v.name}'" for v in recorded_values(cases, answers) if v.meaning is Meaning.POSITIVE)
+    if answers.positive is None:
+        return answers.rule
+    if not names:
+        return f"No image here has a positive label. {answers.rule}"
+    either = " or ".join(listing(names, most=12).rsplit(" and ", 1))
+    return f"An image is positive if its label says {either}. {answers.rule}"
+
+
+def _with_names(task: Task, renamed: dict[str, str]) -> Task:
+    lists = {
+        kind: [renamed.get(name, name) for name in getattr(task, kind)]
+        for kind in ("positive", "negative", "unknown")
+    }
+    return replace(task, **lists)  # type: ignore[arg-type]
+
+
+def for_the_record(task: Task, reference: Cases) -> Task:
+    """With a pseudonym for each label that could point at a patient. A plan's terms can never be deleted."""
+    public = _public_keys(reference)
+    keys = {name: class_key(name) for name in (*task.positive, *task.negative, *task.unknown)}
+    rare = {
+        name: key
+        for name, key in keys.items()
+        if key not in public and not is_common_word(key) and not is_pseudonym(name)
+    }
+    return _with_names(task, dict(zip(rare, reference.home.pseudonyms(rare.values()), strict=True)))
+
+
+def recalled(task: Task, cases: Cases, *others: Cases | None) -> Task:
+    """Undoes `for_the_record`, for the labels that these sets have."""
+    if not any(map(is_pseudonym, (*task.positive, *task.negative, *task.unknown))):
+        return task
+    names = [name for each in (cases, *others) if each for name in _conditions(each).unique()]
+    return _with_names(task, dict(zip(cases.home.pseudonyms(map(class_key, names)), names, strict=True)))

@@ -1,0 +1,1 @@
+"""Questions that are run once and recorded. Each has a folder; `contract` says what it must provide."""

@@ -1,0 +1,91 @@
+"""What a check must provide.
+
+A check is a folder with `check.py`, which describes it, and `run.py`, whose function `run(inputs, options)` returns its
+result. The description, the options and the result import no torch, so that lists and old runs open at once.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import msgspec
+
+from ..cases.image_set import ImageSet, decoded_alike
+from ..files import new_id, now
+from ..render.blocks import Banner, Section
+from ..store.run import Request, Run, SetSummary
+from ..store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..networks.models import Model
+
+Options = TypeVar("Options")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunKind(Generic[Result]):
+    """How a recorded result is drawn."""
+
+    name: str
+    """As the history stores it."""
+    title: str
+    result: type[Result]
+    """A frozen dataclass of plain values, with a field `versions`."""
+    banner: Callable[[Result], Banner]
+    sections: Callable[[Result], list[Section]]
+    rows: Callable[[Result], list[Any]] | None = None
+    """The result as a table to export: dataclasses or dictionaries."""
+
+    def result_of(self, run: Run) -> Result:
+        return msgspec.json.decode(run.result, type=self.result)
+
+    def new_run(self, title: str, sets: list[SetSummary], result: Result, plan: str | None = None) -> Run:
+        banner, encoded = self.banner(result), msgspec.json.encode(result).decode()
+        return Run(new_id(), self.name, now(), title, banner.level, banner.headline, sets, plan, encoded)
+
+
+@dataclass(frozen=True)
+class Screen:
+    name: str
+    """Of its file in pages/."""
+    title: str
+    icon: str
+    listed: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(RunKind[Result], Generic[Options, Result]):
+    folder: str | None
+    """The `__package__` of its folder."""
+    options: type[Options]
+    """A frozen dataclass of plain values."""
+    run_title: Callable[[Options, list[str]], str]
+    """From the options and the names of the sets."""
+    screen: Screen
+    purpose: str
+    """What it finds out. It finishes the sentence "Press Run to learn"."""
+
+    def run(self, inputs: "Inputs", options: Options) -> Result:
+        return import_module(".run", self.folder).run(inputs, options)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the runner opened for a check."""
+
+    workspace: Workspace
+    request: Request
+    sets: dict[str, ImageSet]
+    """By role, the reference first."""
+    model: "Model | None"
+
+    def scored(self, *roles: str) -> list[ImageSet]:
+        """These sets with the model's outputs; without a model, with those of their tables."""
+        return scored_alike(self.model, [self.sets[role] for role in roles])
+
+
+def scored_alike(model: "Model | None", sets: Sequence[ImageSet]) -> list[ImageSet]:
+    """Sets that are compared are decoded alike first, or their scores would differ by their file formats."""
+    return list(map(model.score, decoded_alike(*sets)) if model else sets)

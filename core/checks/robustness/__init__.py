@@ -1,0 +1,1 @@
+"""How far do corruptions, or a deployment, move each class?"""

@@ -1,0 +1,28 @@
+"""A robustness study. In a deployment study two sets are compared; otherwise each gets a panel of its own."""
+
+from dataclasses import replace
+
+from ...networks.default_encoder import default_encoder
+from ..contract import Inputs
+from ..samples import versions
+from .result import RobustnessOptions, RobustnessResult
+from .study import Study
+
+
+def run(inputs: Inputs, options: RobustnessOptions) -> RobustnessResult:
+    study, sets = Study(options, inputs.model), inputs.sets.values()
+    provenance = versions(default_encoder() if options.features == "encoder" else None)
+    provenance |= inputs.model.provenance() if inputs.model else {}
+    result = RobustnessResult(
+        options.study,
+        options.features,
+        options.balanced,
+        options.seed,
+        notes=study.notes,
+        versions=provenance,
+    )
+    if options.study == "deployment":
+        return replace(result, panels=[study.against_deployment(*sets)])
+    if options.study == "overlap":
+        return replace(result, overlaps=list(map(study.overlap, sets)))
+    return replace(result, panels=list(map(study.against_corruptions, sets)))

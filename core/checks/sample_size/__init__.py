@@ -1,0 +1,1 @@
+"""How many patients does it take to detect a shift?"""

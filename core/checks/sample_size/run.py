@@ -1,0 +1,175 @@
+"""The sample-size planner on image sets. Stores nothing but the feature cache."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...cases.groups import names_private_group, rows_where
+from ...cases.image_set import ImageSet, decoded_alike
+from ...cases.outputs import shared_outputs
+from ...errors import InputError
+from ...networks.default_encoder import default_encoder
+from ...networks.model_settings import NETWORKS
+from ...networks.models import Model
+from ...stats.sample import PixelLoader, Sample, joined
+from ...wording import listing, spoken
+from ..contract import Inputs, scored_alike
+from ..samples import pixel_loader, sample_of, versions
+from ..shift.catalogue import METHODS
+from ..shift.faults import with_faults
+from ..shift.settings import Settings
+from .detection import detection_rate, size_for
+from .draws import Population
+from .result import OTHER_ROLE, TARGET, Curve, PlannedShift, PowerResult, Rate, SampleSizeOptions
+
+_MOST_REFERENCE_PATIENTS = 500
+
+
+def run(inputs: Inputs, options: SampleSizeOptions) -> PowerResult:
+    return plan_sizes(inputs.sets["reference"], options, inputs.sets.get(OTHER_ROLE), inputs.model)
+
+
+def plan_sizes(
+    reference: ImageSet, options: SampleSizeOptions, other: ImageSet | None = None, model: Model | None = None
+) -> PowerResult:
+    """Detection rates from repeated draws of disjoint patients out of the reference."""
+    shift, tests, repeats = options.shift, options.tests, options.repeats
+    if sum([bool(shift.subgroup), shift.corruption is not None, other is not None]) != 1:
+        raise InputError("Plan for one kind of shift: a subgroup, a corruption, or another set mixed in.")
+    for column, groups in shift.subgroup.items():
+        if names_private_group(reference.table, column, groups):
+            raise InputError(
+                f"That group of {spoken(column)} could point at a patient of '{reference.name}', and has too few to "
+                "simulate. Choose a larger group, or another column."
+            )
+    encoder, first = default_encoder(), tests[0]
+    second = reference.with_corruption(shift.corruption) if shift.corruption else other
+    sets = decoded_alike(*(each.prepared_as(first) for each in (reference, second) if each is not None))
+    patients = np.concatenate([images.patient_keys() for images in sets])
+    outputs, notes = _outputs(scored_alike(model, sets), shift, model)
+    own, *others = (
+        sample_of(images, encoder, outputs=each) for images, each in zip(sets, outputs, strict=True)
+    )
+    if any(METHODS[test.method].needs_faults for test in tests):
+        own = with_faults(own, sets[0], encoder)
+    pool = joined(own, *others)
+    usual = np.arange(len(pool)) < len(reference)
+    affected = rows_where(reference.table, shift.subgroup) if shift.subgroup else ~usual
+    population = Population(patients, usual, affected, 0)
+    needy = listing(
+        {METHODS[test.method].short_title for test in tests if METHODS[test.method].needs_outputs}
+    )
+    if needy and not len(pool.outputs.columns):
+        notes.append(f"{needy} is left out, as it needs the model's outputs for every simulated image.")
+        if not (tests := [test for test in tests if not METHODS[test.method].needs_outputs]):
+            raise InputError(
+                f"{needy} needs the model's outputs for every simulated image. Choose a model, or another test."
+            )
+    simulation = _Simulation(
+        pool,
+        min(len(set(patients[usual])) // 2, _MOST_REFERENCE_PATIENTS),
+        repeats,
+        pixel_loader(*sets),
+    )
+    curves, false_alarms = [], {}
+    for test in tests:
+        test = replace(test, permutations=test.permutations or max(199, round(10 / test.alpha) - 1))
+        training = sorted(options.training_sizes) if METHODS[test.method].trains else []
+        for title, share in _strengths(shift, other, population.usual_share).items():
+            curves.append(
+                simulation.curve(
+                    replace(population, share=share), test, title, sorted(options.sizes), training
+                )
+            )
+        null = replace(population, affected=np.zeros_like(usual))
+        if tried := curves[-1].by_test_size:
+            middle = tried[len(tried) // 2]
+            if rate := simulation.rate(null, test, middle.patients, middle.training_patients):
+                false_alarms[_title(test)] = rate
+    provenance = versions(encoder) | (model.provenance() if model else {})
+    return PowerResult(
+        curves,
+        false_alarms,
+        simulation.reference_patients,
+        repeats,
+        first.alpha,
+        first.seed,
+        notes,
+        provenance,
+    )
+
+
+def _strengths(shift: PlannedShift, other: ImageSet | None, usual_share: float) -> dict[str, float]:
+    """Each curve's title and share."""
+    what = listing(f"{spoken(column)} '{' or '.join(groups)}'" for column, groups in shift.subgroup.items())
+    if other is not None:
+        what = f"images from {other.recorded_name}"
+    elif shift.corruption:
+        what = shift.corruption.title.lower()
+    before = f", from {usual_share:.0%} in the reference" if shift.subgroup else ""
+    odds = usual_share / max(1 - usual_share, 1e-9)
+    found = {
+        f"{factor:g} times the odds of {what}": factor * odds / (1 + factor * odds)
+        for factor in shift.factors
+    }
+    shares = shift.shares or (() if found else (1,))
+    return found | {f"{share:.0%} of patients with {what}{before}": share for share in shares}
+
+
+def _outputs(
+    sets: list[ImageSet], shift: PlannedShift, model: Model | None
+) -> tuple[list[pd.DataFrame], list[str]]:
+    if shift.corruption and not model:  # The table's scores are those of the clean images.
+        return [pd.DataFrame()] * len(sets), []
+    return shared_outputs(sets, required=False)
+
+
+def _title(test: Settings) -> str:
+    network = (
+        f", {NETWORKS[test.network]} at {test.resolution or METHODS[test.method].resolution}"
+        if test.network
+        else ""
+    )
+    return METHODS[test.method].short_title + network
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    pool: Sample
+    reference_patients: int
+    repeats: int
+    load: PixelLoader
+
+    def rate(self, population: Population, test: Settings, tested: int, training: int) -> Rate | None:
+        stage = f"{_title(test)}: batches of {tested + training} patients"
+        sizes = self.reference_patients, tested, training
+        return detection_rate(self.pool, population, test, sizes, self.repeats, load=self.load, stage=stage)
+
+    def _until_certain(
+        self, population: Population, test: Settings, designs: list[tuple[int, int]]
+    ) -> list[Rate]:
+        rates: list[Rate] = []
+        for tested, training in designs:
+            if (rates and rates[-1].rate >= 0.98) or not (
+                rate := self.rate(population, test, tested, training)
+            ):
+                break
+            rates.append(rate)
+        return rates
+
+    def curve(
+        self, population: Population, test: Settings, shift: str, sizes: list[int], training_sizes: list[int]
+    ) -> Curve:
+        # As in the paper, each size varies while the other stays fixed.
+        by_training = self._until_certain(
+            population, test, [(sizes[min(2, len(sizes) - 1)], n) for n in training_sizes]
+        )
+        training = (
+            by_training[len(by_training) // 2].training_patients
+            if by_training
+            else min(training_sizes, default=0)
+        )
+        by_test = self._until_certain(population, test, [(n, training) for n in sizes])
+        needed = size_for(TARGET, [rate.patients for rate in by_test], [rate.rate for rate in by_test])
+        return Curve(_title(test), shift, by_test, by_training, needed and needed + training)

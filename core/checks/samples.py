@@ -1,0 +1,54 @@
+"""From image sets to the arrays that the statistics take."""
+
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from ..cases.columns import attribute_columns
+from ..cases.image_set import ImageSet
+from ..cases.network_input import network_input
+from ..networks.encoder import Encoder
+from ..networks.features import encode
+from ..parallel import in_order
+from ..stats.sample import PixelLoader, Sample
+from ..version import VERSION
+
+
+def sample_of(images: ImageSet, encoder: Encoder, *, outputs: pd.DataFrame | None = None) -> Sample:
+    patients = images.patient_keys()
+    features = encode(images, encoder)
+    return Sample(
+        patients,
+        images.records["picture"].to_numpy(object),
+        features.stages,
+        features.properties,
+        images.without_rare_labels().table[attribute_columns(images.table)],
+        pd.DataFrame() if outputs is None else outputs,
+    )
+
+
+def pixel_loader(*sets: ImageSet) -> PixelLoader:
+    places: dict[str, tuple[ImageSet, int]] = {}
+
+    def load(pictures: np.ndarray, size: int) -> np.ndarray:
+        if not places:
+            places.update(
+                {p: (images, row) for images in sets for row, p in enumerate(images.records["picture"])}
+            )
+        return np.stack(list(in_order(lambda p: network_input(*places[p], size), pictures)))
+
+    return load
+
+
+def versions(encoder: Encoder | None = None) -> dict[str, str]:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
+    used = (
+        {
+            "Encoder": encoder.identity.description,
+            "Encoder's weights (SHA-256)": encoder.identity.weights_hash,
+        }
+        if encoder
+        else {}
+    )
+    return {"Shiftwatch": VERSION, **used, "Libraries": libraries}

@@ -1,0 +1,1 @@
+"""Have the images shifted, and what changed?"""

@@ -1,0 +1,1 @@
+"""What changed, once a shift is found."""

@@ -1,0 +1,91 @@
+"""What changed: the likely causes in order, where they are concentrated, and the mix of attributes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....cases.judging.answers import answers_of
+from ....cases.judging.task import Task
+from ....errors import InputError
+from ....stats.pairing import Pair
+from ....stats.probes import fit_probes
+from ..result import Cause, Expectation, Explanation, Mix
+from .causes import attribute_candidates, property_candidates, with_groups
+from .investigation import Candidate, Investigation, TryChange
+from .mix import Bootstrap, Change, changes, expected_accuracy
+from .table_groups import concentration, newcomers
+
+_MOST_CAUSES = 4
+_USUAL_TASK = Task()
+# Noise passes for fine detail, and sharpening amplifies noise.
+_ONE_CHANGE = (("noise", True), ("sharpness", True))
+
+
+def explain(
+    pair: Pair, shifted: bool, rng: np.random.Generator, try_change: TryChange, task: Task = _USUAL_TASK
+) -> Explanation:
+    """Without a shift no cause is named, but the mix of attributes is still reported."""
+    bootstrap = Bootstrap(pair, rng)
+    mixes = changes(pair, fit_probes(pair, pair.even_fold), bootstrap)
+    explanation = Explanation(mix=[change.mix for change in mixes], newcomers=newcomers(pair))
+    if not shifted:
+        return explanation
+    case = Investigation(pair, rng)
+    attributes = attribute_candidates(case, mixes)
+    properties = property_candidates(case, try_change, max((each.strength for each in attributes), default=0))
+    in_images = with_groups(case, properties)
+    ranked = _ranked([*in_images, *attributes])
+    # What the reference taught holds only for images like its own: darker ones would pass for sicker patients.
+    if altered := any(each.cause.kind in ("property", "new group") for each in ranked[:1]):
+        mixes = [replace(change, mix=_withheld(change.mix)) for change in mixes]
+        ranked = _ranked([*in_images, *attribute_candidates(case, mixes)])
+    leading = next((candidate.change for candidate in ranked if candidate.change), None)
+    return replace(
+        explanation,
+        causes=_located(pair, ranked),
+        mix=[change.mix for change in mixes],
+        expectation=_expectation(pair, leading, bootstrap, task) if leading and not altered else None,
+        typical=case.typical_picture(),
+    )
+
+
+def _withheld(mix: Mix) -> Mix:
+    if mix.basis != "estimated":
+        return mix
+    return replace(mix, basis="withheld", deployment=None, low=None, high=None)
+
+
+def _ranked(candidates: list[Candidate]) -> list[Candidate]:
+    ranked = sorted(candidates, key=lambda candidate: -candidate.strength)
+    alike = [
+        each.cause
+        for each in ranked
+        if each.cause.kind == "property" and (each.cause.subject, each.cause.rose) in _ONE_CHANGE
+    ]
+    return [each for each in ranked if each.cause not in alike[1:]][:_MOST_CAUSES]
+
+
+def _located(pair: Pair, ranked: list[Candidate]) -> list[Cause]:
+    return [
+        each.cause if each.affected is None else replace(each.cause, where=concentration(pair, each.affected))
+        for each in ranked
+    ]
+
+
+def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap, task: Task) -> Expectation | None:
+    outputs, attributes = pair.reference_outputs, pair.pooled.attributes
+    if "label" not in attributes or not len(outputs.columns):
+        return None
+    rows = np.flatnonzero(
+        attributes["label"].notna().to_numpy() & ~pair.deployed & np.isfinite(change.target.values)
+    )
+    if len(np.unique(change.target.values[rows])) < 2:
+        return None
+    try:
+        answers = answers_of(attributes["label"].iloc[rows], outputs.iloc[rows], task)
+    except InputError:  # Which labels count as positive is the reviewer's choice, on the Subgroups screen.
+        return None
+    correct = np.full(len(pair.deployed), np.nan)
+    correct[rows[answers.rows]] = answers.correct
+    threshold = None if answers.scores is None else task.threshold or 0.5
+    return replace(expected_accuracy(change, correct, bootstrap), threshold=threshold)

@@ -1,0 +1,88 @@
+"""What the search for causes shares: the pair's permutations, and directions in its whitened features."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from ....networks.device import tensor
+from ....stats.kernels import whitening
+from ....stats.pairing import Pair
+from ....stats.permutation import Permutations, pvalues
+from ..result import Cause
+from .mix import Change
+from .properties import PropertyChange
+
+TryChange = Callable[[np.ndarray, PropertyChange], tuple[np.ndarray, pd.DataFrame]]
+"""The features and properties of these pictures, once the change was made to them."""
+
+_LEVEL = 0.05
+_TRIED_IMAGES = 12
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    cause: Cause
+    strength: float
+    direction: torch.Tensor | None = None
+    change: Change | None = None
+    affected: np.ndarray | None = None
+    """The rows that show it, where images can be told one by one."""
+
+
+class Investigation:
+    def __init__(self, pair: Pair, rng: np.random.Generator) -> None:
+        self.pair, self.rng = pair, rng
+        self.rows = np.flatnonzero(pair.tested)
+        self.permutations = Permutations(pair.shuffles(999, rng), alpha=1)
+        logs = self._logs(pair.pooled.properties)
+        self._log_spread = logs.std(0) + 1e-6
+        self.joint = self._joined(pair.features, pair.pooled.properties)
+        self.joint -= self.joint.mean(0)
+        self.whiten = whitening(self.joint[tensor(self.rows)], floor=0.004)
+        self._whitened = self.whiten(self.joint[tensor(self.rows)])
+
+    @staticmethod
+    def _logs(properties: pd.DataFrame) -> torch.Tensor:
+        return tensor(np.log(properties.drop(columns="size", errors="ignore").to_numpy(float) + 0.01))
+
+    def _joined(self, features: torch.Tensor, properties: pd.DataFrame) -> torch.Tensor:
+        return torch.cat([features, 0.2 * self._logs(properties) / self._log_spread], dim=1)
+
+    def differences(self, values: np.ndarray) -> np.ndarray:
+        return self.permutations.mean_difference(tensor(values[self.rows].astype(float)))
+
+    def share(self, members: np.ndarray) -> tuple[float, float]:
+        """Of the reference's images, then of the deployment's."""
+        return float(members[~self.pair.deployed].mean()), float(members[self.pair.deployed].mean())
+
+    def examples(self, scores: np.ndarray) -> list[str]:
+        rows = np.flatnonzero(self.pair.deployed & np.isfinite(scores))
+        return self.pair.pictures_of(rows[np.argsort(-scores[rows], kind="stable")], _EXAMPLES)
+
+    def typical_picture(self) -> str:
+        """The reference image nearest to the reference's centre."""
+        rows = np.flatnonzero(~self.pair.deployed)
+        own = self.joint[tensor(rows)]
+        return str(self.pair.pooled.pictures[rows[int((own - own.mean(0)).norm(dim=1).argmin())]])
+
+    def direction_of(self, try_change: TryChange, change: PropertyChange) -> torch.Tensor:
+        pair = self.pair
+        rows = np.unique(pair.patient[~pair.deployed], return_index=True)[1][:_TRIED_IMAGES]
+        features, properties = try_change(pair.pooled.pictures[rows], change)
+        after = self._joined(pair.scaling(tensor(features)), properties)
+        before = self._joined(pair.features[tensor(rows)], pair.pooled.properties.iloc[rows])
+        return (after - before).mean(0)
+
+    def match(self, direction: torch.Tensor) -> float:
+        """The shift along this direction, in standard errors, after whitening: a matched filter."""
+        return float(self.permutations.mean_difference(self._whitened @ self.whiten(direction[None]).T)[0, 0])
+
+
+def beyond_chance(statistics: np.ndarray) -> np.ndarray:
+    """For each column, whether the observed value passes the largest of all columns under permutation."""
+    largest = statistics.max(axis=1)
+    return np.array([pvalues(np.r_[observed, largest[1:]])[0] <= _LEVEL for observed in statistics[0]])

@@ -1,0 +1,133 @@
+"""What changed, as ranked sentences with a picture each."""
+
+from ....cases.views import View
+from ....render.blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
+from ....render.charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series
+from ....wording import capitalised, listing, spoken
+from ..result import Cause, Explanation
+from .sentences import about_mix, mix_title, mix_value
+
+_UNKNOWN = {
+    "withheld": "The images themselves have changed, so an estimate from them would mislead.",
+    "hidden": "The images do not reveal that either, so a change there would go unseen.",
+}
+_MEASURES = {
+    "brightness": "Brightness, from 0 to 255",
+    "contrast": "Contrast, in grey levels",
+    "noise": "Noise, in grey levels",
+    "redness": "Red over green",
+    "blueness": "Blue over green",
+    "sharpness": "Sharpness (higher is sharper)",
+    "size": "Average side in pixels",
+}
+
+
+def causes_section(explanation: Explanation) -> Section:
+    blocks: list[Block] = []
+    typical = [View(explanation.typical, "Typical reference")] * bool(explanation.typical)
+    for rank, cause in enumerate(explanation.causes, 1):
+        examples = Gallery("", [*typical, *(View(picture, "Deployment") for picture in cause.examples)])
+        blocks += [
+            Lead(f"{rank}. {cause.sentence}"),
+            *[Text(cause.where)] * bool(cause.where),
+            Beside(_chart(cause), examples),
+        ]
+    if not blocks:
+        blocks.append(
+            Text(
+                "No single property, attribute or group of images accounts for the shift. Start with the "
+                "least typical images."
+            )
+        )
+    causes, new = [*blocks, *_expectation(explanation)], newcomers(explanation)
+    # A new device that took most of the images is the plainest answer there is.
+    leads = any((mix.deployment or 0) > 0.5 for mix in explanation.newcomers)
+    return Section("What changed", [*new, *causes] if leads else [*causes, *new])
+
+
+def newcomers(explanation: Explanation) -> list[Block]:
+    if not explanation.newcomers:
+        return []
+    return [
+        Lead("The deployment table has groups that are new, or were rare in the reference:"),
+        Bullets([about_mix(mix, []) for mix in explanation.newcomers]),
+    ]
+
+
+def _chart(cause: Cause) -> Chart:
+    if cause.bins:
+        series = [
+            Series("Reference", "bars", cause.bins, cause.reference, REFERENCE),
+            Series("Deployment", "bars", cause.bins, cause.deployment, DEPLOYMENT),
+        ]
+        return Chart(
+            "", Axis(_MEASURES[cause.measure]), Axis("Share of images", percent=True), series, low=True
+        )
+    low, high = ([end] for end in cause.interval) if cause.interval else ([], [])
+    series = [
+        Series("", "points", cause.reference, [0], REFERENCE),
+        Series("", "points", cause.deployment, [1], DEPLOYMENT, low, high),
+    ]
+    share = cause.measure == "share"
+    x = Axis(
+        f"Share of {cause.counts}" if share else f"Average {spoken(cause.measure)} over {cause.counts}",
+        percent=share,
+        limits=(-0.03, 1.05) if share else None,
+    )
+    return Chart("", x, Axis(names=["Reference", "Deployment"]), series)
+
+
+def _expectation(explanation: Explanation) -> list[Block]:
+    blocks: list[Block] = []
+    if found := explanation.expectation:
+        column = spoken(found.column)
+        operating = "" if found.threshold is None else f" at a threshold of {found.threshold:g}"
+        blocks.append(
+            Lead(
+                f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} of images "
+                f"(95% interval {found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
+            )
+        )
+        blocks.append(
+            Text(
+                f"This assumes that only the mix of {column} changed, and that the model does as well as "
+                "before within each group."
+            )
+        )
+    estimated = {mix.column for mix in explanation.mix if mix.basis == "estimated"}
+    kinds = {cause.kind == "attribute" for cause in explanation.causes}
+    if len(kinds) > 1 and any(cause.subject in estimated for cause in explanation.causes):
+        blocks.append(
+            Text(
+                "The images themselves have changed too, which can distort every estimate made from them.",
+                quiet=True,
+            )
+        )
+    return blocks
+
+
+def mix_section(explanation: Explanation) -> list[Section]:
+    rows = [
+        [
+            mix_title(mix),
+            capitalised(mix.counts),
+            mix_value(mix, mix.reference),
+            f"{mix_value(mix, mix.deployment)} ({mix_value(mix, mix.low)} to {mix_value(mix, mix.high)})",
+            "Counted" if mix.basis == "counted" else "Estimated from the images",
+        ]
+        for mix in explanation.mix
+        if mix.deployment is not None
+    ]
+    table = Table(["", "Counting", "Reference", "Deployment (95% interval)", "Basis"], rows)
+    blocks: list[Block] = [table, Text("Empty cells of a column are left out.", quiet=True)] if rows else []
+    shown = {mix.column for mix in explanation.mix if mix.deployment is not None}
+    for basis, why in _UNKNOWN.items():
+        columns = dict.fromkeys(
+            m.column for m in explanation.mix if m.basis == basis and m.column not in shown
+        )
+        if columns:
+            shown |= set(columns)
+            blocks.append(
+                Text(f"The deployment table does not give {listing(map(spoken, columns), most=12)}. {why}")
+            )
+    return [Section("The mix of attributes", blocks, technical=True)] if blocks else []

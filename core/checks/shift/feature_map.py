@@ -1,0 +1,67 @@
+"""How far apart two sets are, and which images show it."""
+
+import numpy as np
+import torch
+
+from ...networks.device import array, tensor
+from ...stats.kernels import nearest, principal_components
+from ...stats.pairing import Pair
+from ...stats.probes import centred_within_folds, cross_fitted
+from .result import FeatureMap
+
+_POINTS_A_SIDE = 600
+_EXAMPLES = 6
+_NEIGHBOURS = 4
+_NEIGHBOURS_FROM = 4000
+
+
+def separability(pair: Pair) -> float:
+    """The AUC of a cross-validated linear classifier between the sets, each patient counting once."""
+    patients = np.bincount(pair.deployed, pair.weight)
+    balanced = pair.weight * (patients.min() / patients)[pair.deployed.astype(int)]
+    # It learns from each patient's average, which is a far smaller system to solve, and scores single images.
+    _, first, unit = np.unique(pair.unit, return_index=True, return_inverse=True)
+    averages = pair.features.new_zeros((len(first), pair.features.shape[1]))
+    averages.index_add_(0, tensor(unit), pair.features * tensor(pair.weight)[:, None])
+    rows = np.r_[first, np.arange(len(unit))]
+    teaching = np.r_[(balanced / pair.weight)[first], np.zeros(len(unit))]
+    sides = tensor(pair.deployed[rows, None].astype(float))
+    scores = cross_fitted(torch.cat([averages, pair.features]), sides, teaching, pair.even_fold[rows])[
+        len(first) :
+    ]
+    values, position = np.unique(
+        array(centred_within_folds(scores, balanced, pair.even_fold)), return_inverse=True
+    )
+    reference, deployment = (
+        np.bincount(position.ravel(), pair.weight * (pair.deployed == side), len(values)) / patients[side]
+        for side in (0, 1)
+    )
+    return float(deployment @ (reference.cumsum() - reference / 2))
+
+
+def feature_map(pair: Pair, rng: np.random.Generator) -> FeatureMap:
+    reference, deployment = (rng.permutation(np.flatnonzero(pair.deployed == side)) for side in (False, True))
+    shown = np.concatenate([reference[:_POINTS_A_SIDE], deployment[:_POINTS_A_SIDE]])
+    points = [
+        (round(x, 3), round(y, 3))
+        for x, y in principal_components(pair.features[tensor(shown)], 2, rng).tolist()
+    ]
+    ranked = deployment[
+        np.argsort(_distance_to(pair, deployment, reference[:_NEIGHBOURS_FROM]), kind="stable")
+    ]
+    examples = min(_EXAMPLES, len(ranked) // 2)
+    first_deployed = min(len(reference), _POINTS_A_SIDE)
+    return FeatureMap(
+        points[:first_deployed],
+        points[first_deployed:],
+        most_typical=pair.pictures_of(ranked, examples),
+        least_typical=pair.pictures_of(ranked[::-1], examples),
+    )
+
+
+def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The mean squared distance from each of `rows` to its nearest `others` of other patients."""
+    groups = pair.patient[rows], pair.patient[others]
+    return nearest(pair.features[tensor(rows)], pair.features[tensor(others)], _NEIGHBOURS, groups=groups)[
+        0
+    ].mean(1)

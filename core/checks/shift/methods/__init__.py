@@ -1,0 +1,1 @@
+"""The shift tests, a file each. `..catalogue` lists them."""

@@ -1,0 +1,128 @@
+"""The default test: several views of the images, judged on one set of permutations.
+
+The weights and constants were chosen on the tuning half of benchmarks/shifts.py.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import logsumexp, ndtri
+
+from ....networks.device import array, tensor
+from ....stats.kernels import Spread, principal_components
+from ....stats.pairing import Pair
+from ....stats.permutation import Permutations, Shuffles, pvalue, pvalues
+from ....stats.probes import fit_probes
+from ....stats.sample import Faults
+from ....wording import spoken
+from ..result import Evidence
+from ..settings import Settings
+from .outcome import Outcome, permutation_count
+
+_COMPONENTS = 12
+_KERNEL_FLOOR, _FAULT_FLOOR = 0.02, 0.004
+# At 1 the strongest view decides, as in the harmonic mean; toward 0 the views add up, as in Fisher's method.
+_EXPONENT = 0.8
+
+
+class View(NamedTuple):
+    name: str
+    weight: float
+    statistic: Callable[[Permutations], np.ndarray]
+
+
+def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
+    permutations = Permutations(pair.shuffles(permutation_count(settings), rng), settings.alpha)
+    views = views_of(pair, permutations.shuffles, rng)
+    statistics = [view.statistic(permutations) for view in views]
+    combined = combine(statistics, [view.weight for view in views])
+    evidence = [Evidence(view.name, pvalue(each)) for view, each in zip(views, statistics, strict=True)]
+    return Outcome("Combined evidence", combined, pvalue(combined), np.flatnonzero(pair.tested), evidence)
+
+
+def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[View]:
+    features = pair.features[tensor(pair.tested)]
+
+    def kernel_view(name: str, weight: float, kernel: torch.Tensor) -> View:
+        between = shuffles.between(kernel)
+        return View(name, weight, lambda permutations: permutations.mmd(between))
+
+    def largest_move(name: str, weight: float, columns: torch.Tensor) -> View:
+        return View(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
+
+    spread = Spread(features)
+    components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
+    given = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
+    tables = {name: table[pair.tested] for name, table in given.items() if len(table.columns)}
+    if pair.pooled.faults:
+        tables["Usual faults of acquisition"] = _fault_scores(pair, pair.pooled.faults, spread)
+    return [
+        kernel_view("Overall appearance", 0.5, spread.gaussian_kernel()),
+        # Here the few directions of large variance no longer drown the others.
+        kernel_view("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
+        largest_move("Unusual images", 0.25, tails(normal_scores(components))),
+        *_attribute_view(pair),
+        *(largest_move(name, 1, moves(normal_scores(table))) for name, table in tables.items()),
+    ]
+
+
+def _fault_scores(pair: Pair, faults: Faults, spread: Spread) -> pd.DataFrame:
+    """A matched filter for each fault. No patient is scored by what their own image taught."""
+    directions = (tensor(faults.changes) / pair.scaling.spread).flatten(0, 1)
+    products = array(spread.whitened_products(_FAULT_FLOOR, directions)).reshape(
+        -1, *faults.changes.shape[:2]
+    )
+    others = (pair.pooled.patients[pair.tested, None] != faults.patients)[:, :, None]
+    return pd.DataFrame((products * others).sum(1) / others.sum(1).clip(min=1))
+
+
+def combine(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """One statistic from many: a weighted power mean of their p-values, as its negative logarithm.
+
+    It treats all assignments alike, so its own permutation p-value needs no further correction.
+    """
+    strengths = [_rarity(each) ** -_EXPONENT for each in statistics]
+    return np.log10(np.average(strengths, axis=0, weights=weights)) / _EXPONENT
+
+
+def _rarity(statistics: np.ndarray) -> np.ndarray:
+    """The p-values, continued past the last rank: else an overwhelming view would only tie for first."""
+    ranked = pvalues(statistics)
+    high, higher = np.quantile(statistics, (0.9, 0.98))
+    if higher - high <= 1e-4 * np.abs(statistics).mean():
+        return ranked
+    # Between those quantiles the tail falls to a fifth. Beyond, it falls on as a generalised Pareto one.
+    excess = np.clip((statistics - higher) / (higher - high) * np.log(5), 0, 40)
+    return np.where(excess > 0, 0.02 * (1 + excess / 4) ** -4, ranked)
+
+
+def normal_scores(table: pd.DataFrame) -> torch.Tensor:
+    """Ranks on the scale of a normal distribution, so that no unit and no wild value matters."""
+    return tensor(ndtri((table.rank().to_numpy() - 0.5) / len(table)))
+
+
+def tails(scores: torch.Tensor) -> torch.Tensor:
+    """Columns that grow with the upper tail, then with the lower: they see a change in a part of a set."""
+    return torch.cat([scores.exp(), (-scores).exp()], dim=1)
+
+
+def moves(scores: torch.Tensor) -> torch.Tensor:
+    """Columns that grow when the mean rises, when it falls, and with either tail."""
+    return torch.cat([scores, -scores, tails(scores)], dim=1)
+
+
+def _attribute_view(pair: Pair) -> list[View]:
+    probes = fit_probes(pair, pair.fold).only_revealed()
+    if not probes.targets:
+        return []
+    beliefs = probes.beliefs()[tensor(pair.tested)]
+
+    def statistic(permutations: Permutations) -> np.ndarray:
+        # Likelihood ratios, averaged under a prior by which a better probe is likelier to show a shift.
+        return logsumexp(0.4 * permutations.mean_difference(beliefs) ** 2 + 2 * np.log(probes.skill), axis=1)
+
+    columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
+    return [View(f"Visible attributes ({columns})", 5, statistic)]

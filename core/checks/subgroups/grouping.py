@@ -1,0 +1,64 @@
+"""From columns to the groups that are judged. None of their names can point at a patient."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...cases.cases import Cases
+from ...cases.columns import find_column, is_score
+from ...cases.groups import groups_of, is_identifying
+from ...cases.privacy import WITHHELD
+from ...errors import InputError
+from ...wording import spoken
+
+_MOST_GROUPS = 60
+_NOT_RECORDED = "not recorded"
+
+
+def groupable(cases: Cases, column: str) -> str:
+    """The column's name in the table, if its groups may be printed."""
+    name = find_column(cases.table, column)
+    if name in ("file", "patient") or is_score(name):
+        raise InputError(f"'{name}' is not an attribute to group by. Choose one such as sex or site.")
+    if is_identifying(cases.table, name):
+        raise InputError(
+            f"Most values of '{spoken(name)}' belong to very few patients, so its groups could identify patients. "
+            "Choose a column such as sex or site."
+        )
+    return name
+
+
+def grouping_title(first: Cases, columns: Sequence[str]) -> str:
+    return " and ".join(spoken(find_column(first.table, column)) for column in columns)
+
+
+def grouped(cases: Cases, first: Cases, columns: Sequence[str]) -> pd.Series | None:
+    """Each image's group, in the first set's bands. None if a column is missing."""
+    names = [groupable(first, column) for column in columns]
+    if not all(name in cases.table for name in names):
+        return None
+    parts = [_named_groups(cases, first, name) for name in names]
+    present, codes = np.unique(
+        np.column_stack([part.cat.codes for part in parts]), axis=0, return_inverse=True
+    )
+    if len(present) > _MOST_GROUPS or (
+        len(present) > 12 and cases.table["patient"].groupby(codes).nunique().median() < 2
+    ):
+        raise InputError(
+            f"Grouping '{cases.name}' by {grouping_title(first, columns)} gives {len(present):,} groups, which are too "
+            "many or too small to judge, and could identify patients. Choose a column with fewer values."
+        )
+    titles = [
+        ", ".join(part.cat.categories[code] for part, code in zip(parts, group, strict=True))
+        for group in present
+    ]
+    return pd.Series(pd.Categorical.from_codes(codes, titles))
+
+
+def _named_groups(cases: Cases, first: Cases, column: str) -> pd.Series:
+    groups = groups_of(cases.table[column], first.table[column])
+    groups = groups.cat.add_categories(
+        [n for n in (WITHHELD, _NOT_RECORDED) if n not in groups.cat.categories]
+    )
+    return groups.mask(cases.is_private(column), WITHHELD).fillna(_NOT_RECORDED)

@@ -1,0 +1,132 @@
+"""The verdict of a subgroup analysis, in words."""
+
+from ...render.blocks import Banner
+from ...verdicts import Level
+from ...wording import count, listing
+from .result import METRIC_TITLES, Estimate, Performance, SubgroupResult
+
+COMPARED_WITH = {"claim": "the claim", "rest": "the rest of its set", "reference": "the reference"}
+
+
+def banner(result: SubgroupResult) -> Banner:
+    return alarm_banner(result) or _too_little_evidence(result) or _nothing_found(result)
+
+
+def alarm_banner(result: SubgroupResult) -> Banner | None:
+    shortfalls = at_level(Level.ALARM, result)
+    groups = _groups(shortfalls)
+    # Where a whole set falls short, naming some of its groups would point the wrong way.
+    if whole := [(role, e) for role, e in shortfalls if not e.attribute]:
+        role = next(each.role for each in reversed(result.sets) if each.role in dict(whole))
+        own = [item for item in whole if item[0] == role]
+        measures = listing(METRIC_TITLES[e.metric] for _, e in own)
+        text = f"{measures}: worse than {_against(own)}, by more than chance explains."
+        also = f" The model also falls short in {count(len(groups), 'group')}." if groups else ""
+        return Banner(Level.ALARM, f"The {role} set as a whole falls short", text + also)
+    for each in reversed(result.sets):
+        if each.beats_guessing is Level.ALARM:
+            text = f"{_overall(each)} Check the model, and that labels and scores were read as you meant."
+            return Banner(
+                Level.ALARM, f"On the {each.role} set, the model does no better than guessing", text
+            )
+    if not groups:
+        return None
+    text = (
+        f"For {listing(groups, most=4)}, the model does worse than {_against(shortfalls)}, by more than chance "
+        "explains."
+    )
+    return Banner(
+        Level.ALARM, f"{count(len(groups), 'group')} {'falls' if len(groups) == 1 else 'fall'} short", text
+    )
+
+
+def _too_little_evidence(result: SubgroupResult) -> Banner | None:
+    every = [estimate for each in result.sets for estimate in each.estimates]
+    if all(estimate.estimate is None for estimate in every):
+        return Banner(
+            Level.UNKNOWN, "Too few patients to tell", "No value is estimable. Add labelled patients."
+        )
+    if result.margin is None:
+        text = "This run did not test whether there were enough labelled patients to show one. Run it again."
+        return Banner(Level.UNKNOWN, "No shortfall detected", text)
+    if result.gaps:
+        return Banner(Level.UNKNOWN, "Not everything could be tested", " ".join(result.gaps))
+    if unsettled := at_level(Level.UNKNOWN, result):
+        sets = dict.fromkeys(f"the {role} set as a whole" for role, e in unsettled if not e.attribute)
+        text = (
+            f"{_overall(result.sets[-1])} A shortfall was not found, but cannot be ruled out for "
+            f"{listing([*sets, *_groups(unsettled)], most=4)}. More labelled patients there would settle it."
+        )
+        return Banner(Level.UNKNOWN, "Too few labelled patients to rule out a shortfall", text)
+    for each in result.sets:
+        if each.beats_guessing is Level.UNKNOWN:
+            text = f"{_overall(each)} Label more patients of each class."
+            return Banner(
+                Level.UNKNOWN, f"The {each.role} set does not show that the model beats guessing", text
+            )
+    if not any(estimate.level for estimate in every):
+        text = (
+            f"{_overall(result.sets[0])} For a verdict, choose subgroups or a second set, or enter a claim."
+        )
+        return Banner(Level.UNKNOWN, "Measured, but compared with nothing", text)
+    return None
+
+
+def _nothing_found(result: SubgroupResult) -> Banner:
+    supported, points = at_level(Level.NONE, result), f"{100 * (result.margin or 0):g} points"
+    shown = [
+        (bool(result.claimed), "The evidence supports each claim."),
+        (len(result.sets) > 1, f"The deployment set is not {points} worse than the reference."),
+        (bool(_groups(supported)), f"No group is {points} worse than the rest of its set."),
+        (not result.claimed, "No claim was entered, so whether these values are good enough was not tested."),
+    ]
+    text = " ".join([_overall(result.sets[-1]), *(sentence for holds, sentence in shown if holds)])
+    return Banner(Level.NONE, "No shortfall", text)
+
+
+def at_level(level: Level, result: SubgroupResult) -> list[tuple[str, Estimate]]:
+    """The estimates at this level, the gravest first. A result of format 2 has no levels, only shortfalls."""
+    found = [
+        (each.role, e)
+        for each in result.sets
+        for e in each.estimates
+        if (Level.ALARM if e.below_overall or e.below_claim else e.level) is level
+    ]
+    return sorted(
+        found,
+        key=lambda item: (
+            bool(item[1].attribute) and level is Level.UNKNOWN,
+            not item[1].below_claim,
+            item[1].metric not in ("sensitivity", "specificity"),
+            item[1].high or 0,
+        ),
+    )
+
+
+def _groups(found: list[tuple[str, Estimate]]) -> list[str]:
+    return list(dict.fromkeys(f"{e.attribute} '{e.group}'" for _, e in found if e.attribute))
+
+
+def _against(found: list[tuple[str, Estimate]]) -> str:
+    return " or ".join(dict.fromkeys(COMPARED_WITH[compared_with(e)] for _, e in found))
+
+
+def compared_with(estimate: Estimate) -> str:
+    return estimate.compared_with or ("claim" if estimate.below_claim else "reference")
+
+
+def _overall(each: Performance) -> str:
+    values = {e.metric: value_text(e) for e in each.estimates if not e.attribute}
+    shown = ("sensitivity", "specificity") if "sensitivity" in values else ("accuracy",)
+    return f"On the {each.role} set, {listing(f'{name} is {values[name]}' for name in shown)}."
+
+
+def number_format(metric: str) -> str:
+    return {"auc": ".2f", "brier": ".2f", "calibration": "+z.2f"}.get(metric, ".0%")
+
+
+def value_text(estimate: Estimate) -> str:
+    if estimate.estimate is None:
+        return "not estimable"
+    form = number_format(estimate.metric)
+    return f"{estimate.estimate:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"

@@ -1,0 +1,193 @@
+"""What a triage says."""
+
+from collections import Counter
+
+import numpy as np
+
+from ...cases.views import View
+from ...networks.model_settings import NETWORKS
+from ...render.blocks import (
+    Banner,
+    Beside,
+    Block,
+    Bullets,
+    Figures,
+    Gallery,
+    Section,
+    Table,
+    Text,
+    side_by_side,
+)
+from ...render.charts import AMBER, DEPLOYMENT, GREY, RED, REFERENCE, Axis, Chart, Mark, Series
+from ...render.phrases import share_text
+from ...verdicts import Level
+from ...wording import capitalised, count, listing
+from .result import DISCARD, REASONS, REVIEW, RULES, TRUST, Distribution, TriageResult
+
+_DENSITY_BANDS = ((-1, "#1D4FD7", "Strong belief"), (-3, "#4C9BE0", "Some"), (-8, "#9ECAE1", "Little"))
+
+
+def banner(result: TriageResult) -> Banner:
+    counts, total = result.counts, sum(result.counts.values())
+    flagged = (total - counts[TRUST]) / total
+    headline = f"{count(counts[REVIEW], 'image')} for review, {counts[DISCARD]:,} to discard"
+    text = (
+        f"That is {flagged:.0%} of {count(total, 'image')}. If nothing had changed, about "
+        f"{share_text(result.policy.review_share)} would be flagged. A trusted image is like the reference; the "
+        "model can still be wrong about it."
+    )
+    return Banner(Level.CHANGE if flagged else Level.NONE, headline, text)
+
+
+def sections(result: TriageResult) -> list[Section]:
+    total = sum(result.counts.values())
+    figures = Figures(
+        [
+            (route.capitalize(), f"{number:,} ({number / total:.0%})")
+            for route, number in result.counts.items()
+        ]
+    )
+    galleries = [
+        Gallery(title, views)
+        for route, title in ((REVIEW, "Most in need of review"), (DISCARD, "To discard"))
+        if (
+            views := [
+                View(item.picture, REASONS[item.reason]) for item in result.queue if item.route == route
+            ][:3]
+        )
+    ]
+    paper = result.policy.rule == "paper"
+    scores = Beside(
+        _scores(
+            "Which images go to review",
+            "Detector's mutual information (log)" if paper else "How unusual",
+            result.review_scores,
+            "Review",
+            AMBER,
+        ),
+        _scores(
+            "Which are discarded",
+            "Classifier's mutual information (log)" if paper else "How unlike in kind",
+            result.discard_scores,
+            "Discard",
+            RED,
+        ),
+    )
+    reasons = Counter(REASONS[item.reason] for item in result.queue).most_common()
+    why: list[Block] = (
+        [Table(["Reason", "Images"], [[reason, f"{number:,}"] for reason, number in reasons])]
+        if reasons
+        else []
+    )
+    return [
+        Section("", [figures, *side_by_side(galleries)]),
+        Section("Scores and thresholds", [scores, *side_by_side([*_referral(result), *why])]),
+        *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
+        _method(result),
+    ]
+
+
+def _scores(title: str, axis: str, scores: Distribution, route: str, colour: str) -> Chart:
+    series = [
+        Series("Reference", "bars", scores.bins, scores.reference, REFERENCE),
+        Series("Deployment", "bars", scores.bins, scores.deployment, DEPLOYMENT),
+    ]
+    return Chart(
+        title,
+        Axis(axis),
+        Axis("Share of images", percent=True),
+        series,
+        [Mark(f"{route} from here", "x", scores.threshold, colour)],
+    )
+
+
+def _referral(result: TriageResult) -> list[Block]:
+    if not result.referral:
+        return []
+    shares, errors = zip(*result.referral, strict=True)
+    axes = (
+        Axis("Share sent to a person, most unusual first", percent=True),
+        Axis("Errors among the rest", percent=True, limits=(0, 1.15 * max(*errors, 0.01))),
+    )
+    series = [Series("By triage", "line", shares, errors, DEPLOYMENT)]
+    caption = (
+        f"Errors of {result.referral_of}, on the images that have a label. Triage helps where its line falls "
+        "below the dashed one."
+    )
+    return [Chart("Does review catch errors?", *axes, series, [Mark("At random", "y", errors[0])], caption)]
+
+
+def _method(result: TriageResult) -> Section:
+    settings = result.settings
+    networks = (
+        f"{NETWORKS[settings.network]}, end to end at {settings.resolution} pixels"
+        if settings.network
+        else "Heads on cached features"
+    )
+    text = (
+        "Two Dirichlet prior networks score each image by mutual information (Nandy, Hsu and Lee 2021): above the "
+        "classifier's threshold it is discarded, and above the detector's it goes to review."
+        if result.policy.rule == "paper"
+        else "An image goes to review if it lies far from the reference in features or in plain properties, or if a "
+        "Dirichlet detector that was shown another source recognises it. It is discarded only if no reference image, "
+        "even as another device would take it, shows the same kind of subject."
+    )
+    rows = [
+        ["Rule", RULES[result.policy.rule]],
+        ["Normal images that may be flagged", share_text(result.policy.review_share)],
+        ["Dirichlet networks", networks],
+        ["Seed", str(settings.seed)],
+        ["Preprocessing", capitalised(listing(settings.steps) or "none")],
+    ]
+    calibration = " Thresholds are set on reference patients that the scores were not fitted on."
+    return Section("Method", [Text(text + calibration), Table([], rows)], technical=True)
+
+
+def rows(result: TriageResult) -> list[dict[str, object]]:
+    columns = result.routes | {"reason": [REASONS[reason] for reason in result.routes["reason"]]}
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def density(logits: list[float], classes: list[str]) -> Chart:
+    """The classifier's Dirichlet distribution. Past three classes the least likely are merged, which is exact."""
+    order = np.argsort(logits)[::-1]
+    z, names = np.array(logits)[order], [classes[index] for index in order]
+    alpha = np.exp(np.clip([*z[:2], *([np.logaddexp.reduce(z[2:])] if len(z) > 2 else [])], -30, 30))
+    title = "How sure triage's own classifier is of the class"
+    caption = (
+        "Its Dirichlet distribution. Gathered in one place, the image is familiar. Pushed out to every end, the "
+        "image is unlike any that it learned from."
+    )
+    if len(alpha) == 2:
+        chance = np.linspace(0.005, 0.995, 100)
+        height = (alpha[0] - 1) * np.log(chance) + (alpha[1] - 1) * np.log1p(-chance)
+        curve = Series("Density", "line", chance.tolist(), np.exp(height - height.max()).tolist(), DEPLOYMENT)
+        return Chart(
+            title,
+            Axis(f"Chance of {names[0]}", percent=True),
+            Axis("Belief", ticks=False),
+            [curve],
+            caption=caption,
+        )
+    grid = np.array([(a, b, 44 - a - b) for a in range(45) for b in range(45 - a)]) + 0.1
+    grid /= grid.sum(axis=1, keepdims=True)
+    height, corners = np.log(grid) @ (alpha - 1), np.array([(0.5, 0.87), (0, 0), (1, 0)])
+    band = np.digitize(height - height.max(), [limit for limit, _, _ in _DENSITY_BANDS])
+    x, y = (grid @ corners).T
+    series = [
+        Series(name, "dots", x[band == number].tolist(), y[band == number].tolist(), colour)
+        for number, (_, colour, name) in enumerate(_DENSITY_BANDS)
+    ]
+    series.append(Series("", "line", [0.5, 0, 1, 0.5], [0.87, 0, 0, 0.87], GREY))
+    names = [*names[:2], names[2] if len(names) == 3 else "Others"]
+    series += [
+        Series(name, "label", [x], [y + (0.07 if y else -0.08)])
+        for name, (x, y) in zip(names, corners.tolist(), strict=True)
+    ]
+    return Chart(
+        title,
+        Axis(ticks=False, limits=(-0.3, 1.3)),
+        Axis(ticks=False, limits=(-0.15, 1)),
+        series,
+        caption=caption,
+    )

@@ -1,0 +1,42 @@
+"""The `shiftwatch` command. Commands import their work when run, so that --help is quick."""
+
+import atexit
+import gc
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from ..errors import InputError, explain, is_temporary
+from ..wording import without_controls
+from . import checks, dashboard, models, plans, records, sets
+from .exit_status import BAD_INPUT, TRY_AGAIN
+from .option_groups import with_groups_spread
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Checks": [checks.test, checks.subgroups, checks.triage, checks.attention, checks.csg, checks.power],
+    "Surveillance": [plans.plan, plans.plans, plans.monitor, plans.findings, plans.finding],
+    "Image sets": [sets.inspect, sets.example, sets.add, sets.sets, sets.subset, sets.rename, sets.delete],
+    "Models": [models.add_model, models.stand_in, models.models, models.weights],
+    "Records": [records.history, records.report, records.verify, records.backup, records.restore],
+}
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(dashboard.dashboard)
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(with_groups_spread(command))
+
+
+def main() -> None:
+    # Searching torch's objects for garbage, while they load and again at exit, costs a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron often runs in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="shiftwatch")
+    except (InputError, OSError) as error:
+        print(f"Error: {without_controls(explain(error))}", file=sys.stderr)
+        sys.exit(TRY_AGAIN if is_temporary(error) else BAD_INPUT)

@@ -1,0 +1,127 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..verdicts import with_level
+from . import options
+from .exit_status import DAMAGED
+
+Day = Annotated[
+    datetime | None, typer.Option(formats=["%Y-%m-%d"], help="For a plan: the period's first or last day.")
+]
+
+
+def history(
+    kind: Annotated[str | None, typer.Option(help="Only runs of this kind, such as shift.")] = None,
+    text: Annotated[str, typer.Option(help="Only runs with this in their title or result.")] = "",
+    json: options.Json = False,
+) -> None:
+    """List the recorded runs, newest first."""
+    from ..history.search import find_runs
+    from ..render.phrases import moment
+    from ..render.terminal import print_json, print_rows
+    from ..store.workspace import Workspace
+    from .common import run_fields
+
+    runs = find_runs(Workspace.open(), kinds=[kind] if kind else [], text=text)
+    if json:
+        return print_json([run_fields(run) for run in runs])
+    rows = [
+        {
+            "run": r.id,
+            "recorded": moment(r.created),
+            "kind": r.kind,
+            "data": r.title,
+            "result": with_level(r.level, r.headline),
+        }
+        for r in runs
+    ]
+    return print_rows(rows, False)
+
+
+def report(
+    subject: Annotated[
+        str, typer.Argument(help="A run's ID; a plan's name, for a new periodic report; or a report's ID.")
+    ],
+    start: Day = None,
+    end: Day = None,
+    output: options.Output = options.OUTPUT,
+) -> None:
+    """Show a run again and write its PDF, or issue a plan's periodic report."""
+    from ..render.terminal import print_json, say
+    from ..store.reports import issued_pdf
+    from ..store.runs import load_run
+    from ..surveillance.periodic.issuing import issue_report, issued_reports
+    from ..surveillance.plans import list_plans
+    from .common import show_run, working
+
+    with working("A report from the command line", output) as workspace:
+        issued = next((each for each in issued_reports(workspace) if each.id == subject), None)
+        if plan := next((each for each in list_plans(workspace) if subject in (each.name, each.id)), None):
+            issued = issue_report(
+                workspace, plan, start.date() if start else None, end.date() if end else None
+            )
+    if issued is None:
+        return show_run(workspace, load_run(workspace, subject), output)
+    if output.pdf:
+        output.pdf.write_bytes(issued_pdf(workspace, issued.id))
+    if output.json:
+        return print_json({"report": issued.id, "title": issued.title})
+    return say(
+        f"Report {issued.id}: {issued.title}. "
+        + (f"The PDF is {output.pdf}." if output.pdf else "Get it with --pdf.")
+    )
+
+
+def verify(
+    hash: Annotated[str | None, typer.Option(help="The hash at the foot of an issued PDF.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Check that no record, stored set or model was changed or removed. Exits with 4 if one was."""
+    from ..store.workspace import Workspace
+
+    pass
+    from ..render.terminal import print_json, say, showing_progress
+    from ..store.verification import verify as check
+
+    with showing_progress():
+        found = check(Workspace.open(), hash)
+    if json:
+        print_json({"intact": not found.problems, **vars(found)})
+    else:
+        intact = f"All {found.records:,} records are intact. The latest hash is {found.latest_hash}"
+        say("\n".join([*found.limits, *(found.problems or [intact])]))
+    if found.problems:
+        raise typer.Exit(DAMAGED)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file. It will hold patient data.")],
+    json: options.Json = False,
+) -> None:
+    """Write the whole workspace to one file."""
+    from ..render.terminal import print_json, say
+    from ..store.backup import back_up
+    from .common import working
+
+    with working("Backup") as workspace:
+        back_up(workspace, file)
+    return print_json({"backup": str(file)}) if json else say(f"The workspace is backed up in {file}.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup.", exists=True, dir_okay=False)],
+    json: options.Json = False,
+) -> None:
+    """Restore a backup into an empty workspace, and verify it."""
+    from ..store.workspace import Workspace
+
+    pass
+    from ..render.terminal import showing_progress
+    from ..store.backup import restore as put_back
+
+    with showing_progress():
+        put_back(Workspace.open(), file)
+    verify(None, json)

@@ -1,0 +1,167 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import options
+
+SetName = Annotated[str, typer.Argument(help="The name of a set in the workspace.")]
+
+
+def inspect(
+    source: options.Source,
+    table: options.TableFile = None,
+    reading: options.Reading = options.READING,
+    csv: options.Csv = None,
+    json: options.Json = False,
+) -> None:
+    """Account for every file of a source: used, skipped and why, duplicate, blank."""
+    from ..intake.opening import open_path
+    from ..render.accounts import details, totals
+    from ..render.blocks import Section
+    from ..render.csv_export import to_csv
+    from ..render.terminal import print_json, print_sections, showing_progress
+    from ..store.sets import Sets
+    from ..store.workspace import Workspace
+
+    pass
+    from .common import reading_from, stored_named
+
+    with showing_progress():
+        stored = stored_named(workspace := Workspace.open(), source)
+        images = (
+            Sets(workspace).open(stored)
+            if stored
+            else open_path(workspace.home, Path(source), reading_from(reading), table)
+        )
+    if csv:
+        csv.write_bytes(to_csv(images.table))
+    if not json:
+        return print_sections([Section(images.name, [totals(images)]), *details(images)])
+    counts = images.accounting()
+    return print_json(
+        {
+            "images": counts.used,
+            "patients": counts.patients,
+            "patient_rule": images.patient_rule,
+            "columns": list(images.table.columns),
+            "excluded": counts.skipped,
+            "system_files": counts.system_files,
+            "skipped": images.skipped.to_dict("records"),
+            "notices": images.notices,
+        }
+    )
+
+
+def example(
+    folder: Annotated[Path | None, typer.Argument(help="Also write its files to this new folder.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Load the synthetic example study into the workspace."""
+    from ..example.sets import write_field_year, write_reference
+    from ..example.study import load_example
+    from ..render.terminal import print_json, say
+    from .common import working
+
+    if folder and folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Name a new one.")
+    with working("Loading the example study") as workspace:
+        study = load_example(workspace)
+        if folder:
+            write_reference(folder / "validation")
+            write_field_year(folder / "field")
+    names = {role: part.name for role, part in vars(study).items()}
+    if json:
+        return print_json({"synthetic": True, **names})
+    say("The synthetic example study is loaded. Open the dashboard with 'shiftwatch', or try:")
+    return say(f'  shiftwatch test "{names["reference"]}" "{names["after_change"]}"')
+
+
+def sets(json: options.Json = False) -> None:
+    """List the workspace's image sets."""
+    from ..render.terminal import print_rows, warn
+    from ..store.sets import Sets
+    from ..store.verification import check_workspace
+    from ..store.workspace import Workspace
+
+    pass
+
+    check_workspace(workspace := Workspace.open())
+    stored_sets = Sets(workspace)
+    rows = [
+        {
+            "id": stored.id,
+            "name": stored.name,
+            "images": stored.accounting.used if stored.accounting else 0,
+            "patients": stored.accounting.patients if stored.accounting else 0,
+            "ready": not stored.question,
+        }
+        for stored in stored_sets.all()
+    ]
+    print_rows(rows, json)
+    for damaged in stored_sets.damaged():
+        warn(stored_sets.refusal(damaged))
+
+
+def add(
+    source: Annotated[Path, typer.Argument(help="A folder, an archive or a MedMNIST .npz file.")],
+    name: Annotated[str, typer.Option(help="By default the source's own name.")] = "",
+    table: options.TableFile = None,
+    reading: options.Reading = options.READING,
+    json: options.Json = False,
+) -> None:
+    """Add a set to the workspace, so that other commands and the dashboard can use it by name."""
+    from ..store.adding import add_path
+    from .common import reading_from, working
+
+    with working("Adding a set from the command line") as workspace:
+        add_path(workspace, source, reading_from(reading), name=name, table=table)
+    sets(json)
+
+
+def subset(
+    parent: SetName,
+    name: Annotated[str, typer.Argument(help="The subset's name.")],
+    where: Annotated[list[str], typer.Option(metavar="COLUMN=GROUP[,GROUP]", help="Such as month=2025-03.")],
+    json: options.Json = False,
+) -> None:
+    """Make a named subset of a set, such as one site or one month."""
+    from ..store.sets import Sets
+    from ..store.workspace import Workspace
+
+    pass
+    pass
+    from .common import conditions
+
+    stored_sets = Sets(Workspace.open())
+    stored_sets.make_subset(
+        stored_sets.check_files(stored_sets.find(parent)), name, conditions(where, "--where")
+    )
+    sets(json)
+
+
+def rename(name: SetName, new_name: str, json: options.Json = False) -> None:
+    """Rename a set. Past runs keep the name that it had."""
+    from ..store.sets import Sets
+    from ..store.workspace import Workspace
+
+    pass
+    pass
+
+    stored_sets = Sets(Workspace.open())
+    stored_sets.rename(stored_sets.find(name), new_name)
+    sets(json)
+
+
+def delete(name: SetName, json: options.Json = False) -> None:
+    """Delete a set and its subsets from the workspace. Your own folder and past runs stay."""
+    from ..store.sets import Sets
+    from ..store.workspace import Workspace
+
+    pass
+    pass
+
+    stored_sets = Sets(Workspace.open())
+    stored_sets.delete(stored_sets.find_even_if_damaged(name))
+    sets(json)

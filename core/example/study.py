@@ -1,0 +1,71 @@
+"""Load the synthetic example study into the workspace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..cases.judging.task import Task
+from ..home import Scratch
+from ..intake.assembly import Reading
+from ..store.adding import keep, read_copies
+from ..store.sets import Sets
+from ..store.stored_set import COPIES, StoredSet
+from ..store.workspace import Workspace
+from ..surveillance.plan import Device, Plan, Terms
+from ..surveillance.plans import list_plans, save_plan
+
+
+@dataclass(frozen=True)
+class ExampleStudy:
+    reference: StoredSet
+    field_year: StoredSet
+    before_change: StoredSet
+    after_change: StoredSet
+    plan: Plan
+
+
+def load_example(workspace: Workspace) -> ExampleStudy:
+    """Safe to call again: parts that the workspace has are kept."""
+    from .sets import YEAR, write_field_year, write_reference
+
+    sets = Sets(workspace)
+    present = {stored.name: stored for stored in sets.all() if stored.synthetic}
+
+    def painted(name: str, write: Callable[[Path], None]) -> StoredSet:
+        if name in present:
+            return present[name]
+        with Scratch(workspace.home) as staging:
+            write(staging / COPIES)
+            return keep(workspace, read_copies(workspace.home, staging, name, []), Reading(), staging)
+
+    def quarter(name: str, first_month: int) -> StoredSet:
+        months = [f"{YEAR}-{month:02}" for month in range(first_month, first_month + 3)]
+        return present.get(name) or sets.make_subset(field_year, name, {"date": months})
+
+    reference = painted("Synthetic validation set", write_reference)
+    field_year = painted("Synthetic field year", write_field_year)
+    quarters = quarter("Synthetic first quarter", 1), quarter("Synthetic fourth quarter", 10)
+    return ExampleStudy(reference, field_year, *quarters, _plan(workspace, reference))
+
+
+def _plan(workspace: Workspace, reference: StoredSet) -> Plan:
+    name = "Synthetic retinopathy screening"
+    plan = next((plan for plan in list_plans(workspace) if plan.name == name), None)
+    if plan and plan.terms.reference == reference.id:
+        return plan
+    terms = Terms(
+        Device(
+            "No real manufacturer",
+            "Synthetic retinopathy grader",
+            "1.0",
+            "EXAMPLE-1",
+            "Finds referable diabetic retinopathy",
+        ),
+        reference.id,
+        task=Task(positive_from=2),
+        claimed={"sensitivity": 0.8, "specificity": 0.85},
+        subgroups=["sex", "age", "site", "quality"],
+    )
+    return save_plan(
+        workspace, name, terms, reason="The example study was loaded again." if plan else "", after=plan
+    )

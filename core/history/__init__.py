@@ -1,0 +1,1 @@
+"""Recorded runs of any kind: finding them, drawing them and exporting them."""

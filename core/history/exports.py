@@ -1,0 +1,61 @@
+"""A recorded run as a table or a PDF."""
+
+from collections import Counter
+
+import pandas as pd
+
+from ..checks.triage.decisions import decisions_of
+from ..errors import InputError
+from ..files import now
+from ..render.csv_export import to_csv
+from ..store.reports import issue, issued_pdf, trail_anchor
+from ..store.run import Run
+from ..store.workspace import Workspace
+from .kinds import KINDS, document_of
+from .pictures import pictures_of, sets_at_hand
+
+
+def run_table(workspace: Workspace, run: Run) -> pd.DataFrame:
+    """The result as a table. Images get their file names back, as far as their set is still there."""
+    if (rows := KINDS[run.kind].rows) is None:
+        raise InputError(
+            f"A run of the kind '{KINDS[run.kind].title}' has no table to export. Write its PDF instead."
+        )
+    table = pd.DataFrame(rows(KINDS[run.kind].result_of(run)))
+    if "picture" in table:
+        decisions, pictures = decisions_of(workspace, run.id), table.pop("picture")
+        sets = sets_at_hand(workspace, [run.sets[1].id])
+        if sets and sets[0].records["picture"].tolist() == pictures.tolist():
+            table.insert(0, "file", sets[0].table["file"])
+        else:
+            table.insert(0, "picture_hash", pictures)
+        table["decision"] = [decisions[each].decision if each in decisions else "" for each in pictures]
+        table["decided_by"] = [decisions[each].who if each in decisions else "" for each in pictures]
+    return table
+
+
+def run_csv(workspace: Workspace, run: Run) -> bytes:
+    return to_csv(run_table(workspace, run))
+
+
+def run_pdf(workspace: Workspace, run: Run, *, with_images: bool = False) -> bytes:
+    """Issued once, and again only after new decisions. One with images and names never enters the history."""
+    decisions = Counter(each.decision for each in decisions_of(workspace, run.id).values())
+
+    def render() -> bytes:
+        from ..render.pdf import render_pdf
+
+        return render_pdf(
+            document_of(run, decisions),
+            now(),
+            trail_anchor(workspace),
+            pictures_of(workspace, run) if with_images else None,
+        )
+
+    return (
+        render()
+        if with_images
+        else issued_pdf(
+            workspace, issue(workspace, f"run {run.id} {sorted(decisions.items())}", run.title, render).id
+        )
+    )

@@ -1,0 +1,64 @@
+"""The kinds of recorded run, and the document that each makes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..checks.catalogue import CHECKS
+from ..checks.contract import RunKind
+from ..checks.notices import notices
+from ..render.blocks import Document, Section, Table
+from ..render.phrases import moment
+from ..store.run import Run, SetSummary
+from ..surveillance.look_report import LOOK
+from ..wording import capitalised
+
+KINDS: dict[str, RunKind[Any]] = {**CHECKS, LOOK.name: LOOK}
+
+
+def document_of(run: Run, decisions: Mapping[str, int] | None = None) -> Document:
+    kind = KINDS[run.kind]
+    own = kind.sections(result := kind.result_of(run))
+    decided = [[decision, f"{number:,}"] for decision, number in (decisions or {}).items()]
+    sections = [
+        Section("", [kind.banner(result), *notices(run.sets)]),
+        *(section for section in own if not section.technical),
+        *([Section("Decisions by people", [Table([], decided)])] if decided else []),
+        _data_section(run.sets),
+        *(section for section in own if section.technical),
+        _provenance_section(run, result.versions),
+    ]
+    footer = f"Shiftwatch run {run.id}, {moment(run.created)}"
+    return Document(kind.title, f"{run.title}. {run.scope}", footer, sections)
+
+
+def _data_section(sets: list[SetSummary]) -> Section:
+    reasons = sorted({kind for summary in sets for kind in summary.accounting.skipped})
+    rows = [
+        ["Name", *(summary.name for summary in sets)],
+        ["Images used", *(f"{summary.accounting.used:,}" for summary in sets)],
+        ["Patients", *(f"{s.accounting.patients:,}" if s.accounting.patients else "Not given" for s in sets)],
+        ["Patients told apart by", *(capitalised(summary.patient_rule or "not given") for summary in sets)],
+    ]
+    if any(summary.period for summary in sets):
+        rows.append(["Period", *(summary.period or "Not given" for summary in sets)])
+    for reason in reasons:
+        rows.append([f"Excluded: {reason}", *(f"{s.accounting.skipped.get(reason, 0):,}" for s in sets)])
+    for cause in sorted({cause for summary in sets for cause in summary.accounting.unreadable}):
+        rows.append(
+            [f"Of the unreadable: {cause}", *(f"{s.accounting.unreadable.get(cause, 0):,}" for s in sets)]
+        )
+    if not reasons:
+        rows.append(["Excluded", *["None"] * len(sets)])
+    return Section(
+        "Data and exclusions", [Table(["", *(capitalised(summary.role) for summary in sets)], rows)]
+    )
+
+
+def _provenance_section(run: Run, versions: dict[str, str]) -> Section:
+    rows = [
+        ["Run", run.id],
+        ["Recorded", moment(run.created)],
+        *([f"Fingerprint of the {summary.role} images", summary.fingerprint] for summary in run.sets),
+        *([name, value] for name, value in versions.items()),
+    ]
+    return Section("Provenance", [Table([], rows)], technical=True)

@@ -1,1 +1,0 @@
-"""What a shift means: what changed, and who is affected."""

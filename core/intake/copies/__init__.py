@@ -1,0 +1,1 @@
+"""Copies of images that hold no identifying tags."""

@@ -1,1 +1,0 @@
-"""What the workspace keeps: image sets, runs and reports."""

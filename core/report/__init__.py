@@ -1,1 +1,0 @@
-"""Results as sections and charts, and their renderers."""

@@ -1,1 +1,0 @@
-"""Two-sample tests on arrays, all through one permutation engine."""

@@ -1,0 +1,1 @@
+"""Statistics on arrays. They know no files and no database."""

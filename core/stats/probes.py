@@ -1,0 +1,164 @@
+"""Linear read-outs of the features, always scored on patients that they were not fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from ..networks.device import array, tensor
+from ..wording import group_key, group_name
+from .kernels import row_products
+from .limits import FEWEST_PATIENTS
+from .pairing import FOLDS, Pair
+
+RIDGE = 0.6
+_MOST_GROUPS_A_COLUMN = 10
+_MOST_PROBES = 64
+_RAREST_GROUP = 0.02
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing to predict: a numeric column, or membership of one group of a column."""
+
+    column: str
+    group: str | None
+    values: np.ndarray
+    """For every row of the pair; NaN where unknown."""
+
+
+def cross_fitted(
+    features: torch.Tensor, targets: torch.Tensor, weight: np.ndarray, fold: np.ndarray, ridge: float = RIDGE
+) -> torch.Tensor:
+    """Ridge predictions for every row, from a model fitted on the weighted rows of the other folds."""
+    predictions = torch.zeros_like(targets)
+    teaching = np.flatnonzero(weight > 0)
+    root = tensor(np.sqrt(weight[teaching]))[:, None]
+    x, y = features.index_select(0, tensor(teaching)), targets[tensor(teaching)]
+    centre = root.square()[:, 0] @ x / root.square().sum()
+    x.sub_(centre).mul_(root)
+    few_rows = len(x) < x.shape[1]
+    gram = row_products(x if few_rows else x.T)
+    for held_out in range(FOLDS):
+        inside, outside = (
+            tensor(np.flatnonzero((fold[teaching] == held_out) == out)) for out in (False, True)
+        )
+        if not len(inside):
+            continue
+        weights = root[inside] ** 2
+        mean = (weights * y[inside]).sum(0) / weights.sum()
+        residual, taught = (y[inside] - mean) * root[inside], x.index_select(0, inside)
+        if few_rows:
+            system = gram.index_select(0, inside).index_select(1, inside)
+        else:
+            left_out = x.index_select(0, outside)
+            system = torch.addmm(gram, left_out.T, left_out, alpha=-1)
+        system.diagonal().add_(ridge)
+        factor = torch.linalg.cholesky(system)
+        if few_rows:
+            slopes = taught.T @ torch.cholesky_solve(residual, factor)
+        else:
+            slopes = torch.cholesky_solve(taught.T @ residual, factor)
+        rows = tensor(np.flatnonzero(fold == held_out))
+        predictions[rows] = features.index_select(0, rows).sub_(centre) @ slopes + mean
+    return predictions
+
+
+def centred_within_folds(values: torch.Tensor, weight: np.ndarray, fold: np.ndarray) -> torch.Tensor:
+    """Each fold has a model of its own, and so an offset of its own."""
+    share = tensor(weight[:, None] * (fold[:, None] == np.arange(FOLDS)))
+    means = share.T @ values / share.sum(0).clamp(min=1e-12)[:, None]
+    return values - means[tensor(fold)]
+
+
+def attribute_targets(pair: Pair) -> list[Target]:
+    """What the reference's attributes offer to learn. Identifiers and rare groups offer nothing."""
+    targets = []
+    for column, values in pair.pooled.attributes.items():
+        known = values.notna().to_numpy() & ~pair.deployed
+        if pd.api.types.is_numeric_dtype(values[known].infer_objects()) and values[known].nunique() > 2:
+            numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+            if len(set(pair.patient[known])) >= FEWEST_PATIENTS:
+                targets.append(Target(str(column), None, numbers))
+            continue
+        groups = group_names(values)
+        patients = pd.Series(pair.patient[known]).groupby(groups[known]).nunique()
+        common = patients[patients >= max(FEWEST_PATIENTS, _RAREST_GROUP * patients.sum())]
+        chosen = list(common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN])
+        if len(patients) == 2 and len(chosen) == 2:
+            chosen = [min(chosen, key=_how_ordinary)]
+        elif len(patients) <= 2:
+            chosen = []
+        targets += [
+            Target(str(column), name, np.where(values.isna(), np.nan, groups == name)) for name in chosen
+        ]
+    return sorted(targets, key=lambda target: target.column)[:_MOST_PROBES]
+
+
+def group_names(values: pd.Series) -> np.ndarray:
+    """In the first spelling of each, since the two tables may differ. NaN where unknown."""
+    spelling: dict[str, str] = {}
+    names = {
+        v: spelling.setdefault(group_key(group_name(v)), group_name(v)) for v in values.dropna().unique()
+    }
+    return values.map(names).to_numpy(object)
+
+
+def _how_ordinary(group: str) -> tuple[bool, str]:
+    """Of two groups one says it all: 'poor' rather than 'good', and otherwise the first by name."""
+    return group.casefold() in ("0", "no", "false", "good", "normal", "none", "no finding"), group
+
+
+@dataclass(frozen=True)
+class Probes:
+    targets: list[Target]
+    scores: torch.Tensor
+    """Rows of the pair by targets, centred within each fold."""
+    skill: np.ndarray
+    """The correlation of score and truth over held-out reference patients."""
+    revealed: np.ndarray
+    """Whether that correlation is beyond chance, so that the images reveal the attribute."""
+    means: np.ndarray
+    """Each target's mean over the reference's patients."""
+
+    def only_revealed(self) -> "Probes":
+        seen = self.revealed
+        targets = [target for target, revealed in zip(self.targets, seen, strict=True) if revealed]
+        return Probes(targets, self.scores[:, tensor(seen)], self.skill[seen], seen[seen], self.means[seen])
+
+    def beliefs(self) -> torch.Tensor:
+        """The scores; for a group, the chance of belonging to it, which shows a change of its share best.
+
+        That chance is Bayes' rule for two normal distributions as far apart as the probe's skill implies.
+        """
+        beliefs = self.scores.clone()
+        for index, (target, skill, share) in enumerate(
+            zip(self.targets, self.skill, self.means, strict=True)
+        ):
+            if target.group is not None:
+                standard = beliefs[:, index] / beliefs[:, index].std()
+                gap = skill / np.sqrt(share * (1 - share))
+                evidence = gap * (standard - gap * (0.5 - share)) / (1 - min(skill**2, 0.9))
+                beliefs[:, index] = torch.sigmoid(evidence + np.log(share / (1 - share)))
+        return beliefs
+
+
+def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
+    targets = attribute_targets(pair)
+    if not targets:
+        return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
+    weight = pair.weight * ~pair.deployed
+    truth = np.column_stack([target.values for target in targets])
+    known = np.isfinite(truth) * weight[:, None]
+    truth = np.nan_to_num(truth)
+    means = (known * truth).sum(0) / known.sum(0)
+    # An unknown value stands at the mean, where it pulls the fit in no direction.
+    truth = np.where(known > 0, truth - means, 0)
+    truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
+    scores = cross_fitted(pair.features, tensor(truth), weight, fold)
+    held_out = array(centred_within_folds(scores, weight, fold))
+    power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
+    skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
+    revealed = skill > 3 / np.sqrt(known.sum(0))
+    return Probes(targets, centred_within_folds(scores, pair.weight, fold), skill, revealed, means)

@@ -1,0 +1,233 @@
+"""The workspace's image sets. What was read from disk is kept; the rows are assembled from it on opening."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from ..cache import content_cache
+from ..cases.groups import case_names
+from ..cases.image_set import ImageSet
+from ..cases.label_additions import LabelAddition, with_labels
+from ..cases.pixels import recent
+from ..errors import InputError, TemporaryError
+from ..files import file_hash, new_id, now, write_whole
+from ..home import Home, Scratch
+from ..intake.assembly import Reading, Source, assemble
+from ..wording import listing
+from .actor import Right
+from .detectors import Detectors
+from .folders import Damaged, Folders
+from .job_notes import dismiss, note_reader_of, readers_of
+from .key import check_key
+from .seals import file_digest
+from .set_files import change_in_files
+from .stored_set import COPIES, StoredLabels, StoredSet, load_source, path_from
+from .trail import Event
+
+
+class SetChanged(Event[dict[str, Any] | None]):
+    kind, right = "image set", Right.MANAGE_DATA
+
+
+class Sets(Folders[StoredSet]):
+    place, event, description = "sets", SetChanged, StoredSet
+
+    def recorded(self, item: StoredSet) -> dict[str, Any]:
+        """Counts, flags and IDs. Until its patients are known, a set of any size may be one patient's."""
+        named = item.recorded_name == item.name and not item.question
+        return {
+            "name": item.name if named else item.id,
+            "parent": item.parent,
+            "synthetic": item.synthetic,
+            "accounting": item.accounting,
+            "one_per_patient": item.reading.one_per_patient,
+            "day_first": item.reading.day_first,
+            "corrections": len(item.earlier_readings),
+            "label_additions": len(item.labels),
+        }
+
+    def sealed_files(self, folder: Path) -> list[Path]:
+        """A copied image has its hash in images.parquet. An array of images has none there."""
+        return [
+            *folder.glob("*.parquet"),
+            *(path for path in folder.glob(f"{COPIES}/**/*.npy") if path.is_file()),
+        ]
+
+    def is_whole(self, item: StoredSet) -> bool:
+        try:
+            return bool(item.parent or load_source(self.home, item, self.folder(item)))
+        except (OSError, ValueError):
+            return False
+
+    def fault_in_files(self, item: StoredSet) -> str:
+        altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in item.labels)
+        return "its added labels were changed or are missing" if altered else super().fault_in_files(item)
+
+    def open(self, stored: StoredSet, as_of: datetime | None = None) -> ImageSet:
+        """As it was stored, with the labels that had arrived by `as_of`; by default with all.
+
+        Where a person chooses a set for new work, `check_files` comes first.
+        """
+        with self.lock:
+            note_reader_of(self.home, self.find(stored.id).id)
+            check_key(self.workspace)
+        folder = self.intact_folder(stored)
+        if stored.parent:
+            return self._subset(stored, as_of)
+        with self.lock:
+            images = _assembled(self.home, folder, msgspec.json.encode(stored))
+            added = [
+                LabelAddition(each.source, each.arrived, pd.read_parquet(folder / each.file))
+                for each in stored.labels
+            ]
+        return with_labels(images, added, as_of)
+
+    def _subset(self, stored: StoredSet, as_of: datetime | None = None) -> ImageSet:
+        return replace(self.open(self.find(stored.parent), as_of).where(stored.where), name=stored.name)
+
+    def source(self, stored: StoredSet) -> Source:
+        with self.lock:
+            return load_source(self.home, self.find(stored.id), self.intact_folder(stored))
+
+    def root_of(self, stored: StoredSet) -> StoredSet:
+        """The set that holds its files."""
+        return self.root_of(self.find(stored.parent)) if stored.parent else stored
+
+    def subsets_of(self, stored: StoredSet | Damaged) -> list[StoredSet]:
+        children = [other for other in self.all() if other.parent == stored.id]
+        return [descendant for child in children for descendant in (child, *self.subsets_of(child))]
+
+    def ids_within(self, stored: StoredSet) -> list[str]:
+        """Its own, and those of all its subsets, which have no image that it lacks."""
+        return [member.id for member in (stored, *self.subsets_of(stored))]
+
+    def check_files(self, stored: StoredSet, roots: list[Path] | None = None) -> StoredSet:
+        """Refuse a set whose files are no longer those that were read: a result would be about the old ones."""
+        with self.lock:
+            check_key(self.workspace)
+        folder = self.intact_folder(root := self.root_of(stored))
+        if not (change := change_in_files(self.home, root, folder, roots)):
+            return stored
+        if root.holds_copies:
+            raise self.refusal(Damaged(root.id, root.name, f"its copy {change}"))
+        raise InputError(
+            f"The files of '{root.name}' have changed since it was added: {change}. Add the folder "
+            f"{path_from(root.folder)} again, which makes a new set, or put the files back."
+        )
+
+    def publish(self, item: StoredSet, staging: Path) -> None:
+        check_key(self.workspace)
+        super().publish(item, staging)
+
+    def rename(self, stored: StoredSet, name: str) -> None:
+        with self.lock:
+            if name != stored.name:
+                self.update(replace(self.find(stored.id), name=self.free_name(name)))
+
+    def change_reading(self, stored: StoredSet, reading: Reading) -> None:
+        with self.lock:
+            current = self.find(stored.id)
+            self._revise(
+                replace(
+                    current, reading=reading, earlier_readings=[*current.earlier_readings, current.reading]
+                )
+            )
+
+    def add_labels(self, stored: StoredSet, addition: LabelAddition) -> None:
+        """To the set that holds its files, so that all its subsets have them too."""
+        self.workspace.require(self.event)
+        with self.lock:
+            root = self.root_of(self.find(stored.id))
+            named = addition.labels["case"]
+            if len(unknown := named[~named.isin(case_names(self.open(root).table))]):
+                raise InputError(
+                    f"'{root.name}' has no case {listing(unknown)}. Correct or remove those labels."
+                )
+            path = self.folder(root) / f"{new_id()}.labels"
+            write_whole(path, addition.labels.to_parquet(index=False))
+            added = StoredLabels(path.name, file_hash(path), addition.source, addition.arrived)
+            self._revise(replace(root, labels=[*root.labels, added]))
+
+    def _revise(self, root: StoredSet) -> None:
+        """What its subsets hold may change with it."""
+        for member in (root, *self.subsets_of(root)):
+            self.update(assessed(member, partial(self.open, member)))
+
+    def make_subset(self, parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
+        with self.lock, Scratch(self.home) as staging:
+            subset = StoredSet(
+                new_id(),
+                self.free_name(name),
+                now(),
+                synthetic=parent.synthetic,
+                parent=parent.id,
+                where=where,
+            )
+            if not len(images := self._subset(subset)):
+                raise InputError(
+                    f"No image of '{parent.name}' meets all of these conditions. Choose other groups."
+                )
+            self.publish(subset := assessed(subset, lambda: images), staging)
+        return subset
+
+    def delete(self, stored: StoredSet | Damaged) -> None:
+        """Remove its copies, rows, labels, subsets and features. The user's own folder and past runs stay."""
+        self.workspace.require(self.event)
+        with self.lock:
+            # Its job would lose its files halfway, or put the set's features back afterwards.
+            if readers := readers_of(self.home, stored.id, alive=True):
+                raise TemporaryError(
+                    f"'{stored.name}' is being read by other work ({listing(note.title for note in readers)}), so "
+                    "it was not deleted. Wait for that to finish, or cancel it."
+                )
+            digests = self._digests(self.find_even_if_damaged(stored.id))
+            shutil.rmtree(
+                self.folder(stored) / COPIES, ignore_errors=True
+            )  # First, to make room on a full disk.
+            in_use = [self._digests(other) or set() for other in self.all() if other.id != stored.id]
+            with content_cache(self.home) as cache:
+                cache.forget((cache.digests() if digests is None else digests).difference(*in_use))
+            detectors = Detectors(self.workspace)
+            detectors.remove_damaged()  # One may be this set's.
+            members: list[StoredSet | Damaged] = [*reversed(self.subsets_of(stored)), stored]
+            for member in members:
+                for note in readers_of(self.home, member.id, alive=False):  # Its request may name files.
+                    dismiss(self.home, note)
+                for detector in detectors.all():
+                    if member.id in detector.sets:
+                        detectors.remove(detector)
+                self.remove(member)
+        _assembled.cache_clear()
+        recent.forget_all()
+
+    def _digests(self, stored: StoredSet | Damaged) -> set[str] | None:
+        """None if damage hides them."""
+        if isinstance(stored, Damaged) or self.fault_in_files(stored):
+            return None
+        if stored.parent:
+            return set()
+        return set(pd.read_parquet(self.folder(stored) / "images.parquet", columns=["digest"])["digest"])
+
+
+@lru_cache(maxsize=8)
+def _assembled(home: Home, folder: Path, description: bytes) -> ImageSet:
+    stored = msgspec.json.decode(description, type=StoredSet)
+    return assemble(load_source(home, stored, folder), stored.reading)
+
+
+def assessed(stored: StoredSet, opening: Callable[[], ImageSet]) -> StoredSet:
+    """The description with its counts, and with the question that stands in the way of a test, if any."""
+    try:
+        images = opening()
+        stored = replace(stored, accounting=images.accounting(), question="")
+        images.patient_keys()
+    except InputError as error:
+        return replace(stored, question=str(error))
+    return stored

@@ -1,0 +1,103 @@
+"""The description of a set in the workspace."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
+
+import pandas as pd
+
+from ..cases.accounting import Accounting, Skipped, skipped_frame
+from ..cases.privacy import SMALL_SET
+from ..files import write_whole
+from ..home import Home
+from ..intake.assembly import Reading, Source
+from ..intake.scan import Scan
+
+COPIES, STAMPS = "files", "stamps.msgpack"
+_QUOTED = "\0"
+
+
+def path_text(path: Path) -> str:
+    """JSON holds only Unicode, and a file's name need not be. No real path starts with the mark."""
+    raw = os.fsencode(path)
+    return str(path) if raw.decode(errors="replace") == str(path) else _QUOTED + quote(raw)
+
+
+def path_from(text: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(text[1:])) if text.startswith(_QUOTED) else text)
+
+
+@dataclass(frozen=True)
+class StoredLabels:
+    """One addition of labels. Its file lies in the set's folder, and is deleted with it."""
+
+    file: str
+    digest: str
+    source: str
+    arrived: datetime
+
+
+@dataclass(frozen=True)
+class StoredSet:
+    id: str
+    name: str
+    created: datetime
+    folder: str = ""
+    """The user's own folder, or a path inside the set's folder where the workspace holds copies."""
+    table_name: str = ""
+    reading: Reading = field(default_factory=Reading)
+    synthetic: bool = False
+    system_files: int = 0
+    content: str = ""
+    """A hash of the files and the table, to recognise a source that is added again."""
+    parent: str = ""
+    where: dict[str, list[str]] = field(default_factory=dict)
+    """For a subset: the groups of its parent that it takes."""
+    accounting: Accounting | None = None
+    question: str = ""
+    """What the user must answer before the set can be tested."""
+    table: str = ""
+    """For a folder that is read in place: the path of a table that was given apart from it."""
+    earlier_readings: list[Reading] = field(default_factory=list)
+    """Oldest first. The trail gives a reading by its number, since a pattern or a header may name a patient."""
+    labels: list[StoredLabels] = field(default_factory=list)
+
+    @property
+    def in_place(self) -> bool:
+        return path_from(self.folder).is_absolute()
+
+    @property
+    def holds_copies(self) -> bool:
+        return not (self.parent or self.in_place)
+
+    @property
+    def recorded_name(self) -> str:
+        """For any text that the history keeps. A set that could not be counted may be one patient's."""
+        return self.accounting.recorded(self.name) if self.accounting else SMALL_SET
+
+
+def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
+    """What was read from disk when it was added, from the set's own `folder`."""
+    records, headers, skipped = (
+        pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
+    )
+    cells = pd.read_parquet(folder / "cells.parquet") if stored.table_name else None
+    entries = [Skipped(*row) for row in skipped.itertuples(index=False)]
+    scan = Scan(records, headers.reindex(records.index), entries, stored.system_files)
+    return Source(
+        stored.name, home, folder / path_from(stored.folder), scan, cells, stored.table_name, stored.synthetic
+    )
+
+
+def save_source(source: Source, folder: Path) -> None:
+    tables = {
+        "images": source.scan.records,
+        "headers": source.scan.headers,
+        "skipped": skipped_frame(source.scan.skipped),
+        "cells": source.cells,
+    }
+    for name, table in tables.items():
+        if table is not None:
+            write_whole(folder / f"{name}.parquet", table.to_parquet())

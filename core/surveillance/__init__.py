@@ -1,0 +1,1 @@
+"""Plans, their batches and monitors, findings and the periodic report."""

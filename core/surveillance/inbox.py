@@ -1,0 +1,39 @@
+"""A folder into which batches arrive, as cron sees it."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..intake.archives import ARCHIVE_SUFFIXES
+from ..intake.assembly import Reading
+from ..intake.listing import is_litter
+from ..intake.opening import existing
+from ..intake.scan import is_document
+from ..intake.tables.cells import TABLE_SUFFIXES
+from ..store.adding import add_path
+from ..store.workspace import Workspace
+from .batches import Arrivals, counting
+from .plan import Plan
+
+
+def monitor_folder(
+    workspace: Workspace, plan: Plan, folder: Path, reading: Reading, *, by_month: bool = False
+) -> Arrivals:
+    sources = _batches_in(existing(folder))
+    with counting(workspace, plan) as counter:
+        for source in sources:
+            try:
+                counter.take(add_path(workspace, source, reading), by_month)
+            except InputError as error:  # One bad batch must not end the surveillance of those after it.
+                counter.arrivals.failures.append(f"{source.name} was not counted. {error}")
+    return counter.arrivals
+
+
+def _batches_in(folder: Path) -> list[Path]:
+    """Each subfolder and archive, in the order of their names. A folder with files at its top is one batch."""
+    if folder.is_file():
+        return [folder]
+    entries = sorted(e for e in folder.iterdir() if not (is_litter(e.name) or e.name.startswith(".")))
+    batches = [entry for entry in entries if entry.is_dir() or entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
+    loose = [entry.name for entry in entries if entry not in batches]
+    has_own_files = any(name.lower().endswith(TABLE_SUFFIXES) or not is_document(name) for name in loose)
+    return [folder] if has_own_files else batches

@@ -1,0 +1,1 @@
+"""The periodic report. `document` lists its sections."""

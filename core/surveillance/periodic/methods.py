@@ -1,0 +1,18 @@
+from ...checks.shift.catalogue import METHODS
+from ...render.blocks import Block, Bullets, Text
+from .. import look_report as look
+from .period import Period
+
+TITLE = "Methods and limits"
+
+
+def blocks(period: Period) -> list[Block]:
+    limits = [
+        "No alarm does not mean no shift: a small one can go unseen, and so can a change that images do not show.",
+        "The false-alarm budget holds if patients are identified correctly, and are independent of each other.",
+        "Causes are leads, ranked by how well they fit. Estimates from images assume that each group "
+        "still looks as it did.",
+        "Performance rests on the labelled images, and stands for the rest only if those were chosen at random.",
+    ]
+    tests = dict.fromkeys(METHODS[plan.terms.method].summary for plan in period.plans)
+    return [*map(Text, tests), Text(look.METHOD), Bullets(limits)]

@@ -1,1 +1,0 @@
-"""The use cases that the dashboard and the command line share."""
