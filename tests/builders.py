@@ -13,6 +13,7 @@ import pydicom
 from PIL import Image
 from pypdf import PdfReader
 
+from shiftwatch.core.home import Home
 from shiftwatch.core.intake.assembly import Reading, Source, assemble
 from shiftwatch.core.intake.scan import Scan
 from shiftwatch.core.stats.sample import Sample
@@ -102,4 +103,6 @@ def table_set(**columns):
     cells = pd.DataFrame({"file": files, "patient": files}).assign(**cells).apply(lambda c: c.str.strip())
     records = pd.DataFrame({"file": files, "picture": files, "digest": files})
     scan = Scan(records, pd.DataFrame(index=records.index), [], 0)
-    return assemble(Source("table", Path(), scan, cells.set_axis(cells.index + 2), "table.csv"), Reading())
+    return assemble(
+        Source("table", Home.at(), Path(), scan, cells.set_axis(cells.index + 2), "table.csv"), Reading()
+    )

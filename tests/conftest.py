@@ -53,6 +53,8 @@ def example_workspace(common_folder):
     from shiftwatch.core.example.study import ExampleStudy, load_example
     from shiftwatch.core.networks.default_encoder import default_encoder
     from shiftwatch.core.networks.features import encode
+    from shiftwatch.core.store.sets import Sets
+    from shiftwatch.core.store.workspace import Workspace
 
     pass
 
@@ -60,9 +62,9 @@ def example_workspace(common_folder):
     with FileLock(home.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHIFTWATCH_HOME", str(home))
         if not home.exists():
-            study = load_example()
-            encode(open_set(study.field_year), default_encoder())
-            fit_triage(open_set(study.reference))
+            study = load_example(opened := Workspace.open())
+            encode(Sets(opened).open(study.field_year), default_encoder())
+            fit_triage(Sets(opened).open(study.reference))
             home.with_suffix(".json").write_bytes(msgspec.json.encode(study))
     return home, msgspec.json.decode(home.with_suffix(".json").read_bytes(), type=ExampleStudy)
 
