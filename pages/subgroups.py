@@ -43,9 +43,13 @@ if not (model or score_columns(table)):
     st.stop()
 
 left, right = st.columns([2, 1])
-columns = groupable_columns(table)
+columns = groupable_columns(*(each.table for each in opened))
 attributes = left.multiselect(
-    "Subgroups by", columns, columns[:4], lambda name: capitalised(spoken(name)), key=f"by {reference.id}"
+    "Subgroups by",
+    columns,
+    columns,
+    lambda name: capitalised(spoken(name)),
+    key=f"by {reference.id} {columns}",
 )
 with right:
     task = task_choice(opened[0], model, reference.id)

@@ -5,6 +5,7 @@ import json
 import socket
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,19 @@ import pydicom
 from PIL import Image
 from pypdf import PdfReader
 
+from shiftwatch.core.checks.attention.check import ATTENTION
+from shiftwatch.core.checks.attention.result import AttentionResult
+from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.home import Home
 from shiftwatch.core.intake.assembly import Reading, Source, assemble
 from shiftwatch.core.intake.scan import Scan
 from shiftwatch.core.stats.sample import Sample
+from shiftwatch.core.store.run import Request
+from shiftwatch.core.store.runs import RunRecorded, insert_run
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
+HOSTILE = "![x](http://example.invalid/a.png) <b>眼底</b> :red[a] \"'"
 
 
 def free_port():
@@ -101,8 +109,21 @@ def table_set(**columns):
     cells = pd.DataFrame(columns).astype(str)
     files = pd.Series([f"{number}.png" for number in range(len(cells))], dtype="str")
     cells = pd.DataFrame({"file": files, "patient": files}).assign(**cells).apply(lambda c: c.str.strip())
-    records = pd.DataFrame({"file": files, "picture": files, "digest": files})
+    records = pd.DataFrame({"file": files, "picture": files + uuid.uuid4().hex, "digest": files})
     scan = Scan(records, pd.DataFrame(index=records.index), [], 0)
     return assemble(
         Source("table", Home.at(), Path(), scan, cells.set_axis(cells.index + 2), "table.csv"), Reading()
     )
+
+
+def some_run(workspace, subject="Subject"):
+    """Recorded without any images."""
+    run = ATTENTION.new_run("Test", [], AttentionResult(subject, "gradcam", {}))
+    with workspace.changing(RunRecorded) as change:
+        insert_run(change, run)
+    return run
+
+
+def shift_run(workspace, reference, deployment):
+    set_ids = {"reference": reference.id, "deployment": deployment.id}
+    return run_check(workspace, Request("shift", set_ids, ShiftOptions(Settings())))

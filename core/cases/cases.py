@@ -1,8 +1,10 @@
 """A table of cases. It needs no images; `ImageSet` adds them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,8 @@ import pandas as pd
 from ..errors import InputError
 from ..files import digest_of
 from ..home import Home
-from ..wording import column_name, count, listing
-from .accounting import Accounting, Fate, skipped_frame
+from ..wording import column_name, count, group_name, listing
+from .accounting import Accounting, Skipped, skipped_frame
 from .groups import case_names, patients_or_cases, private_groups, rows_where
 from .label_words import tidied
 from .privacy import private_rows
@@ -33,8 +35,8 @@ class Cases:
     """A row a case: file or case, patient, then the user's columns."""
     records: pd.DataFrame = field(repr=False)
     """Row for row with `table`: the row in the user's table, and all else that is known but is no attribute."""
-    skipped: pd.DataFrame = field(default_factory=lambda: skipped_frame([]), repr=False)
-    """A row for each file or table row that is not in the set: file, reason, kind."""
+    left_out: Sequence[Skipped] = field(default=(), repr=False)
+    """Each file or table row that is not in the set."""
     skipped_rows: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """What the table says of skipped files, by file, so that a subset knows its own losses."""
     cells: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
@@ -50,6 +52,11 @@ class Cases:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @cached_property
+    def skipped(self) -> pd.DataFrame:
+        """A row for each file or table row that is not in the set: file, reason, kind."""
+        return skipped_frame(self.left_out).drop(columns="cause")
 
     @property
     def labelled(self) -> np.ndarray:
@@ -81,7 +88,7 @@ class Cases:
             self,
             table=self.table.iloc[positions].reset_index(drop=True),
             records=self.records.iloc[positions].reset_index(drop=True),
-            skipped=skipped_frame([]),
+            left_out=(),
             system_files=0,
         )
 
@@ -94,8 +101,8 @@ class Cases:
             table = self._with_cells(conditions)
             rows = rows_where(table, conditions)
         chosen = self.select(rows)
-        lost = self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=table)]
-        return replace(chosen, skipped=self.skipped[self.skipped["file"].isin(lost)].reset_index(drop=True))
+        lost = set(self.skipped_rows.index[rows_where(self.skipped_rows, conditions, like=table)])
+        return replace(chosen, left_out=[each for each in self.left_out if each.file in lost])
 
     def _with_cells(self, names: Iterable[str]) -> pd.DataFrame:
         """The table, and those of these columns that only the user's own table has, as plain attributes."""
@@ -121,12 +128,8 @@ class Cases:
         return np.array(self.home.pseudonyms(names), dtype=object)[codes]
 
     def accounting(self) -> Accounting:
-        # A reason opens with its cause. What follows may quote the file.
-        causes = self.skipped["reason"][self.skipped["kind"] == Fate.UNREADABLE].str.extract(r"^([^.:(]+)")[0]
-        kinds, unreadable = (
-            {str(name).strip(): int(number) for name, number in each.value_counts().sort_index().items()}
-            for each in (self.skipped["kind"], causes)
-        )
+        kinds = dict(Counter(sorted(str(each.kind) for each in self.left_out)))
+        unreadable = dict(Counter(sorted(each.cause for each in self.left_out if each.cause)))
         patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
         return Accounting(len(self), patients, kinds, self.system_files, unreadable)
 
@@ -144,3 +147,16 @@ class Cases:
         """The same for the same rows. It follows today's reading, so no record may rest on it."""
         table = self.table.assign(file=self.records["picture"]) if "picture" in self.records else self.table
         return digest_of("\n".join(sorted(table.astype(str).to_csv(index=False).splitlines())).encode())
+
+
+Set = TypeVar("Set", bound=Cases)
+
+
+def labelled_alike(sets: Sequence[Set]) -> list[Set]:
+    """With one spelling of each label in all of them."""
+    written = [each.labels.dropna().map(group_name).astype("str") for each in sets]
+    pooled = tidied(pd.concat(written, keys=range(len(sets))))
+    return [
+        replace(each, table=each.table.assign(label=pooled[number])) if len(written[number]) else each
+        for number, each in enumerate(sets)
+    ]

@@ -20,7 +20,7 @@ _SPELLINGS = {
     "date": "date studydate examdate acquisitiondate scandate imagedate capturedate visitdate examinationdate "
     "dateofexam dateofstudy datetaken datetime timestamp datum",
     "score": "score modelscore aiscore probability prob modeloutput modelprobability predictedprobability "
-    "predictionscore predprob",
+    "predictionscore predprob predproba yprob yproba yscore",
     "sex": "sex gender patientsex patientgender geschlecht sexe",
     "age": "age patientage ageyears ageinyears ageatexam alter",
 }

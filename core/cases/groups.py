@@ -1,5 +1,6 @@
 """Any column as groups that a person can name: categories as they are, numbers in bands, dates by month."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -7,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..wording import group_key, group_name, listing, spoken
+from ..wording import first_spellings, group_key, listing, spoken
 from .columns import answer_column, attribute_columns, find_column
 from .privacy import private_rows
 
+MOST_GROUPS = 60
 _MOST_NUMBERS_AS_GROUPS = 8
 
 
@@ -24,11 +26,8 @@ def groups_of(values: pd.Series, like: pd.Series | None = None, *, bands: bool =
     if bands and numeric and is_banded(like):
         return _bands(values.astype(float), like.dropna().to_numpy(float))
     known = [*like.dropna().unique(), *values.dropna().unique()]
-    spelling: dict[str, str] = {}
-    for value in sorted(known) if numeric else sorted(known, key=group_key):
-        spelling.setdefault(group_key(group_name(value)), group_name(value))
-    names = values.map({value: spelling[group_key(group_name(value))] for value in known})
-    return names.astype(pd.CategoricalDtype(list(spelling.values()), ordered=True))
+    names = first_spellings(sorted(known) if numeric else sorted(known, key=group_key))
+    return values.map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values())), ordered=True))
 
 
 def is_banded(values: pd.Series) -> bool:
@@ -37,15 +36,23 @@ def is_banded(values: pd.Series) -> bool:
     return many or pd.api.types.is_datetime64_any_dtype(values)
 
 
-def groupable_columns(table: pd.DataFrame) -> list[str]:
-    """The attributes that make a handful of groups. The truth and the model's own answer are none."""
-    return [
-        name
-        for name in attribute_columns(table)
-        if name not in ("label", answer_column(table))
-        and 2 <= groups_of(table[name]).nunique() <= 20
-        and not is_identifying(table, name)
-    ]
+def group_counts(*tables: pd.DataFrame) -> dict[str, int]:
+    """For each attribute that tells cases apart and names nobody, its most groups in any of these tables.
+
+    The truth and the model's own answer are no attributes.
+    """
+    counts, unfit = Counter[str](), {"label", *map(answer_column, tables)}
+    for table in tables:
+        for name in attribute_columns(table):
+            counts[name] = max(counts[name], groups_of(table[name]).nunique())
+            # A later set may be small, and its few values are then pooled.
+            if name not in tables[0] or table is tables[0]:
+                unfit |= {name} if is_identifying(table, name) else set()
+    return {name: number for name, number in counts.items() if number > 1 and name not in unfit}
+
+
+def groupable_columns(*tables: pd.DataFrame) -> list[str]:
+    return [name for name, number in group_counts(*tables).items() if number <= MOST_GROUPS]
 
 
 def private_groups(table: pd.DataFrame, column: str) -> np.ndarray:

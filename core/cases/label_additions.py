@@ -3,16 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeVar
 
 import pandas as pd
 
 from ..wording import group_name
-from .cases import Cases
+from .cases import Set
 from .groups import case_names
 from .values import read_attribute
-
-Set = TypeVar("Set", bound=Cases)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,15 +11,20 @@ from ..wording import class_key, group_name
 _YES = frozenset(["1", "y", "yes", "t", "true", "pos", "positive", "+", "present", "ja", "oui", "si", "sí"])
 _NO = frozenset(["0", "n", "no", "f", "false", "neg", "negative", "-", "absent", "nein", "non"])
 _POSITIVE = re.compile(r"abnormal|malignant|referable|diseased?|.+(\+|_pos|_positive|_present)")
-_NEGATIVE = re.compile(r"-1|normal|healthy|benign|none|(no|non|not)_.*|non\w+|.+(-|_neg|_negative|_absent)")
+_NEGATIVE = re.compile(
+    r"-1|normal|healthy|benign|none|no_(findings?|disease|abnormality)|.+(-|_neg|_negative|_absent)"
+)
+_NEGATED = re.compile(r"(?:no_|not_|non_?)(.+)")
 _NO_LABEL = (
     "na n_a nan null nd n_d unk unknown not_known missing blank empty pending awaiting tbd tbc unlabelled "
     "unlabeled not_labelled not_labeled no_label no_data ungraded not_graded not_available not_applicable "
-    "not_recorded not_reported not_assessed not_done not_read unspecified unbekannt inconnu desconocido"
+    "not_recorded not_reported not_assessed not_done not_read unspecified unbekannt inconnu desconocido "
+    "not_reviewed not_yet_read not_yet_reviewed not_biopsied not_tested not_evaluated no_result no_report"
 )
 _COULD_NOT_TELL = (
     "uncertain unsure not_sure unclear indeterminate undetermined equivocal inconclusive ungradable "
-    "ungradeable not_gradable not_gradeable non_gradable unreadable unassessable"
+    "ungradeable not_gradable not_gradeable non_gradable unreadable unassessable "
+    "non_diagnostic nondiagnostic not_evaluable non_evaluable no_consensus"
 )
 UNKNOWN = frozenset(_NO_LABEL.split())
 """Words that only say that there is no label."""
@@ -39,7 +44,13 @@ def says_positive(key: str) -> bool:
 
 
 def says_negative(key: str) -> bool:
-    return key in _NO or (bool(_NEGATIVE.fullmatch(key)) and key not in UNKNOWN | UNDECIDED)
+    return key in _NO or bool(_NEGATIVE.fullmatch(key) or negated(key))
+
+
+def negated(key: str) -> str:
+    """What it denies, as in "no DR". That may be a condition, or that anyone looked."""
+    found = _NEGATED.fullmatch(key)
+    return found[1] if found and not _NEGATIVE.fullmatch(key) and key not in UNKNOWN | UNDECIDED else ""
 
 
 def is_grade(key: str) -> bool:
@@ -54,6 +65,8 @@ def is_common_word(key: str) -> bool:
 
 def says_nothing(key: str, others: Collection[str]) -> bool:
     """Whether this value means "no label" in a column that also has the others."""
+    if key == "-1":  # Beside 0, as in CheXpert, it is "uncertain". Beside 1 alone it is "no".
+        return any(map(says_negative, set(others) - {key}))
     if key == "-":
         return "+" not in others and any(says_negative(other) for other in set(others) - {"-", "--"})
     if key == "none":  # As Python writes a blank, unless it is the only way of saying "no disease".
@@ -98,8 +111,16 @@ def conditions_in(cells: Collection[str], whole: Collection[str] = ()) -> dict[s
 def tidied(labels: pd.Series) -> pd.Series:
     """Missing where the cell says so, and each class in its commonest spelling. Grades become numbers."""
     if pd.api.types.is_numeric_dtype(labels):
-        return labels
-    keys = {label: class_key(label) for label in labels.value_counts().sort_index().sort_values()[::-1].index}
+        return (
+            labels.astype("Float64").mask(labels == -1).convert_dtypes()
+            if {-1, 0} <= set(labels.dropna().unique())
+            else labels
+        )
+    written = (
+        labels.value_counts().sort_index(key=lambda names: names.map(group_name)).sort_values()[::-1].index
+    )
+    parts = conditions_in(list(map(group_name, written)))
+    keys = {label: "|".join(sorted(map(class_key, parts[group_name(label)]))) for label in written}
     classes, spelling = unified(keys.values()), dict[str, str]()
     names = {
         label: spelling.setdefault(classes[key], group_name(label))

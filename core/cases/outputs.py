@@ -12,6 +12,7 @@ from .cases import Cases
 from .columns import answer_column, score_columns
 from .groups import case_names
 from .label_words import says_negative, tidied
+from .scores import are_probabilities, best_threshold
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ def table_outputs(cases: Cases, needed: np.ndarray | bool = True) -> Outputs:
         return Outputs(values, f"'{cases.name}' has no model outputs: no column 'score' or 'score_<class>'.")
     broken = ~np.isfinite(values).all(axis=1) & needed
     if not broken.any():
-        return _as_chance_of_positive(cases, values)
+        converted = _as_chance_of_positive(cases, values)
+        # A score whose prediction is missing cannot be converted.
+        if converted.problem or not (broken := ~np.isfinite(converted.values).all(axis=1) & needed).any():
+            return converted
     rows = cases.records.loc[broken, "table_row"].dropna().astype(int).sort_values()
     where = f" (table rows {listing(rows, most=10)})" if len(rows) else ""
     return Outputs(
@@ -47,31 +51,38 @@ def table_outputs(cases: Cases, needed: np.ndarray | bool = True) -> Outputs:
     )
 
 
+def predictions_of(cases: Cases) -> pd.Series | None:
+    """The classes that the model predicted, if the table has them and its scores are the table's own."""
+    column = answer_column(cases.table)
+    return tidied(cases.table[column]) if column and not cases.model else None
+
+
 def _as_chance_of_positive(cases: Cases, values: pd.DataFrame) -> Outputs:
     """Many programs export the class that they predict, and their confidence in that class."""
-    column = answer_column(cases.table)
-    if (
-        cases.model
-        or not column
-        or list(values) != ["score"]
-        or not values["score"].dropna().between(0, 1).all()
-    ):
+    if (decisions := predictions_of(cases)) is None or list(values) != ["score"]:
         return Outputs(values)
-    scores, answers = values["score"], tidied(cases.table[column]).map(class_key, na_action="ignore")
-    ranges = scores.groupby(answers).agg(["min", "max"]).dropna().sort_values("min")
-    negative = [name for name in ranges.index if says_negative(name)]
-    if ranges.empty or scores.min() < 1 / max(len(ranges), 2):
+    known = decisions.notna() & values["score"].notna()
+    scores, answers = values["score"][known], decisions[known].map(class_key)
+    top = 1 if scores.max() <= 1 else 100
+    ranges = scores.groupby(answers).agg(["min", "max"]).sort_values("min")
+    if ranges.empty or not scores.between(0, top).all():
         return Outputs(values)
+    negative = answers.isin([name for name in ranges.index if says_negative(name)])
+    confident = scores.quantile(0.01) >= top / max(len(ranges), 2)
+    if answers[~negative].nunique() <= 1:
+        chances, flagged = scores.mask(negative, top - scores), ~negative.to_numpy()
+        as_written, turned = (
+            best_threshold(each.to_numpy(), flagged) is not None for each in (scores, chances)
+        )
+        converts = confident if negative.all() else turned and not as_written
+        return Outputs(values.assign(score=chances) if converts else values)
     # A score that rises with the answer is already what it should be.
-    rises = (ranges["max"].to_numpy()[:-1] < ranges["min"].to_numpy()[1:]).all()
-    if rises and negative in ([], [ranges.index[0]][: len(ranges) - 1]):
+    if not confident or (ranges["max"].to_numpy()[:-1] < ranges["min"].to_numpy()[1:]).all():
         return Outputs(values)
-    if len(ranges) - len(negative) <= 1 and answers[scores.notna()].notna().all():
-        return Outputs(values.assign(score=scores.mask(answers.isin(negative), 1 - scores)))
     return Outputs(
         values.iloc[:, :0],
         f"The score of '{cases.recorded_name}' seems to be the model's confidence in its column "
-        f"'{spoken(column)}', and not the chance of one class.",
+        f"'{spoken(str(decisions.name))}', and not the chance of one class.",
         " Give a column 'score_<class>' for each class, or ignore that column if this is wrong.",
     )
 
@@ -82,6 +93,10 @@ def shared_outputs(sets: Sequence[Cases], *, required: bool) -> tuple[list[pd.Da
     if required and (faulty := [outputs for outputs in found if outputs.problem]):
         raise InputError(" ".join(o.problem + o.files for o in faulty) + " Correct the table, or use 'auto'.")
     problems = [outputs.problem for outputs in found if outputs.files]
+    if len({are_probabilities(each.values.to_numpy()) for each in found if each.values.size}) > 1:
+        problems.append("The scores of one set run from 0 to 1, and those of another do not.")
+        if required:
+            raise InputError(f"{problems[-1]} Give them one scale.")
     if len(kinds := {listing(outputs.values.columns) for outputs in found} - {""}) > 1:
         problems.append(f"The sets have different outputs: {'; '.join(sorted(kinds))}.")
         if required:

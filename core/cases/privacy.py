@@ -19,15 +19,17 @@ _MOST_IMAGES_OF_ONE_PATIENT = 32
 def private_rows(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndarray:
     """A mask of the rows whose value could point at a patient.
 
-    That is any value that only one patient has. In a column with many small groups, as of surnames or birth
-    dates, it is also any value that fewer than five have. Yes, no, a sex or a grade names nobody.
+    That is a value that fewer than five patients have, unless they are several and a tenth of a small set with few
+    such groups. Yes, no, a sex or a grade names nobody.
     """
     codes, names = pd.factorize(values)
     pairs = pd.DataFrame({"value": codes, "patient": np.asarray(patients)})[codes >= 0].drop_duplicates()
     holders = np.bincount(pairs["value"], minlength=len(names))
     small = holders < SMALLEST_GROUP
     small[np.flatnonzero(small)] = [not _names_nobody(name) for name in names[small]]
-    private = small if small.sum() > _MOST_SMALL_GROUPS else small & (holders == 1)
+    private = (
+        small if small.sum() > _MOST_SMALL_GROUPS else small & (holders < max(2, len(set(patients)) / 10))
+    )
     return np.append(private, False)[codes]  # A missing value has the code -1.
 
 

@@ -70,7 +70,7 @@ def subgroups(
     reference: options.Reference,
     deployment: Annotated[str | None, typer.Argument(help="A second set, to stand beside it.")] = None,
     by: Annotated[
-        list[str] | None, typer.Option(help="A column, or two to cross: sex,age. By default all.")
+        list[str] | None, typer.Option(help="A column, or two to cross: sex,age. By default each attribute.")
     ] = None,
     positive: options.Positive = None,
     positive_from: options.PositiveFrom = None,

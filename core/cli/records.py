@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError
 from ..verdicts import with_level
 from . import options
 from .exit_status import DAMAGED
@@ -87,7 +88,11 @@ def verify(
     from ..store.verification import verify as check
 
     with showing_progress():
-        found = check(Workspace.open(), hash)
+        found = check(workspace := Workspace.open(), hash)
+    if not (found.records or found.problems):
+        raise InputError(
+            f"The workspace {workspace.home.path} has no records to verify. Check SHIFTWATCH_HOME."
+        )
     if json:
         print_json({"intact": not found.problems, **vars(found)})
     else:
@@ -101,14 +106,22 @@ def backup(
     file: Annotated[Path, typer.Argument(help="A new file. It will hold patient data.")],
     json: options.Json = False,
 ) -> None:
-    """Write the whole workspace to one file."""
+    """Write the whole workspace to one file, and verify it."""
     from ..render.terminal import print_json, say
     from ..store.backup import back_up
+    from ..store.verification import verify as check
     from .common import working
 
     with working("Backup") as workspace:
         back_up(workspace, file)
-    return print_json({"backup": str(file)}) if json else say(f"The workspace is backed up in {file}.")
+        problems = check(workspace).problems
+    said = "The workspace is damaged, and so is this backup. Keep your earlier ones." if problems else ""
+    if json:
+        print_json({"backup": str(file), "problems": problems})
+    else:
+        say("\n".join(filter(None, [f"The workspace is backed up in {file}.", said, *problems])))
+    if problems:
+        raise typer.Exit(DAMAGED)
 
 
 def restore(

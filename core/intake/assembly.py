@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..cases.accounting import Fate, Skipped, skipped_frame
+from ..cases.accounting import Fate, Skipped
 from ..cases.columns import IGNORED, is_score, map_columns, names_the_file
 from ..cases.image_set import ImageSet
 from ..cases.values import MISSING, read_attribute, read_scores
@@ -92,7 +92,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
         text = text[list(dict.fromkeys([*joined, *text]))]
 
     patients = text.pop("patient") if "patient" in text else pd.Series("", index=records.index, dtype="str")
-    patients = patients.mask(patients.str.lower().isin(set(MISSING) - {"na"}))
+    patients = patients.mask(patients.str.lower().isin(set(MISSING) - {"na"}) | _is_placeholder(patients))
     if reading.patient_pattern:
         patients = patients_by_pattern(records["file"], reading.patient_pattern)
         patient_rule = "a pattern in the file path"
@@ -123,7 +123,7 @@ def assemble(source: Source, reading: Reading) -> ImageSet:
         name=source.name,
         home=source.home,
         table=table.reset_index(drop=True),
-        skipped=skipped_frame(skipped),
+        left_out=skipped,
         records=records.assign(table_row=rows)[keep].reset_index(drop=True),
         skipped_rows=pd.DataFrame({column: _typed(column, lost[column], []) for column in lost}),
         cells=pd.DataFrame() if source.cells is None else source.cells,
@@ -172,6 +172,14 @@ def _join_table(
         rows,
         cells.loc[list(lost.values())].set_axis(list(lost)),
     )
+
+
+def _is_placeholder(patients: pd.Series) -> pd.Series:
+    """What an anonymiser writes for everyone. It could be a real ID, so it must also have far too many images."""
+    images = patients.value_counts()
+    suspects = images.index.str.fullmatch(r"(?i)anon\w*|de-?identified|redacted|removed|test|x+|0+|9{3,}")
+    usual = images[~suspects].max() if not suspects.all() else float("inf")
+    return patients.isin(images.index[suspects & (images > 4 * usual)])
 
 
 def _each_a_patient(

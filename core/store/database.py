@@ -95,7 +95,11 @@ def _create(path: Path) -> None:
 
 
 def check_version(connection: Connection) -> int:
-    [(version,)] = connection.execute("SELECT version FROM schema_version").fetchall()
+    match connection.execute("SELECT version FROM schema_version").fetchall():
+        case [(int(version),)]:
+            pass
+        case _:
+            raise damaged_history("does not say which format it has")
     if version > (known := len(list(MIGRATIONS.glob("*.sql")))):
         raise InputError(
             f"This workspace was written by a newer Shiftwatch (format {version}; this one reads up to "

@@ -67,7 +67,7 @@ def verify(workspace: Workspace, anchor: str | None = None) -> Verification:
         problems.append(
             f"Record {noted[0]}, once the latest, is gone or changed: the trail was cut short or rewritten."
         )
-    if anchor and "".join(anchor.lower().split()) not in hashes:
+    if anchor is not None and "".join(anchor.lower().split()) not in hashes:
         problems.append(
             "The given hash is not in the trail: it was rewritten, or the PDF is from another workspace."
         )

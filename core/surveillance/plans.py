@@ -5,10 +5,10 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from ..cases.image_set import ImageSet
-from ..cases.judging.answers import checked_threshold
 from ..cases.judging.recording import for_the_record, judged
 from ..cases.judging.task import Task
 from ..cases.outputs import table_outputs
+from ..cases.scores import checked_threshold
 from ..checks.shift.catalogue import METHODS
 from ..checks.shift.settings import look_settings
 from ..checks.subgroups.grouping import groupable

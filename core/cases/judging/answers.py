@@ -8,11 +8,10 @@ import pandas as pd
 
 from ...errors import InputError
 from ...wording import count, listing, spoken
-from ..label_words import is_grade
+from ..label_words import is_grade, says_negative
+from ..scores import USUAL_THRESHOLD, are_probabilities, best_threshold, checked_threshold
 from .meanings import Vocabulary
 from .task import LabelValue, Meaning, Task
-
-_USUAL_THRESHOLD = 0.5
 
 
 class LabelQuestionError(InputError):
@@ -30,7 +29,7 @@ class Answers:
     positive: np.ndarray | None = None
     scores: np.ndarray | None = None
     """Higher means positive."""
-    threshold: float = _USUAL_THRESHOLD
+    threshold: float = USUAL_THRESHOLD
     rule: str = ""
     """How the model's answer was read from its outputs, in a sentence."""
     classes: Sequence[str] = ()
@@ -51,15 +50,17 @@ class Answers:
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
 
-def are_probabilities(scores: np.ndarray) -> bool:
-    """With room for a table's rounding."""
-    return not ((scores < -1e-6) | (scores > 1.02)).any()
-
-
 def answers_of(
-    labels: pd.Series, outputs: pd.DataFrame, task: Task, reference: pd.Series | None = None
+    labels: pd.Series,
+    outputs: pd.DataFrame,
+    task: Task,
+    reference: pd.Series | None = None,
+    decisions: pd.Series | None = None,
 ) -> Answers:
-    """Classes are aligned by name. `reference` has the labels of the set that this one is compared with."""
+    """Classes are aligned by name. `reference` has the labels of the set that this one is compared with.
+
+    `decisions` are the model's own answers. Unless the task has a threshold, they show where it lies.
+    """
     vocabulary = Vocabulary(labels, list(outputs.columns), task, reference)
     _ask_what_is_open(vocabulary)
     codes, cells = pd.factorize(labels)
@@ -77,9 +78,13 @@ def answers_of(
         return replace(answers, rule="The class with the highest output is the model's answer.")
     scores, of_negative = _scores(vocabulary, values)
     positive = meanings[rows] == Meaning.POSITIVE
-    threshold = checked_threshold(task.threshold, scores[np.isfinite(scores)])
-    if reference is None and task.threshold is None and len(scored) == 1 and not positive.all():
+    threshold = task.threshold
+    if threshold is None and decisions is not None and len(scored) == 1:
+        threshold = _threshold_behind(decisions, scores, vocabulary, of_negative)
+    elif threshold is None and reference is None and len(scored) == 1 and not positive.all():
         _ask_if_confidence(scores[np.isfinite(scores)])
+    if threshold is None or task.threshold is not None:
+        threshold = checked_threshold(threshold, scores[np.isfinite(scores)])
     rule = f"The model calls it positive at a score of {threshold:g} or more."
     if of_negative:
         rule = (
@@ -115,8 +120,7 @@ def _ask_what_is_open(vocabulary: Vocabulary) -> None:
     if len(scored) == 1 and not vocabulary.positive:
         of = f", for '{spoken(scored[0])}'" if scored[0] else ""
         raise LabelQuestionError(
-            f"The model gives one score{of}, and the labels are {listed}. {_NAME_THE_POSITIVE} A high score is "
-            "then taken to mean those."
+            f"The model gives one score{of}, and the labels are {listed}. {_NAME_THE_POSITIVE}"
         )
     if doubts := [value for value in vocabulary.values() if value.doubt]:
         asked = " ".join(f"The label '{v.name}' ({count(v.images, 'image')}) {v.doubt}." for v in doubts[:8])
@@ -137,42 +141,43 @@ def _scores(vocabulary: Vocabulary, values: np.ndarray) -> tuple[np.ndarray, boo
                 f"The only score is for '{spoken(scored[0])}', which does not count as positive. Make it count, "
                 "or give a score for the positive class."
             )
-        return values[:, 0], scored[0] in negative
+        return values[:, 0], scored[0] in negative or (
+            says_negative(scored[0]) and not any(map(says_negative, positive))
+        )
     if not (chosen := np.isin(scored, positive)).any():
         raise LabelQuestionError(
             f"The model has no output for {listing(map(spoken, positive))}, only for "
             f"{listing(map(spoken, scored), most=12)}. Choose among those, or map one column as the score."
         )
     # Chances add up only if the classes exclude each other.
-    exclusive = not (np.abs(values.sum(axis=1) - 1) > 0.05).any()
+    exclusive = (
+        not (values.sum(axis=1) > (1.05 if are_probabilities(values) else 105)).any()
+        and not (values < 0).any()
+    )
     return (np.sum if exclusive else np.max)(values[:, chosen], axis=1), False
 
 
-def checked_threshold(threshold: float | None, scores: np.ndarray) -> float:
-    """The operating point, if it is on the scale of the scores."""
-    if not len(scores):
-        return _USUAL_THRESHOLD if threshold is None else threshold
-    span = f"The scores run from {scores.min():g} to {scores.max():g}"
-    if threshold is None:
-        if are_probabilities(scores):
-            return _USUAL_THRESHOLD
-        raise InputError(f"{span}, not from 0 to 1, so the operating point is unknown. Set the threshold.")
-    if are_probabilities(scores):
-        fits, example = 0 < threshold <= 1, threshold / 100 if 1 < threshold <= 100 else _USUAL_THRESHOLD
-    elif scores.min() >= 0 and 10 < scores.max() <= 100:
-        fits, example = 1 <= threshold <= 100, 100 * threshold if 0 < threshold < 1 else 50
-    else:
-        fits, example = abs(threshold - scores.mean()) <= 2 * np.abs(scores).max(), np.median(scores)
-    if not fits:
+def _threshold_behind(
+    decisions: pd.Series, scores: np.ndarray, vocabulary: Vocabulary, of_negative: bool
+) -> float | None:
+    """None where the usual one gives them, or where they are not in the words of the labels."""
+    known = decisions.notna().to_numpy() & np.isfinite(scores)
+    said = {each: vocabulary.meaning_of_answer(each) for each in decisions[known].unique()}
+    if not said or None in said.values():
+        return None
+    high = (decisions[known].map(said) == Meaning.POSITIVE).to_numpy() != of_negative
+    if are_probabilities(scores) and ((scores[known] >= USUAL_THRESHOLD) == high).all():
+        return None
+    if (threshold := best_threshold(scores[known], high)) is None:
         raise InputError(
-            f"{span}, so an operating point of {threshold:g} is on another scale. Set the threshold on the scale "
-            f"of the scores, such as {example:.3g}."
+            f"No threshold on the scores gives the answers in the column '{spoken(str(decisions.name))}'. If that "
+            "column is not the model's answer, mark it as not used, or set the threshold."
         )
     return threshold
 
 
 def _ask_if_confidence(scores: np.ndarray) -> None:
-    if len(scores) and scores.max() > scores.min() >= _USUAL_THRESHOLD:
+    if len(scores) and scores.max() > scores.min() >= USUAL_THRESHOLD:
         raise InputError(
             "No score is under 0.5, so the model would call every image positive. If the score is its confidence "
             "in the class that it predicted, add that class as a column 'prediction'. If not, set the threshold."

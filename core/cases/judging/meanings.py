@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from ..label_words import (
     conditions_in,
     is_grade,
     is_yes_or_no,
+    negated,
     says_negative,
     says_nothing,
     says_positive,
@@ -42,7 +44,7 @@ class Vocabulary:
     ) -> None:
         self.task = task
         own, usual = (_counted(each) for each in (labels, labels if reference is None else reference))
-        scored = [class_key(name.removeprefix("score").removeprefix("_")) for name in outputs]
+        scored = [class_key(re.sub(r"^score_?(class(?=\d))?", "", name)) for name in outputs]
         named = [class_key(name) for name in (*task.positive, *task.negative, *task.unknown)]
         self._parts = conditions_in([*usual, *(own.keys() - usual.keys())], {*scored, *named})
         self._written = {part: class_key(part) for parts in self._parts.values() for part in parts}
@@ -81,6 +83,15 @@ class Vocabulary:
         found = set(map(self.meaning, self.keys_of(cell)))
         return next(each for each in (Meaning.POSITIVE, Meaning.UNKNOWN, *Meaning) if each in found)
 
+    def meaning_of_answer(self, answer: object) -> Meaning | None:
+        """Of something that the model said; None if it is no class of these labels, and no plain yes or no."""
+        key = self.key(group_name(answer))
+        if key in self.classes:
+            return self.meaning(key)
+        if any(map(says_negative, self.positive)) or (is_grade(key) and not is_yes_or_no(key)):
+            return None
+        return Meaning.POSITIVE if says_positive(key) else Meaning.NEGATIVE if says_negative(key) else None
+
     def values(self) -> list[LabelValue]:
         """Each spelling, the commonest first."""
         return [
@@ -93,9 +104,7 @@ class Vocabulary:
             return self._named[key] is Meaning.UNKNOWN
         if key in self.scored and key:
             return False
-        # Beside 0, as in CheXpert, -1 is "uncertain". Beside 1 alone it is "no".
-        uncertain = key == "-1" and any(map(says_negative, present - {key}))
-        return uncertain or key in UNDECIDED or says_nothing(key, present)
+        return key in UNDECIDED or says_nothing(key, present)
 
     def _positive(self) -> list[str]:
         chosen = [key for key, meaning in self._named.items() if meaning is Meaning.POSITIVE]
@@ -121,10 +130,9 @@ class Vocabulary:
             return []
         if not single or single in self.classes or _NAMES_NO_CONDITION.fullmatch(single):
             return others
-        # The score is of a condition that no label names.
-        return (
-            others if says_positive(single) or (is_yes_or_no(others[0]) and not says_negative(single)) else []
-        )
+        # The score is of something that no label names. Beside "normal", a label of 1 could mean either.
+        evident = says_negative(single) != is_yes_or_no(others[0])
+        return others if evident or says_positive(single) else []
 
     def _doubt(self, key: str) -> str:
         meaning = self.meaning(key)
@@ -136,8 +144,10 @@ class Vocabulary:
             return ""
         if self.task.positive_from is not None or (is_grade(key) and key not in ("-1", "0", "1")):
             return self._doubt_among_grades(key) or self._doubt_as_a_third(key)
-        if meaning is Meaning.POSITIVE or (says_negative(key) and not any(map(says_negative, self.positive))):
+        if meaning is Meaning.POSITIVE:
             return ""
+        if says_negative(key) and not any(map(says_negative, self.positive)):
+            return self._doubt_of_a_denial(key)
         if like := next((other for other in self.positive if _resembles(key, other)), None):
             return f"looks like '{spoken(like)}', yet would count as negative"
         if says_positive(key) and not any(map(says_negative, self.positive)):
@@ -146,14 +156,29 @@ class Vocabulary:
             return f"looks like '{spoken(like)}'"
         return "is not in the reference" if key not in self._usual else self._doubt_as_a_third(key)
 
+    def _doubt_of_a_denial(self, key: str) -> str:
+        denied = negated(key)
+        if not denied or any(_resembles(denied, other) for other in self.positive):
+            return ""
+        if key not in self._usual:
+            return "is not in the reference"
+        rivals = [
+            other for other in self.classes if other != key and says_negative(other) and other in self._usual
+        ]
+        plainer = [other for other in rivals if not negated(other) or self._usual[other] > self._usual[key]]
+        return f"may mean the same as '{spoken(plainer[0])}', or that nobody knows" if plainer else ""
+
     def _doubt_among_grades(self, key: str) -> str:
         if not is_grade(key):
             return "is not a grade"
         usual = [int(other) for other in self._usual if is_grade(other) and other not in self._unknown]
-        if _MISSING_VALUE_CODE.fullmatch(key) and not {int(key) - 1, int(key) + 1} & {*usual}:
-            return "looks like a code for a missing value"
         # A small reference may lack the highest grade by chance, but then so might a code for "ungradable".
-        return "" if usual and min(usual) <= int(key) <= max(usual) else "is not in the reference"
+        if not (usual and min(usual) <= int(key) <= max(usual)):
+            return "is not in the reference"
+        scale = list(takewhile(usual.__contains__, range(min(usual), 1000)))
+        apart = len(scale) > 2 and int(key) > scale[-1] + 2
+        is_code = _MISSING_VALUE_CODE.fullmatch(key) and not {int(key) - 1, int(key) + 1} & {*usual}
+        return "looks like a code for a missing value" if apart or is_code else ""
 
     def _doubt_as_a_third(self, key: str) -> str:
         """A column of two answers has no room for another."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ...home import is_pseudonym
@@ -11,7 +12,7 @@ from ..cases import Cases
 from ..columns import score_columns
 from ..groups import patients_or_cases
 from ..label_words import conditions_in, is_common_word
-from ..outputs import table_outputs
+from ..outputs import predictions_of, table_outputs
 from ..privacy import WITHHELD, private_rows
 from .answers import Answers, answers_of
 from .task import LabelValue, Meaning, Task
@@ -23,9 +24,12 @@ def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers 
         return "true labels"
     if not score_columns(cases.table):
         return "model outputs"
-    outputs = table_outputs(cases, needed=cases.labelled).required()
+    outputs = table_outputs(cases, needed=False).required()
     usual = reference.table["label"] if reference and reference.labelled.any() else None
-    answers = answers_of(cases.table["label"], outputs, recalled(task, cases, reference), usual)
+    answers = answers_of(
+        cases.table["label"], outputs, recalled(task, cases, reference), usual, predictions_of(cases)
+    )
+    table_outputs(cases, needed=np.isin(np.arange(len(cases)), answers.rows)).required()
     return answers if len(answers.rows) else "true labels"
 
 

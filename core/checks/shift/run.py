@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from ...cases.cases import labelled_alike
 from ...cases.image_set import ImageSet, decoded_alike
-from ...cases.judging.answers import checked_threshold
 from ...cases.judging.task import Names, task_of
 from ...cases.outputs import shared_outputs, table_outputs
+from ...cases.scores import checked_threshold
 from ...errors import InputError
 from ...networks.default_encoder import default_encoder
 from ...networks.encoder import Encoder
@@ -91,6 +92,7 @@ def samples_for(
         images.patient_keys()
     sets, method = decoded_alike(*(images.prepared_as(settings) for images in sets)), METHODS[settings.method]
     outputs, notes = shared_outputs(sets, required=method.needs_outputs)
+    sets = labelled_alike(sets)
     samples = [sample_of(images, encoder, outputs=each) for images, each in zip(sets, outputs, strict=True)]
     if method.needs_faults:
         samples[0] = with_faults(samples[0], sets[0], encoder)

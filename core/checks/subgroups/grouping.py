@@ -1,18 +1,18 @@
 """From columns to the groups that are judged. None of their names can point at a patient."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from ...cases.cases import Cases
 from ...cases.columns import find_column, is_score
-from ...cases.groups import groups_of, is_identifying
+from ...cases.groups import MOST_GROUPS, groups_of, is_identifying
 from ...cases.privacy import WITHHELD
 from ...errors import InputError
 from ...wording import spoken
 
-_MOST_GROUPS = 60
 _NOT_RECORDED = "not recorded"
 
 
@@ -29,6 +29,15 @@ def groupable(cases: Cases, column: str) -> str:
     return name
 
 
+def first_with(sets: Sequence[Cases], columns: Sequence[str]) -> Cases:
+    """The set that defines these groups. If none has the columns, the first, for its error."""
+    for cases in sets:
+        with suppress(InputError):
+            grouping_title(cases, columns)
+            return cases
+    return sets[0]
+
+
 def grouping_title(first: Cases, columns: Sequence[str]) -> str:
     return " and ".join(spoken(find_column(first.table, column)) for column in columns)
 
@@ -42,7 +51,7 @@ def grouped(cases: Cases, first: Cases, columns: Sequence[str]) -> pd.Series | N
     present, codes = np.unique(
         np.column_stack([part.cat.codes for part in parts]), axis=0, return_inverse=True
     )
-    if len(present) > _MOST_GROUPS or (
+    if len(present) > MOST_GROUPS or (
         len(present) > 12 and cases.table["patient"].groupby(codes).nunique().median() < 2
     ):
         raise InputError(

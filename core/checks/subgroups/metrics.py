@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...cases.judging.answers import Answers, are_probabilities
+from ...cases.judging.answers import Answers
+from ...cases.scores import are_probabilities
 from ...stats.intervals import Metric, auc, measured_proportion, proportion, signed_mean
 from .result import OVERALL, Performance
 

@@ -26,7 +26,7 @@ OVERALL = "All images"
 @dataclass(frozen=True)
 class SubgroupOptions:
     groupings: list[list[str]] | None = None
-    """Each is one column, or two to cross. By default every attribute that makes a handful of groups."""
+    """Each is one column, or two to cross. By default every attribute that can be grouped by."""
     task: Task = field(default_factory=Task)
     claimed: dict[str, float] = field(default_factory=dict)
 

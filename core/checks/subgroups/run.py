@@ -6,15 +6,16 @@ from dataclasses import asdict, replace
 import pandas as pd
 
 from ...cases.cases import Cases
-from ...cases.groups import groupable_columns
+from ...cases.columns import score_columns
+from ...cases.groups import MOST_GROUPS, group_counts, groupable_columns
 from ...cases.judging.answers import Answers
 from ...cases.judging.recording import description_of, judged, recorded_values
 from ...cases.judging.task import Names, Task, task_of
 from ...errors import InputError
 from ...version import VERSION
-from ...wording import count
+from ...wording import count, spoken
 from ..contract import Inputs
-from .grouping import grouped, grouping_title
+from .grouping import first_with, grouped, grouping_title
 from .metrics import Part, with_details
 from .result import (
     METRIC_TITLES,
@@ -63,11 +64,18 @@ def subgroup_performance(
 
 def run(inputs: Inputs, options: SubgroupOptions) -> SubgroupResult:
     sets = dict(zip(inputs.sets, inputs.scored(*inputs.sets), strict=True))
-    usual = [[column] for column in groupable_columns(sets["reference"].table)]
-    result = analyse(
-        sets, usual if options.groupings is None else options.groupings, options.task, options.claimed
+    tables, groupings, gaps = [cases.table for cases in sets.values()], options.groupings, []
+    if groupings is None:
+        groupings = [[column] for column in groupable_columns(*tables)]
+        gaps = [
+            f"There are {number:,} groups by {spoken(name)}, too many to judge. Merge some, or name the subgroups."
+            for name, number in group_counts(*tables).items()
+            if number > MOST_GROUPS
+        ]
+    result = analyse(sets, groupings, options.task, options.claimed)
+    return replace(
+        result, gaps=[*result.gaps, *gaps], versions={"Shiftwatch": VERSION, **sets["reference"].model}
     )
-    return replace(result, versions={"Shiftwatch": VERSION, **sets["reference"].model})
 
 
 def analyse(
@@ -83,11 +91,20 @@ def analyse(
     """
     check_claims(claimed)
     first = next(iter(sets.values()))
-    performances, labelled, notes, gaps = dict[str, Performance](), dict[str, Labelled](), [], []
+    performances, labelled, notes, gaps = (
+        dict[str, Performance](),
+        dict[str, Labelled](),
+        list[str](),
+        list[str](),
+    )
+    defined = [(first_with(list(sets.values()), columns), columns) for columns in groupings]
     for role, cases in sets.items():
-        found = {grouping_title(first, columns): grouped(cases, first, columns) for columns in groupings}
+        found = {grouping_title(like, columns): grouped(cases, like, columns) for like, columns in defined}
         groups = {title: each for title, each in found.items() if each is not None}
-        gaps += [f"The {role} set has no column for {title}." for title in found if title not in groups]
+        lacking = [f"The {role} set has no column for {title}." for title in found if title not in groups]
+        (notes if cases is first else gaps).extend(lacking)
+        if cases is not first and _mostly_repeats(cases, first):
+            gaps.append(f"Most images of the {role} set are also in the reference, with the same scores.")
         performances[role] = Performance(role, [size for item in groups.items() for size in _sizes(*item)])
         answers = judged(cases, task, labelled_like or (None if cases is first else first))
         if not isinstance(answers, Answers):
@@ -125,6 +142,16 @@ def analyse(
     return SubgroupResult(
         description, list(performances.values()), dict(claimed), notes, gaps=gaps, margin=MARGIN
     )
+
+
+def _mostly_repeats(cases: Cases, first: Cases) -> bool:
+    """Equal images with other scores are a fair comparison, of two versions of a model."""
+    if "picture" not in cases.records or "picture" not in first.records:
+        return False
+    own, usual = (
+        each.table[score_columns(each.table)].join(each.records["picture"]) for each in (cases, first)
+    )
+    return len(own.merge(usual.drop_duplicates())) > len(own) / 2
 
 
 def _skew_sentence(role: str, answers: Answers) -> str:

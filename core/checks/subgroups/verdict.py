@@ -74,10 +74,11 @@ def _too_little_evidence(result: SubgroupResult) -> Banner | None:
 
 def _nothing_found(result: SubgroupResult) -> Banner:
     supported, points = at_level(Level.NONE, result), f"{100 * (result.margin or 0):g} points"
+    attributes = listing(dict.fromkeys(e.attribute for _, e in supported if e.attribute), most=12)
     shown = [
         (bool(result.claimed), "The evidence supports each claim."),
         (len(result.sets) > 1, f"The deployment set is not {points} worse than the reference."),
-        (bool(_groups(supported)), f"No group is {points} worse than the rest of its set."),
+        (bool(_groups(supported)), f"By {attributes}, no group is {points} worse than the rest of its set."),
         (not result.claimed, "No claim was entered, so whether these values are good enough was not tested."),
     ]
     text = " ".join([_overall(result.sets[-1]), *(sentence for holds, sentence in shown if holds)])

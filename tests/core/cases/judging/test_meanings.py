@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from shiftwatch.core import InputError, subgroup_performance
 from shiftwatch.core.cases.judging.answers import answers_of
@@ -145,3 +146,66 @@ def test_real_chest_findings_agree_with_a_count_by_hand(data):
     flagged = truth ^ (np.random.default_rng(0).random(len(table)) < 0.1)
     found = measured({"labels": table.findings, "patient": table.patient, "prob_Effusion": flagged * 0.8})
     assert (found.ppv, found.sensitivity) == pytest.approx((truth[flagged].mean(), flagged[truth].mean()))
+
+
+@pytest.mark.parametrize("word", ["not reviewed", "non-diagnostic", "no result", "not excluded", "no show"])
+@pytest.mark.parametrize(("yes", "no"), [("yes", "no"), ("DR", "no DR"), ("malignant", "benign")])
+def test_a_denial_is_not_taken_for_a_negative_finding(word, yes, no):
+    columns = rows((30, yes, 0.9), (30, no, 0.1), (10, word, 0.9))
+    if word in ("not excluded", "no show"):
+        with pytest.raises(InputError, match="or that nobody knows"):
+            measured(columns)
+    else:
+        assert measured(columns).specificity == 1
+
+
+@pytest.mark.parametrize("top", [1, 100])
+@pytest.mark.parametrize("cut", [0.3, 0.5, 0.8, 2])
+@pytest.mark.parametrize("as_confidence", [False, True])
+def test_the_models_own_decisions_set_the_threshold(top, cut, as_confidence):
+    rng = np.random.default_rng(0)
+    chance = rng.random(400).round(3) / (2 if cut == 2 and as_confidence else 1)
+    label, flagged = rng.random(400) < chance, chance >= cut
+    score = np.where(flagged | (not as_confidence), chance, 1 - chance) * top
+    found = measured({"label": label * 1, "prediction": flagged * 1, "score": score})
+    assert (found.sensitivity, found.specificity) == pytest.approx(
+        (flagged[label].mean(), 1 - flagged[~label].mean())
+    )
+    assert found.auc == pytest.approx(roc_auc_score(label, chance))
+
+
+def test_a_column_that_no_threshold_gives_gets_a_question():
+    rng = np.random.default_rng(0)
+    columns = {"label": [0, 1] * 50, "result": [0, 1] * 50, "score": rng.random(100)}
+    with pytest.raises(InputError, match="No threshold .* column 'result'"):
+        measured(columns)
+    assert measured(columns, threshold=0.5).accuracy < 0.7
+
+
+@pytest.mark.parametrize(("top", "first"), [(1, 0), (100, 0), (1, 1)])
+def test_the_chances_of_grades_are_added_on_any_scale(top, first):
+    chances = np.repeat([[0.2] * 5, [0.9, 0.1, 0, 0, 0]], 10, axis=0) * top
+    columns = {"label": [3] * 10 + [0] * 10} | {f"prob_{k}": chances[:, k] for k in range(first, 5)}
+    assert measured(columns, positive_from=2, threshold=top / 2).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "options"),
+    [
+        ("prob_normal", (1, 0), {"positive": 1}),
+        ("score_class0", (1, 0), {}),
+        ("prob_0", ("abnormal", "normal"), {}),
+    ],
+)
+def test_a_header_that_denies_the_condition_turns_the_score_round(header, labels, options):
+    found = measured(
+        rows((10, labels[0], 0.1), (5, labels[0], 0.9), (10, labels[1], 0.9), score=header), **options
+    )
+    assert (found.sensitivity, found.specificity) == (pytest.approx(2 / 3), 1)
+
+
+def test_codes_among_grades_and_scores_are_not_data():
+    with pytest.raises(InputError, match="'8' .* a code for a missing value"):
+        measured({"label": [0, 1, 2, 3, 4, 8] * 5, "score": 0.1}, positive_from=2)
+    with pytest.raises(InputError, match="2 are -1 and 999"):
+        measured({"label": [0, 1] * 10, "score": [-1, 999] + [0.1, 0.9] * 9}, threshold=0.5)

@@ -4,7 +4,9 @@ import pytest
 
 from benchmarks.coverage import false_alarms
 from shiftwatch.core.cases.judging.task import Task
-from shiftwatch.core.checks.subgroups.run import analyse
+from shiftwatch.core.checks.contract import Inputs
+from shiftwatch.core.checks.subgroups.result import SubgroupOptions
+from shiftwatch.core.checks.subgroups.run import analyse, run
 from shiftwatch.core.checks.subgroups.verdict import banner
 from shiftwatch.core.stats.intervals import measured_proportion, weighted_sum
 from tests.builders import table_set
@@ -114,3 +116,24 @@ def test_a_failing_device_with_few_labels_is_never_green():
 
 def test_equal_groups_seldom_raise_an_alarm():
     assert false_alarms(patients=120, sites=4, distance=2.5, repeats=100) <= 0.05
+
+
+def by_default(*tables):
+    sets = dict(zip(("reference", "deployment"), (table_set(**table) for table in tables), strict=False))
+    return banner(run(Inputs(None, None, sets, None), SubgroupOptions()))
+
+
+def test_by_default_no_attribute_goes_unexamined_under_green():
+    many = sites(*(site(f"S{number}", 40, 40, 0.9 if number else 0) for number in range(25)))
+    assert "site 'S0'" in by_default(many).text
+    only_in_the_field = sites(site("Leeds", 40, 40, 0), site("York", 360, 360, 1))
+    assert "site 'Leeds'" in by_default(GOOD.drop(columns="site"), only_in_the_field).text
+    too_many = by_default(GOOD.assign(room=[f"R{number % 70}" for number in GOOD.index]))
+    assert too_many.level == "unknown" and "70 groups by room" in too_many.text
+    assert "By site, no group" in by_default(GOOD).text
+
+
+def test_the_reference_does_not_vouch_for_itself():
+    same = table_set(**GOOD)
+    found = banner(analyse({"reference": same, "deployment": same.select(range(0, 1200, 2))}, [], Task(), {}))
+    assert found.level == "unknown" and "also in the reference" in found.text
