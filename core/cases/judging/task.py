@@ -1,10 +1,8 @@
 """How to judge a model, and what that makes of each label. Plain values, as they are stored as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-
-import pandas as pd
 
 from ...wording import group_name
 
@@ -56,6 +54,9 @@ def task_of(
     unknown: Names = (),
 ) -> Task:
     def listed(names: Names) -> list[str]:
-        return [group_name(name) for name in (names if pd.api.types.is_list_like(names) else [names])]  # type: ignore[union-attr]
+        return [
+            group_name(name)
+            for name in (names if isinstance(names, Iterable) and not isinstance(names, str) else [names])
+        ]
 
     return Task(listed(positive), positive_from, threshold, listed(negative), listed(unknown))
