@@ -21,7 +21,17 @@ class TemporaryError(OSError):
 
 
 class UnreadableImageError(Exception):
-    """One file cannot be used. The message is the reason shown beside its name."""
+    """One file cannot be used. `cause + rest` is the reason shown beside its name.
+
+    The history counts files by `cause`, so only `rest` may quote the file.
+    """
+
+    def __init__(self, cause: str, rest: str) -> None:
+        super().__init__(cause, rest)
+        self.cause, self.rest = cause, rest
+
+    def __str__(self) -> str:
+        return self.cause + self.rest
 
 
 def is_temporary(error: InputError | OSError) -> bool:

@@ -61,6 +61,12 @@ def group_key(value: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
 
 
+def first_spellings(values: Iterable[object]) -> dict[object, str]:
+    """Each value's group, in the spelling of the first value that belongs to it."""
+    first: dict[str, str] = {}
+    return {value: first.setdefault(group_key(group_name(value)), group_name(value)) for value in values}
+
+
 def class_key(label: object) -> str:
     """A label as it stands in a column name: 'No Finding' is no_finding. Signs stay, as in her2+ and her2-."""
     name = unicodedata.normalize("NFKC", group_name(label)).strip().replace("−", "-").replace("–", "-")

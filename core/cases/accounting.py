@@ -1,8 +1,8 @@
 """What became of every file that was handed in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,15 +21,23 @@ class Fate(StrEnum):
     NOT_AN_IMAGE = "not an image"
 
 
-class Skipped(NamedTuple):
+@dataclass(frozen=True)
+class Skipped:
     file: str
     reason: str
     kind: str
+    # Stored sets are recognised by a hash of the other three fields' repr.
+    cause: str = field(default="", repr=False)
+    """For an unreadable file: the opening words of the reason, which quote nothing of it."""
+
+    @classmethod
+    def unreadable(cls, file: str, cause: str, rest: str) -> "Skipped":
+        return cls(file, cause + rest, Fate.UNREADABLE, cause)
 
 
-def skipped_frame(skipped: list[Skipped]) -> pd.DataFrame:
-    rows = sorted((file, reason, str(kind)) for file, reason, kind in skipped)
-    return pd.DataFrame(rows, columns=list(Skipped._fields), dtype="str")
+def skipped_frame(skipped: Iterable[Skipped]) -> pd.DataFrame:
+    rows = sorted((each.file, each.reason, str(each.kind), each.cause) for each in skipped)
+    return pd.DataFrame(rows, columns=["file", "reason", "kind", "cause"], dtype="str")
 
 
 @dataclass(frozen=True)

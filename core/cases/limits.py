@@ -26,6 +26,7 @@ TABLE_CELLS = 30_000_000
 def check_pixel_count(width: int, height: int) -> None:
     if width * height > PIXELS_AN_IMAGE:
         raise UnreadableImageError(
-            f"Too large: {width:,} x {height:,} is past the limit of "
-            f"{PIXELS_AN_IMAGE // 10**6} megapixels. Save it at a smaller size."
+            "Too large",
+            f": {width:,} x {height:,} is past the limit of "
+            f"{PIXELS_AN_IMAGE // 10**6} megapixels. Save it at a smaller size.",
         )

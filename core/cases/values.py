@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..wording import group_key
+from ..wording import first_spellings
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "unknown", "missing", "-", "--", "–", "?", "#n/a")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
@@ -76,7 +76,5 @@ def _are_codes(spellings: pd.Series) -> bool:
 
 def _groups(cells: pd.Series) -> pd.Series:
     """Spellings that differ only in case or spacing become the commonest of them."""
-    commonest: dict[str, str] = {}
     counts = cells[cells != ""].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    spelling = {text: commonest.setdefault(group_key(text), text) for text in counts.index}
-    return cells.map(spelling).astype("str")
+    return cells.map(first_spellings(counts.index)).astype("str")

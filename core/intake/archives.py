@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from .. import progress
 from ..cases import limits
-from ..cases.accounting import Fate, Skipped
+from ..cases.accounting import Skipped
 from ..errors import InputError
 from .listing import check_file_count, display_name
 
@@ -55,14 +55,14 @@ def unpack(archive: Path, folder: Path) -> list[Skipped]:
 
 
 def write_entry(entry: Entry, folder: Path) -> list[Skipped]:
-    def left_out(reason: str) -> list[Skipped]:
-        return [Skipped(display_name(entry.name), reason, Fate.UNREADABLE)]
+    def left_out(cause: str, advice: str) -> list[Skipped]:
+        return [Skipped.unreadable(display_name(entry.name), cause, f". {advice}")]
 
     parts = [part for part in re.split(r"[\\/]", entry.name) if part not in ("", ".")]
     if not parts or ".." in parts or any(re.match(r"[A-Za-z]:", part) for part in parts):
-        return left_out("Its path leads outside the archive. Pack it again with relative paths.")
+        return left_out("Its path leads outside the archive", "Pack it again with relative paths.")
     if entry.content is None:
-        return left_out("A link or a device, not a file. Pack the file itself.")
+        return left_out("A link or a device, not a file", "Pack the file itself.")
     if len(parts) > limits.FOLDER_DEPTH + 1:
         raise InputError(
             f"{parts[0]} has folders nested more than {limits.FOLDER_DEPTH} deep, which is the limit. "
@@ -76,7 +76,7 @@ def write_entry(entry: Entry, folder: Path) -> list[Skipped]:
     except OSError as error:
         if error.errno not in _NAME_CLASHES:
             raise
-        return left_out("Its name is too long or is taken by another entry. Rename it.")
+        return left_out("Its name is too long or is taken by another entry", "Rename it.")
     return []
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..cases import limits
-from ..cases.accounting import Fate, Skipped
+from ..cases.accounting import Skipped
 from ..errors import InputError
 
 _LITTER = {
@@ -48,8 +48,8 @@ def list_files(folder: Path, roots: list[Path] | None = None) -> Listing:
 
 
 def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | None, found: Listing) -> None:
-    def skip(name: str, reason: str) -> None:
-        found.skipped.append(Skipped(display_name(name), reason, Fate.UNREADABLE))
+    def skip(name: str, cause: str, rest: str) -> None:
+        found.skipped.append(Skipped.unreadable(display_name(name), cause, rest))
 
     if len(above) > limits.FOLDER_DEPTH + 1:
         raise InputError(
@@ -65,7 +65,7 @@ def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | N
     try:
         entries = os.scandir(top / prefix)
     except OSError as error:
-        skip(prefix or ".", f"The folder cannot be opened ({error.strerror}). Check its permissions.")
+        skip(prefix or ".", "The folder cannot be opened", f" ({error.strerror}). Check its permissions.")
         return
     with entries:
         for entry in entries:
@@ -73,9 +73,9 @@ def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | N
             if is_litter(entry.name):
                 found.system_files += 1
             elif entry.is_symlink() and not is_within(Path(entry.path), roots):
-                skip(name, "A link that leads outside the allowed folders. Copy the file in instead.")
+                skip(name, "A link that leads outside the allowed folders", ". Copy the file in instead.")
             elif entry.is_symlink() and not Path(entry.path).exists():
-                skip(name, "A link to a file that is gone. Restore the file or remove the link.")
+                skip(name, "A link to a file that is gone", ". Restore the file or remove the link.")
             elif entry.is_dir():
                 if (real := Path(entry.path).resolve()) in above:
                     found.system_files += 1  # a link back up the tree
@@ -84,7 +84,7 @@ def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | N
             elif entry.is_file():
                 found.files.append(name)
             else:
-                skip(name, "Not an ordinary file.")
+                skip(name, "Not an ordinary file", ".")
             check_file_count(len(found.files) + len(found.skipped), top.name)
 
 

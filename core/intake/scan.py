@@ -75,7 +75,7 @@ def inspect_picture(levels: Levels, size: tuple[int, int], *, jpeg: bool = False
     if values.ndim == 3 and (values[::8, ::8] == values[::8, ::8, :1]).all():
         values = values[..., 0] if (values == values[..., :1]).all() else values
     picture = digest_of(f"{size}{digest_of(np.ascontiguousarray(values).data)}".encode())
-    return Facts(picture, *size, levels.scale, low, high, jpeg, blank)
+    return Facts(picture, *size, scale=levels.scale, low=low, high=high, shortcut=jpeg, blank=blank)
 
 
 def records_frame(rows: list[tuple]) -> pd.DataFrame:
@@ -93,8 +93,8 @@ def scan_files(home: Home, folder: Path, listing: Listing) -> Scan:
         for done, (path, outcome) in enumerate(zip(listing.files, flat, strict=True)):
             progress.report("Reading images", done, len(listing.files))
             file = display_name(path)
-            if isinstance(outcome, str):
-                skipped.append(_unusable(file, outcome))
+            if isinstance(outcome, Skipped):
+                skipped.append(outcome)
                 continue
             digest, facts, header = outcome
             if facts.blank:
@@ -115,26 +115,26 @@ def is_document(name: str) -> bool:
     )
 
 
-def _unusable(file: str, reason: str) -> Skipped:
+def _unusable(path: str, cause: str, rest: str) -> Skipped:
+    file = display_name(path)
     name = file.rpartition("/")[2].lower()
     if name.endswith(ARCHIVE_SUFFIXES):
-        return Skipped(file, "An archive inside the set. Unpack it, or add it as a set.", Fate.UNREADABLE)
+        return Skipped.unreadable(file, "An archive inside the set", ". Unpack it, or add it as a set.")
     if is_document(name):
         return Skipped(file, "Not an image.", Fate.NOT_AN_IMAGE)
-    return Skipped(file, reason, Fate.UNREADABLE)
+    return Skipped.unreadable(file, cause, rest)
 
 
-def _scan_chunk(home: Home, folder: Path, cache: ContentCache, paths: Sequence[str]) -> list[_Seen | str]:
-    """For each file what it is, or the reason why it is unusable."""
-    outcomes: list[_Seen | str] = []
+def _scan_chunk(home: Home, folder: Path, cache: ContentCache, paths: Sequence[str]) -> list[_Seen | Skipped]:
+    outcomes: list[_Seen | Skipped] = []
     fresh: list[tuple[str, str, bytes]] = []
     for path in paths:
         try:
             outcomes.append(_scan_file(home, folder / path, cache, fresh))
         except UnreadableImageError as error:
-            outcomes.append(str(error))
+            outcomes.append(_unusable(path, error.cause, error.rest))
         except OSError as error:
-            outcomes.append(f"Cannot be read ({error.strerror}). Check its permissions.")
+            outcomes.append(_unusable(path, "Cannot be read", f" ({error.strerror}). Check its permissions."))
     cache.put(fresh)
     return outcomes
 

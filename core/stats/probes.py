@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from ..networks.device import array, tensor
-from ..wording import group_key, group_name
+from ..wording import first_spellings
 from .kernels import row_products
 from .limits import FEWEST_PATIENTS
 from .pairing import FOLDS, Pair
@@ -98,11 +98,7 @@ def attribute_targets(pair: Pair) -> list[Target]:
 
 def group_names(values: pd.Series) -> np.ndarray:
     """In the first spelling of each, since the two tables may differ. NaN where unknown."""
-    spelling: dict[str, str] = {}
-    names = {
-        v: spelling.setdefault(group_key(group_name(v)), group_name(v)) for v in values.dropna().unique()
-    }
-    return values.map(names).to_numpy(object)
+    return values.map(first_spellings(values.dropna().unique())).to_numpy(object)
 
 
 def _how_ordinary(group: str) -> tuple[bool, str]:

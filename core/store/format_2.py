@@ -1,14 +1,24 @@
-"""How a run of workspace format 2 reads today. Its stored bytes are sealed, so they are never rewritten."""
+"""How runs and sets of workspace format 2 read today. Their stored bytes are sealed, so they are never rewritten."""
 
 from dataclasses import replace
 from typing import Any
 
 import msgspec
+import pandas as pd
 
+from ..cases.accounting import Fate
 from ..verdicts import Level
 from .run import Run
 
 _OF_THE_IMAGE_TEST = ("pvalue", "alarm_line", "likely_start", "shift")
+
+
+def with_causes(skipped: pd.DataFrame) -> pd.DataFrame:
+    """Format 2 stored an unreadable file's cause only as the opening of its reason."""
+    if "cause" in skipped:
+        return skipped
+    causes = skipped["reason"].str.extract(r"^([^.:(]+)")[0].str.strip()
+    return skipped.assign(cause=causes.where(skipped["kind"] == Fate.UNREADABLE, ""))
 
 
 def from_format_2(run: Run, colour: str) -> Run:

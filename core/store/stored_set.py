@@ -14,6 +14,7 @@ from ..files import write_whole
 from ..home import Home
 from ..intake.assembly import Reading, Source
 from ..intake.scan import Scan
+from .format_2 import with_causes
 
 COPIES, STAMPS = "files", "stamps.msgpack"
 _QUOTED = "\0"
@@ -84,7 +85,7 @@ def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
         pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
     )
     cells = pd.read_parquet(folder / "cells.parquet") if stored.table_name else None
-    entries = [Skipped(*row) for row in skipped.itertuples(index=False)]
+    entries = [Skipped(*row) for row in with_causes(skipped).itertuples(index=False)]
     scan = Scan(records, headers.reindex(records.index), entries, stored.system_files)
     return Source(
         stored.name, home, folder / path_from(stored.folder), scan, cells, stored.table_name, stored.synthetic

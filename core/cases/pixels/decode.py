@@ -19,7 +19,9 @@ _PHOTOMETRIC_INTERPRETATION, _WHITE_IS_ZERO = 262, 0
 def read_file(path: Path) -> bytes:
     if path.stat().st_size > limits.BYTES_A_FILE:
         gigabytes = limits.BYTES_A_FILE // limits.GIGABYTE
-        raise UnreadableImageError(f"Too large: past the limit of {gigabytes} GB a file. Export one frame.")
+        raise UnreadableImageError(
+            "Too large", f": past the limit of {gigabytes} GB a file. Export one frame."
+        )
     return path.read_bytes()
 
 
@@ -34,9 +36,9 @@ def decode(data: bytes, *, at_least: int | None = None) -> tuple[Levels, tuple[i
     With `at_least`, a JPEG is decoded at the smallest scale that keeps that many pixels a side.
     """
     if not data:
-        raise UnreadableImageError("The file is empty. Copy it again from its source.")
+        raise UnreadableImageError("The file is empty", ". Copy it again from its source.")
     if data.startswith(b"version https://git-lfs"):
-        raise UnreadableImageError("A Git LFS pointer, not the image itself. Run 'git lfs pull'.")
+        raise UnreadableImageError("A Git LFS pointer, not the image itself", ". Run 'git lfs pull'.")
     if is_dicom(data):
         from .dicom import decode_dicom
 
@@ -46,16 +48,16 @@ def decode(data: bytes, *, at_least: int | None = None) -> tuple[Levels, tuple[i
         return _decode_with_pillow(data, at_least)
     except UnidentifiedImageError as error:
         raise UnreadableImageError(
-            "Not a JPEG, PNG, TIFF, BMP, WebP or DICOM image, or damaged at its start. Export it again."
+            "Not a JPEG, PNG, TIFF, BMP, WebP or DICOM image, or damaged at its start", ". Export it again."
         ) from error
     except Image.DecompressionBombError as error:
         raise UnreadableImageError(
-            f"Too large: past the limit of {limits.PIXELS_AN_IMAGE // 10**6} megapixels. Save it smaller."
+            "Too large", f": past the limit of {limits.PIXELS_AN_IMAGE // 10**6} megapixels. Save it smaller."
         ) from error
     except UnreadableImageError:
         raise
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
-        raise UnreadableImageError(f"Cut short or damaged ({error}). Copy it again.") from error
+        raise UnreadableImageError("Cut short or damaged", f" ({error}). Copy it again.") from error
 
 
 def opened(data: bytes) -> Image.Image:
@@ -92,7 +94,7 @@ def _levels(image: Image.Image, white_is_zero: bool) -> Levels:
         values = np.asarray(image)
         if not (values.min() >= 0 and values.max() <= 1):
             raise UnreadableImageError(
-                "Floating-point values outside 0 to 1, so white is unknown. Export it with 8 or 16 bits."
+                "Floating-point values outside 0 to 1, so white is unknown", ". Export it with 8 or 16 bits."
             )
         return Levels(values, white=1)
     if image.has_transparency_data:

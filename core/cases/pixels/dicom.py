@@ -42,7 +42,7 @@ def damage_reported() -> Iterator[None]:
         raise
     except Exception as error:  # pydicom and its plug-ins raise many types for a damaged file.
         cause = " ".join(str(error).split())[:160]
-        raise UnreadableImageError(f"Cut short or damaged DICOM ({cause}). Export it again.") from error
+        raise UnreadableImageError("Cut short or damaged DICOM", f" ({cause}). Export it again.") from error
 
 
 def frame_count(dataset: pydicom.Dataset) -> int:
@@ -61,10 +61,10 @@ def coded_frames(dataset: pydicom.Dataset) -> Iterator[bytes]:
 
 def check_picture(dataset: pydicom.Dataset) -> None:
     if "FloatPixelData" in dataset:
-        raise UnreadableImageError("Floating-point DICOM is not supported. Export it with 16 bits.")
+        raise UnreadableImageError("Floating-point DICOM is not supported", ". Export it with 16 bits.")
     if "Rows" not in dataset or "PixelData" not in dataset:
         raise UnreadableImageError(
-            "A DICOM file with no picture: a report, an index, or an image that was cut short."
+            "A DICOM file with no picture", ": a report, an index, or an image that was cut short."
         )
     check_pixel_count(dataset.Columns, dataset.Rows)
 
@@ -108,7 +108,7 @@ def _plugin(dataset: pydicom.Dataset) -> str:
     available = get_decoder(syntax).available_plugins
     if syntax == uid.JPEGExtended12Bit and dataset.BitsStored > 8 and "pylibjpeg" not in available:
         raise UnreadableImageError(
-            "12-bit JPEG needs the GPL-3 package pylibjpeg-libjpeg. Install Shiftwatch's 'jpeg12' extra."
+            "12-bit JPEG needs the GPL-3 package pylibjpeg-libjpeg", ". Install Shiftwatch's 'jpeg12' extra."
         )
     return next(
         (name for name in ("pyjpegls", "pylibjpeg", "pillow", "pydicom", "gdcm") if name in available), ""
@@ -143,7 +143,7 @@ def _monochrome(stored: np.ndarray, dataset: pydicom.Dataset) -> Levels:
     # The tables are applied to each value once, not to each of a mammogram's 50 million pixels.
     first, last = int(stored.min()), int(stored.max())
     if last - first > 2**24:
-        raise UnreadableImageError("More than 24 bits a pixel is not supported. Export it with 16 bits.")
+        raise UnreadableImageError("More than 24 bits a pixel is not supported", ". Export it with 16 bits.")
     black, white = _output_range(dataset)
     shades = (_values_of_interest(np.arange(first, last + 1), dataset) - black) / (white - black)
     return Levels(shades.astype(np.float32)[stored.astype(np.int32) - first], white=1, inverted=inverted)

@@ -10,7 +10,7 @@ from ...errors import UnreadableImageError
 from .. import limits
 
 _ITEM_TAGS = (b"\xfe\xff\x00\xe0", b"\xff\xfe\xe0\x00")
-_TOO_MANY_TAGS = "Too large: its DICOM header has more tags than the limit. Export one frame."
+_TOO_MANY_TAGS = "Too large", ": its DICOM header has more tags than the limit. Export one frame."
 
 
 class _Metered(io.BytesIO):
@@ -19,14 +19,14 @@ class _Metered(io.BytesIO):
     def __init__(self, data: bytes) -> None:
         # Sequences are parsed later, from a buffer of their own, so their items are counted here.
         if sum(map(data.count, _ITEM_TAGS)) > limits.DICOM_ITEMS:
-            raise UnreadableImageError(_TOO_MANY_TAGS)
+            raise UnreadableImageError(*_TOO_MANY_TAGS)
         super().__init__(data)
         self.reads = 0
 
     def read(self, size: int | None = -1, /) -> bytes:
         self.reads += 1
         if self.reads > 2 * limits.DICOM_ELEMENTS:
-            raise UnreadableImageError(_TOO_MANY_TAGS)
+            raise UnreadableImageError(*_TOO_MANY_TAGS)
         return super().read(size)
 
 
@@ -58,8 +58,9 @@ def _inflated(packed: bytes) -> bytes:
         size += len(inflater.decompress(packed[start : start + 4096]))
         if size > room:
             raise UnreadableImageError(
-                f"Too large: a deflated DICOM file that unpacks to more than {room // limits.MEGABYTE:,} MB, "
-                "which is the limit for its size. Export it without compression."
+                "Too large",
+                f": a deflated DICOM file that unpacks to more than {room // limits.MEGABYTE:,} MB, "
+                "which is the limit for its size. Export it without compression.",
             )
         if inflater.eof:
             break

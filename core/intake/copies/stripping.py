@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import ExifTags, Image
 
 from ... import progress
-from ...cases.accounting import Fate, Skipped
+from ...cases.accounting import Skipped
 from ...cases.pixels.codestreams import bare_jpeg
 from ...cases.pixels.decode import decode, has_deep_colour, is_dicom, opened, read_file
 from ...errors import UnreadableImageError
@@ -38,7 +38,7 @@ def strip_copies(folder: Path, home: Home) -> list[Skipped]:
                 (folder / file).write_bytes(bare)
         except UnreadableImageError as error:
             (folder / file).unlink()
-            return [Skipped(display_name(file), str(error), Fate.UNREADABLE)]
+            return [Skipped.unreadable(display_name(file), error.cause, error.rest)]
         return []
 
     files, removed = list_files(folder).files, []
@@ -63,7 +63,8 @@ def without_identifiers(data: bytes, home: Home) -> bytes:
     except Exception as error:
         decode(data)  # Most such files are damaged, which is the better reason to give.
         raise UnreadableImageError(
-            "Its tags cannot be removed, so no copy is kept. Export it again, or add its folder on the server."
+            "Its tags cannot be removed, so no copy is kept",
+            ". Export it again, or add its folder on the server.",
         ) from error
 
 
