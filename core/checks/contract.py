@@ -2,6 +2,7 @@
 
 A check is a folder with `check.py`, which describes it, and `run.py`, whose function `run(inputs, options)` returns its
 result. The description, the options and the result import no torch, so that lists and old runs open at once.
+`run.py` imports no DuckDB, so that a notebook needs no history.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,10 +16,10 @@ from ..cases.image_set import ImageSet, decoded_alike
 from ..files import new_id, now
 from ..render.blocks import Banner, Section
 from ..store.run import Request, Run, SetSummary
-from ..store.workspace import Workspace
 
 if TYPE_CHECKING:
     from ..networks.models import Model
+    from ..store.workspace import Workspace
 
 Options = TypeVar("Options")
 Result = TypeVar("Result")
@@ -75,7 +76,7 @@ class Check(RunKind[Result], Generic[Options, Result]):
 class Inputs:
     """What the runner opened for a check."""
 
-    workspace: Workspace
+    workspace: "Workspace"
     request: Request
     sets: dict[str, ImageSet]
     """By role, the reference first."""

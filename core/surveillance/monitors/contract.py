@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ...cases.image_set import ImageSet
 from ...checks.shift.result import ShiftResult
 from ...verdicts import Level
-from ..plan import Terms
+
+if TYPE_CHECKING:  # A plan brings the database with it, and `watch` needs none.
+    from ..plan import Terms
 
 IMAGES = "images"
 """The monitor that every plan has had from the start, and whose evidence the timeline draws."""
@@ -34,7 +37,7 @@ class Signal:
 class Watched:
     """What a monitor is shown. The sets have the model's outputs."""
 
-    terms: Terms
+    terms: "Terms"
     reference: ImageSet
     batches: Sequence[ImageSet]
     """Those whose evidence still counts, with the new one last."""
