@@ -10,6 +10,7 @@ from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
 from ..networks.encoder import Encoder
 from ..networks.features import encode
+from ..networks.models import Model
 from ..parallel import in_order
 from ..stats.sample import PixelLoader, Sample
 from ..version import VERSION
@@ -41,14 +42,10 @@ def pixel_loader(*sets: ImageSet) -> PixelLoader:
     return load
 
 
-def versions(encoder: Encoder | None = None) -> dict[str, str]:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
-    used = (
-        {
-            "Encoder": encoder.identity.description,
-            "Encoder's weights (SHA-256)": encoder.identity.weights_hash,
-        }
-        if encoder
-        else {}
-    )
-    return {"Shiftwatch": VERSION, **used, "Libraries": libraries}
+def versions(encoder: Encoder | None = None, model: Model | None = None) -> dict[str, str]:
+    found = {"Shiftwatch": VERSION}
+    if encoder:
+        found["Encoder"] = encoder.identity.description
+        found["Encoder's weights (SHA-256)"] = encoder.identity.weights_hash
+    found["Libraries"] = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
+    return found | (model.provenance() if model else {})

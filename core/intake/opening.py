@@ -82,9 +82,7 @@ def source_name(path: Path) -> str:
 def content_root(folder: Path) -> Path:
     """Archives and folder uploads wrap everything in one folder, whose inside is the real top."""
     entries = [entry for entry in folder.iterdir() if not is_litter(entry.name)]
-    if len(entries) != 1 or not entries[0].is_dir():
-        return folder
-    return entries[0]
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder
 
 
 def read_source(
@@ -107,7 +105,8 @@ def read_source(
         not_images.add(beside.relative_to(folder).as_posix())
     files.files = [file for file in files.files if file not in not_images]
     scan = scan_arrays(folder, name) if holds_arrays(files.files) else scan_files(home, folder, files)
-    return Source(name, home, folder, scan, cells, display_name(table.name) if table else "", synthetic)
+    table_name = display_name(table.name) if table else ""
+    return Source(name, home, folder, scan, cells=cells, table_name=table_name, synthetic=synthetic)
 
 
 def _only_table(folder: Path, files: list[str], name: str) -> Path | None:

@@ -44,11 +44,7 @@ def _built(settings: ModelSettings, outputs: int, *, channels: int) -> nn.Module
     # Only names in the libraries' own lists: timm would also fetch 'hf-hub:' names from the network.
     if settings.library == "torchvision" and name in torchvision.models.list_models(torchvision.models):
         if settings.can_transform_input:
-            options |= {
-                "transform_input": settings.transforms_input,
-                "aux_logits": False,
-                "init_weights": False,
-            }
+            options.update(transform_input=settings.transforms_input, aux_logits=False, init_weights=False)
         return torchvision.models.get_model(name, weights=None, **options)
     if settings.library == "timm" and name in timm.list_models():
         if timm.get_pretrained_cfg_value(name, "fixed_input_size"):

@@ -64,7 +64,7 @@ class LocalEncoder(Encoder):
         description = (
             f"timm/{PRETRAINED[ENCODER]}, five stages, {INPUT_SIZE} pixels, "
             f"{str(self._precision).removeprefix('torch.')} on {device_name()}"
-        ) + ", which decodes JPEGs" * self._device_decoding
+        ) + (", which decodes JPEGs" if self._device_decoding else "")
         self.identity = Identity(description, file_hash(weights_file(ENCODER)), SOFTWARE)
         self.batch_size, self.batches_at_once = 128 if on_gpu else 8, parallel.WORKERS
         self._building = threading.Lock()
@@ -99,9 +99,8 @@ class LocalEncoder(Encoder):
         """Of pictures from 0 to 255, batch x 3 x size x size."""
         with self._building:
             network = self._network
-        inputs = normalised(pictures.permute(0, 2, 3, 1)).to(
-            self._precision, memory_format=torch.channels_last
-        )
+        inputs = normalised(pictures.permute(0, 2, 3, 1))
+        inputs = inputs.to(self._precision, memory_format=torch.channels_last)
         stages = network.forward_intermediates(inputs, intermediates_only=True)
         return torch.cat([stage.mean((2, 3), dtype=torch.float32) for stage in stages], dim=1)
 

@@ -21,6 +21,7 @@ from ..files import file_hash
 from ..wording import class_key, listing
 from .architectures import network_to_fit, without_auxiliary_heads
 from .device import array, device, device_name, tensor
+from .encoder import SOFTWARE
 from .features import cache_keys, computed_once
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
 from .onnx_graph import OnnxGraph
@@ -93,8 +94,8 @@ class Model:
         return computed_once(
             images.home,
             compute,
-            *cache_keys(images, variant),
-            pipeline=f"{self.weights_hash}, {settings}, {device_name()}",
+            cache_keys(images, variant),
+            pipeline=f"{self.weights_hash}, {settings}, {device_name()}, {SOFTWARE}",
             width=len(settings.classes),
             batch_size=self.batch_size,
             stage=f"Running {self.name} on {images.name}",
@@ -147,9 +148,8 @@ class TorchModel(Model):
         super().__init__(name, settings, file_hash(path))
         state = without_auxiliary_heads(read_state(path))
         self._network, self._grey = network_to_fit(state, settings)
-        load_into(
-            self._network, state, path.name, f"{settings.architecture} with {len(settings.classes)} classes"
-        )
+        described = f"{settings.architecture} with {len(settings.classes)} classes"
+        load_into(self._network, state, path.name, described)
         self._network.to(device()).eval().requires_grad_(False)
 
     def prepared(self, pixels: np.ndarray) -> torch.Tensor:

@@ -6,7 +6,7 @@ networks, each blind to one fold of patients, and an image is scored by the one 
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -63,25 +63,19 @@ class StandIn(Model):
         known = pictures.map(self.folds.get).astype(float).fillna(patients.map(self.folds.get).astype(float))
         known = known.groupby(patients).transform("first")
         first_picture = pictures.groupby(patients).transform("min")
-        return known.fillna(first_picture.map(lambda picture: int(picture, 16) % len(self._heads))).to_numpy(
-            int
-        )
+        by_hash = first_picture.map(lambda picture: int(picture, 16) % len(self._heads))
+        return known.fillna(by_hash).to_numpy(int)
 
     def probabilities(self, images: ImageSet) -> np.ndarray:
         folds, found = self.folds_of(images), np.empty((len(images), len(self.settings.classes)), np.float32)
-        features = (
-            None
-            if self.settings.architecture
-            else encode(images.prepared_as(self.settings), default_encoder())
-        )
+        if not self.settings.architecture:
+            features = encode(images.prepared_as(self.settings), default_encoder()).stages
         for fold in np.unique(folds):
             rows = folds == fold
-            if features is None:
+            if self.settings.architecture:
                 found[rows] = self._through(self._networks[fold], images.select(rows), f"fold {fold}")
             else:
-                found[rows] = self.as_probabilities(
-                    read_out(self._heads[fold], tensor(features.stages[rows]))
-                )
+                found[rows] = self.as_probabilities(read_out(self._heads[fold], tensor(features[rows])))
         return found
 
     def network_for(self, images: ImageSet, row: int) -> torch.nn.Module:
@@ -90,11 +84,8 @@ class StandIn(Model):
 
 def _patients_or_pictures(images: ImageSet) -> pd.Series:
     """Scoring needs no patients, so a set that lacks them may still be previewed."""
-    return (
-        pd.Series(images.patient_keys())
-        if images.table["patient"].notna().all()
-        else images.records["picture"]
-    )
+    all_known = images.table["patient"].notna().all()
+    return pd.Series(images.patient_keys()) if all_known else images.records["picture"]
 
 
 def _fold_count(settings: ModelSettings) -> int:
@@ -133,16 +124,10 @@ def train_stand_in(
         features = tensor(encode(images, default_encoder()).stages)
         scaling, pattern = Scaling.of(features), usual_pattern(images)
     state: dict[str, torch.Tensor] = {}
+    load = partial(network_inputs, images, size=size)
     for held_out in range(_fold_count(settings)):
         learner: Learner = (
-            PixelLearner(
-                lambda rows: network_inputs(images, rows, size),
-                network,
-                size,
-                len(classes),
-                rng,
-                vary_colour=True,
-            )
+            PixelLearner(load, network, size, len(classes), rng, vary_colour=True)
             if network
             else FeatureLearner(scaling.to_unit(features), len(classes), rng)
         )
@@ -162,4 +147,5 @@ def _fit(
     def loss(batch: Sequence[np.ndarray]) -> torch.Tensor:
         return cross_entropy(learner(batch[0]), tensor(label[batch[0]]))
 
-    train(learner, loss, rows[:1], rows[1:], Recipe(epochs=epochs, batch_size=learner.batch_size), rng)
+    recipe = Recipe(epochs=epochs, batch_size=learner.batch_size)
+    train(learner, loss, recipe, rng, training=rows[:1], validation=rows[1:])

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -45,22 +46,22 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 def train(
     network: torch.nn.Module,
     loss: Loss,
-    training: Sequence[np.ndarray],
-    validation: Sequence[np.ndarray],
     recipe: Recipe,
     rng: np.random.Generator,
+    *,
+    training: Sequence[np.ndarray],
+    validation: Sequence[np.ndarray],
 ) -> None:
     """Leave `network` in evaluation mode, with the weights of its best validation loss.
 
     Every step takes equally many rows from each group, so a small group is not drowned by a large one.
     """
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    shared: dict[str, Any] = {"lr": recipe.rate, "weight_decay": recipe.weight_decay}
     optimiser = (
-        torch.optim.SGD(
-            parameters, recipe.rate, momentum=0.9, nesterov=True, weight_decay=recipe.weight_decay
-        )
+        torch.optim.SGD(parameters, momentum=0.9, nesterov=True, **shared)
         if recipe.optimiser == "sgd"
-        else torch.optim.Adam(parameters, recipe.rate, weight_decay=recipe.weight_decay, fused=True)
+        else torch.optim.Adam(parameters, fused=True, **shared)
     )
     schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, recipe.decay)
     checks = _batches(validation, recipe.batch_size, rng)

@@ -6,12 +6,13 @@ from ..cases.image_set import ImageSet
 from ..wording import capitalised, listing, spoken
 from .blocks import Block, Bullets, Figures, Section, Table, Text
 
+_MOST_LISTED = 200
+
 
 def totals(images: ImageSet) -> Figures:
     counts = images.accounting()
     others = dict(counts.skipped)
-    duplicate, blank = others.pop("duplicate", 0), others.pop("blank", 0)
-    missing = others.pop(Fate.MISSING, 0)
+    duplicate, blank, missing = (others.pop(fate, 0) for fate in (Fate.DUPLICATE, Fate.BLANK, Fate.MISSING))
     numbers = {
         "Images used": counts.used,
         "Skipped": sum(others.values()),
@@ -22,7 +23,7 @@ def totals(images: ImageSet) -> Figures:
     return Figures([("Patients", patients), *((label, f"{number:,}") for label, number in numbers.items())])
 
 
-def details(images: ImageSet, most_listed: int = 200) -> list[Section]:
+def details(images: ImageSet) -> list[Section]:
     facts = [
         ["Patients told apart by", capitalised(images.patient_rule or "not given")],
         ["Attributes", capitalised(listing(map(spoken, attribute_columns(images.table)), most=30) or "none")],
@@ -31,9 +32,8 @@ def details(images: ImageSet, most_listed: int = 200) -> list[Section]:
     ]
     blocks: list[Block] = [Table([], facts), Bullets(images.notices)]
     if len(images.skipped):
-        blocks.append(
-            Table(["Not used", "Why"], images.skipped[["file", "reason"]].values[:most_listed].tolist())
-        )
-    if (more := len(images.skipped) - most_listed) > 0:
+        listed = images.skipped[["file", "reason"]].values[:_MOST_LISTED]
+        blocks.append(Table(["Not used", "Why"], listed.tolist()))
+    if (more := len(images.skipped) - _MOST_LISTED) > 0:
         blocks.append(Text(f"And {more:,} more, which the export lists."))
     return [Section("", blocks)]

@@ -91,6 +91,10 @@ class Section:
     """On screen it sits in an expander."""
 
 
+def points_to_note(notes: Sequence[str]) -> list[Section]:
+    return [Section("Points to note", [Bullets(notes)])] if notes else []
+
+
 @dataclass(frozen=True)
 class Document:
     title: str

@@ -64,13 +64,9 @@ class Chart:
     @property
     def height(self) -> int:
         """In screen pixels."""
-        return (
-            100 + len(self.y.names) * (30 if len(self.series) > 1 else 24)
-            if self.y.names
-            else 200
-            if self.low
-            else 290
-        )
+        if self.y.names:
+            return 100 + len(self.y.names) * (30 if len(self.series) > 1 else 24)
+        return 200 if self.low else 290
 
     @property
     def banded_rows(self) -> range:
@@ -107,15 +103,15 @@ class Heatmap:
 
     @property
     def height(self) -> int:
-        return 110 + (38 if any("\n" in label for row in self.labels for label in row) else 27) * len(
-            self.rows
-        )
+        two_lines = any("\n" in label for row in self.labels for label in row)
+        return 110 + (38 if two_lines else 27) * len(self.rows)
 
 
-def histogram(name: str, values: Sequence[float], colour: str, edges: np.ndarray | None = None) -> Series:
-    counts, edges = np.histogram(values, 30 if edges is None else edges)
-    centres = (edges[1:] + edges[:-1]) / 2
-    return Series(name, "bars", centres.tolist(), (counts / max(len(values), 1)).tolist(), colour)
+def bars_of_both(
+    bins: Sequence[float], reference: Sequence[float], deployment: Sequence[float]
+) -> list[Series]:
+    sides = ("Reference", reference, REFERENCE), ("Deployment", deployment, DEPLOYMENT)
+    return [Series(name, "bars", bins, shares, colour) for name, shares, colour in sides]
 
 
 def bar_width(series: Series) -> float:

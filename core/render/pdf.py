@@ -61,9 +61,8 @@ def _plain(block: Block, width: float, pictures: Pictures | None) -> dict[str, A
             if pictures and (found := pictures(view))
         ]
         columns = block.columns(narrow=width < _TEXT_WIDTH_INCHES)
-        return (
-            {"type": "Gallery", "title": block.title, "items": items, "columns": columns} if items else None
-        )
+        gallery = {"type": "Gallery", "title": block.title, "items": items, "columns": columns}
+        return gallery if items else None
     return {"type": type(block).__name__, **asdict(block)}
 
 

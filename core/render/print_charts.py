@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
 
 from .charts import GREY, HEAT, Axis, Chart, Heatmap, Series, bar_width
 from .fonts import FAMILIES, FOLDER, printable
+from .phrases import share_text
 
 _STYLE: Any = {
     "font.family": FAMILIES,
@@ -98,7 +99,7 @@ def _set_axis(axes: Axes, which: str, described: Axis) -> None:
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     if described.percent:
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
+        axis.set_major_formatter(FuncFormatter(lambda share, _: share_text(share)))
     if described.names:
         names = [printable(name) for name in described.names]
         crowded = which == "x" and max(map(len, names)) * len(names) > axes.figure.bbox.width / 8

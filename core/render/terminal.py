@@ -15,8 +15,8 @@ from rich.text import Text as RichText
 from .. import progress
 from ..verdicts import Level, with_level
 from ..wording import capitalised, spoken, without_controls
-from .blocks import Banner, Block, Bullets, Figures, Lead, Section, Table, Text, flattened
-from .charts import Heatmap
+from .blocks import Banner, Block, Bullets, Figures, Gallery, Lead, Section, Table, Text, flattened
+from .charts import Chart, Heatmap
 
 _STYLES = {Level.ALARM: "bold red", Level.CHANGE: "bold yellow", Level.NONE: "bold green"}
 
@@ -45,16 +45,12 @@ def warn(message: object) -> None:
 def print_sections(sections: Iterable[Section]) -> None:
     """The words and numbers; pictures and method details are left to the PDF."""
     for section in sections:
-        blocks = [block for block in flattened(section.blocks) if _is_words(block)]
+        blocks = [block for block in flattened(section.blocks) if not isinstance(block, Chart | Gallery)]
         if blocks and not section.technical:
             if section.title:
                 say(f"\n{section.title}", "bold")
             for block in blocks:
                 print_block(block)
-
-
-def _is_words(block: Block) -> bool:
-    return isinstance(block, Banner | Lead | Text | Bullets | Figures | Table | Heatmap)
 
 
 def print_block(block: Block) -> None:
@@ -96,7 +92,7 @@ def showing_progress() -> Iterator[None]:
                 bar.update(task, description=without_controls(stage), completed=done, total=total)
             elif stage not in seen:
                 seen.add(stage)
-                print(without_controls(stage), file=sys.stderr)
+                warn(stage)
 
         with progress.listening(listen):
             yield

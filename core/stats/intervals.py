@@ -53,10 +53,8 @@ def _variance_of_mean(values: np.ndarray, patient: np.ndarray) -> float:
     return float(residuals @ residuals) / len(values) ** 2 * len(residuals) / (len(residuals) - 1)
 
 
-def _toward(worst: float, observed: float, informative_patients: int) -> float:
-    return (informative_patients * observed + _PRIOR_PATIENTS * worst) / (
-        informative_patients + _PRIOR_PATIENTS
-    )
+def _toward(worst: float, observed: float, informative: int) -> float:
+    return (informative * observed + _PRIOR_PATIENTS * worst) / (informative + _PRIOR_PATIENTS)
 
 
 def proportion(values: np.ndarray, patient: np.ndarray, level: float = 0.95) -> Interval:
@@ -80,9 +78,8 @@ def measured_proportion(values: np.ndarray, patient: np.ndarray) -> Metric:
     images = len(values) / _toward(worst, observed, int(informative))
 
     def interval(level: float = 0.95) -> Interval:
-        if (
-            level > 0.95
-        ):  # Far in its tails Wilson's interval is too narrow, and Clopper and Pearson's is not.
+        # Far in its tails Wilson's interval is too narrow, and Clopper and Pearson's is not.
+        if level > 0.95:
             hits, misses, tail = images * mean, images * (1 - mean), (1 - level) / 2
             low = special.betaincinv(hits, misses + 1, tail) if hits else 0
             high = special.betaincinv(hits + 1, misses, 1 - tail) if misses > 0 else 1

@@ -38,6 +38,7 @@ def nearest(
     origin = block(queries, 0).mean(0)
     distances, rows = np.empty((len(queries), count), np.float32), np.empty((len(queries), count), np.intp)
     for first in range(0, len(queries), _BLOCK):
+        asked = slice(first, first + _BLOCK)
         asking, kept, places = block(queries, first) - origin, [], []
         for start in range(0, len(points), _BLOCK):
             offered = block(points, start) - origin
@@ -48,18 +49,14 @@ def nearest(
                     "The features hold a value that is not a finite number. Remove or replace it."
                 )
             if groups:
-                own = tensor(groups[0][first : first + _BLOCK])[:, None] == tensor(
-                    groups[1][start : start + _BLOCK]
-                )
+                own = tensor(groups[0][asked])[:, None] == tensor(groups[1][start : start + _BLOCK])
                 partial.masked_fill_(own, torch.inf)
             best = partial.topk(min(count, len(offered)), largest=False)
             kept.append(best.values)
             places.append(best.indices + start)
         best = torch.cat(kept, dim=1).topk(count, largest=False)
-        distances[first : first + _BLOCK] = array(
-            (best.values + asking.square().sum(1, keepdim=True)).clamp(min=0)
-        )
-        rows[first : first + _BLOCK] = array(torch.cat(places, dim=1).gather(1, best.indices))
+        distances[asked] = array((best.values + asking.square().sum(1, keepdim=True)).clamp(min=0))
+        rows[asked] = array(torch.cat(places, dim=1).gather(1, best.indices))
     return distances, rows
 
 
@@ -99,9 +96,8 @@ class Spread:
         """Of each row with each direction, or with each row, once variances above `floor` are evened out."""
         factor = _floored_factor(self._moments.clone(), floor)
         if self._few_rows:
-            return torch.cholesky_solve(
-                self.gram if directions is None else self.centred @ directions.T, factor
-            )
+            products = self.gram if directions is None else self.centred @ directions.T
+            return torch.cholesky_solve(products, factor)
         if directions is not None:
             return self.centred @ torch.cholesky_solve(directions.T, factor)
         return row_products(torch.linalg.solve_triangular(factor, self.centred.T, upper=False).T)

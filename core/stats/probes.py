@@ -41,9 +41,8 @@ def cross_fitted(
     few_rows = len(x) < x.shape[1]
     gram = row_products(x if few_rows else x.T)
     for held_out in range(FOLDS):
-        inside, outside = (
-            tensor(np.flatnonzero((fold[teaching] == held_out) == out)) for out in (False, True)
-        )
+        is_held_out = fold[teaching] == held_out
+        inside, outside = tensor(np.flatnonzero(~is_held_out)), tensor(np.flatnonzero(is_held_out))
         if not len(inside):
             continue
         weights = root[inside] ** 2
@@ -129,10 +128,9 @@ class Probes:
         That chance is Bayes' rule for two normal distributions as far apart as the probe's skill implies.
         """
         beliefs = self.scores.clone()
-        for index, (target, skill, share) in enumerate(
-            zip(self.targets, self.skill, self.means, strict=True)
-        ):
+        for index, target in enumerate(self.targets):
             if target.group is not None:
+                skill, share = self.skill[index], self.means[index]
                 standard = beliefs[:, index] / beliefs[:, index].std()
                 gap = skill / np.sqrt(share * (1 - share))
                 evidence = gap * (standard - gap * (0.5 - share)) / (1 - min(skill**2, 0.9))

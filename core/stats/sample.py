@@ -52,12 +52,13 @@ class Sample:
 
 def joined(*samples: Sample) -> Sample:
     """One after the other. An attribute may be known for a part; a property or an output must be for all."""
+    attributes = [sample.attributes.reindex(range(len(sample))) for sample in samples]
     return Sample(
-        np.concatenate([sample.patients for sample in samples]),
-        np.concatenate([sample.pictures for sample in samples]),
-        np.concatenate([sample.features for sample in samples]),
-        pd.concat([sample.properties for sample in samples], join="inner", ignore_index=True),
-        pd.concat([sample.attributes.reindex(range(len(sample))) for sample in samples], ignore_index=True),
-        pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),
-        samples[0].faults,
+        patients=np.concatenate([sample.patients for sample in samples]),
+        pictures=np.concatenate([sample.pictures for sample in samples]),
+        features=np.concatenate([sample.features for sample in samples]),
+        properties=pd.concat([sample.properties for sample in samples], join="inner", ignore_index=True),
+        attributes=pd.concat(attributes, ignore_index=True),
+        outputs=pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),
+        faults=samples[0].faults,
     )

@@ -14,28 +14,28 @@ from PIL import Image, ImageEnhance, ImageFilter
 from ...errors import InputError
 from ...wording import listing
 
-Level = tuple[float, ...]
+Strength = tuple[float, ...]
 
 
-def _blur(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _blur(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     return picture.filter(ImageFilter.GaussianBlur(level[0]))
 
 
-def _noise(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _noise(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     values = np.asarray(picture, dtype=np.float32)
     noisy = values + level[0] * rng.standard_normal(values.shape, dtype=np.float32)
     return Image.fromarray(np.rint(noisy).clip(0, 255).astype(np.uint8))
 
 
-def _exposure(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _exposure(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     return ImageEnhance.Contrast(ImageEnhance.Brightness(picture).enhance(level[0])).enhance(level[-1])
 
 
-def _sharpness(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _sharpness(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     return ImageEnhance.Sharpness(picture).enhance(level[0])
 
 
-def _motion(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _motion(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     """The average of the picture moved along a line of this length, in a random direction."""
     import cv2
 
@@ -47,18 +47,18 @@ def _motion(picture: Image.Image, level: Level, rng: np.random.Generator) -> Ima
     return Image.fromarray(cv2.filter2D(np.asarray(picture), -1, kernel / kernel.sum()))
 
 
-def _jpeg(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _jpeg(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     written = io.BytesIO()
     picture.save(written, "JPEG", quality=int(level[0]))
     return Image.open(written).convert(picture.mode)
 
 
-def _gamma(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _gamma(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     curve = np.rint(255 * np.linspace(0, 1, 256) ** level[0]).astype(np.uint8)
     return Image.fromarray(curve[np.asarray(picture)])
 
 
-def _colour(picture: Image.Image, level: Level, rng: np.random.Generator) -> Image.Image:
+def _colour(picture: Image.Image, level: Strength, rng: np.random.Generator) -> Image.Image:
     gains = np.array([level[0], 1, level[-1]], dtype=np.float32)
     return Image.fromarray(np.rint(np.asarray(picture.convert("RGB")) * gains).clip(0, 255).astype(np.uint8))
 
@@ -67,8 +67,8 @@ def _colour(picture: Image.Image, level: Level, rng: np.random.Generator) -> Ima
 class Kind:
     title: str
     unit: str
-    change: Callable[[Image.Image, Level, np.random.Generator], Image.Image]
-    levels: tuple[Level, ...]
+    change: Callable[[Image.Image, Strength, np.random.Generator], Image.Image]
+    levels: tuple[Strength, ...]
     allowed: tuple[float, float]
 
 
@@ -91,7 +91,7 @@ KINDS = {
 @dataclass(frozen=True)
 class Corruption:
     kind: str
-    level: Level
+    level: Strength
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:

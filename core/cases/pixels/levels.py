@@ -42,9 +42,12 @@ class Levels:
         return np.rint(scaled, out=scaled).astype(np.uint8)
 
 
-def with_shared_range(records: pd.DataFrame) -> pd.DataFrame:
-    """Widen each image's `low` and `high` to the smallest usual bit depth that holds its whole family."""
-    records = records.copy()
+def on_one_path(records: pd.DataFrame) -> pd.DataFrame:
+    """Images that are compared must be decoded alike: a test sees the trace of JPEG's shortcut.
+
+    Each image's `low` and `high` widen to the smallest usual bit depth that holds its whole family.
+    """
+    records = records.assign(shortcut=records["shortcut"].all())
     for scale, depths in _DEPTHS.items():
         family = records["scale"] == scale
         if family.any():
@@ -52,8 +55,3 @@ def with_shared_range(records: pd.DataFrame) -> pd.DataFrame:
             bits = next((bits for bits in depths if max(high + 1, -low) <= 2**bits), depths[-1])
             records.loc[family, ["low", "high"]] = (-(2.0**bits) if low < 0 else 0.0, 2.0**bits - 1)
     return records
-
-
-def on_one_path(records: pd.DataFrame) -> pd.DataFrame:
-    """Images that are compared must be decoded alike: a test sees the trace of JPEG's shortcut."""
-    return with_shared_range(records.assign(shortcut=records["shortcut"].all()))

@@ -1,7 +1,6 @@
 """Attention maps for chosen images: of a model, or of a classifier between two sets."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -40,6 +39,7 @@ def map_of(
     row: int,
     method: str,
     target: str | None,
+    *,
     corruption: Corruption | None = None,
 ) -> View:
     """`target` is a class name, or None for the class that the model finds likeliest."""
@@ -88,13 +88,10 @@ class _DomainClassifier(Model):
         return self._network
 
 
-class Difference(NamedTuple):
-    classifier: Model
-    clearest: list[list[str]]
-    """For each set, the held-out pictures that the classifier is surest about."""
-
-
-def difference_between(reference: ImageSet, deployment: ImageSet, encoder: Encoder) -> Difference:
+def difference_between(
+    reference: ImageSet, deployment: ImageSet, encoder: Encoder
+) -> tuple[Model, list[list[str]]]:
+    """A classifier between the sets, and for each set the held-out pictures that it is surest about."""
     rng, settings = np.random.default_rng(0), Settings("c2st", permutations=19)
     first, second = (sample_of(images, encoder) for images in decoded_alike(reference, deployment))
     pair = pair_up(first, second, rng)
@@ -107,8 +104,6 @@ def difference_between(reference: ImageSet, deployment: ImageSet, encoder: Encod
     learner = domain_classifier(pair, split, settings, rng)
     ranked = split.test[np.argsort(array(predict(learner, split.test, 1024))[:, 0], kind="stable")]
     clearest = ranked[~pair.deployed[ranked]], ranked[pair.deployed[ranked]][::-1]
-    classifier = _DomainClassifier(
-        Readout(in_feature_units(learner.network, pair.scaling, usual_pattern(reference))),
-        reference.preprocessing,
-    )
-    return Difference(classifier, [pair.pictures_of(rows, SHOWN) for rows in clearest])
+    network = Readout(in_feature_units(learner.network, pair.scaling, usual_pattern(reference)))
+    classifier = _DomainClassifier(network, reference.preprocessing)
+    return classifier, [pair.pictures_of(rows, SHOWN) for rows in clearest]

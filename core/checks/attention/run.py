@@ -28,14 +28,16 @@ def run(inputs: Inputs, options: AttentionOptions) -> AttentionResult:
         subject, targets, provenance = "Where the sets differ", model.settings.classes, versions(encoder)
     else:
         suggested = [sorted(set(images.records["picture"]))[:SHOWN] for images in sets]
-        subject, targets = f"Where {model.name} looks", [options.target] * 2
-        provenance = versions() | model.provenance()
+        subject, targets, provenance = (
+            f"Where {model.name} looks",
+            [options.target] * 2,
+            versions(model=model),
+        )
     rows = {}
     for role, images, pictures, target in zip(inputs.sets, sets, suggested, targets, strict=True):
         chosen = _rows(images, options.files.get(role, []), pictures)
-        rows[f"{role.capitalize()}: {images.recorded_name}"] = maps_of(
-            model, images, chosen, options.method, target
-        )
+        views = maps_of(model, images, chosen, options.method, target)
+        rows[f"{role.capitalize()}: {images.recorded_name}"] = views
     return AttentionResult(subject, options.method, rows, versions=provenance)
 
 
@@ -48,16 +50,14 @@ def _as_images_degrade(model: Model, images: ImageSet, options: AttentionOptions
     corruptions = {"Clean": UNCHANGED} | {each.title: each for each in options.corruptions}
     for number, row in enumerate(members.records["picture"].argsort()[:2], 1):
         views = {
-            title: map_of(model, members, row, options.method, label, each)
+            title: map_of(model, members, row, options.method, label, corruption=each)
             for title, each in corruptions.items()
         }
         rows[f"Example {number}"] = [
             replace(view, caption=f"{title}\n{view.caption}") for title, view in views.items()
         ]
     subject = f"Where {model.name} looks for '{label}' as images degrade"
-    return AttentionResult(
-        subject, options.method, rows, stacked=True, versions=versions() | model.provenance()
-    )
+    return AttentionResult(subject, options.method, rows, stacked=True, versions=versions(model=model))
 
 
 def _rows(images: ImageSet, files: Sequence[str], pictures: list[str]) -> list[int]:

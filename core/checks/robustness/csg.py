@@ -15,6 +15,7 @@ from ...stats.permutation import Permutations, TooFewPatientsError, pvalue
 from ...stats.sample import Sample
 
 _TESTED_A_SIDE = 500
+_NEIGHBOURS = 10
 # Enough for a p-value to pass a correction for 50 classes and the whole.
 _PERMUTATIONS = 1199
 
@@ -75,13 +76,7 @@ def csg(
 
 
 def csg_between(
-    first: Sample,
-    second: Sample,
-    rng: np.random.Generator,
-    *,
-    balanced: bool,
-    repeats: int,
-    neighbours: int = 10,
+    first: Sample, second: Sample, rng: np.random.Generator, *, balanced: bool, repeats: int
 ) -> np.ndarray:
     """Two-class CSG on several random draws. Unequal sizes hide shifts, so `balanced` trims the larger side."""
     size, scores = min(len(first), len(second)), []
@@ -94,11 +89,8 @@ def csg_between(
         patients = np.concatenate([first.patients[kept[0]], second.patients[kept[1]]])
         side = np.repeat([0, 1], [len(rows) for rows in kept])
         others = len(side) - pd.Series(patients).value_counts().max()
-        scores.append(
-            csg(
-                features, side, 250, min(neighbours, others), int(rng.integers(2**32)), patients=patients
-            ).score
-        )
+        neighbours, seed = min(_NEIGHBOURS, others), int(rng.integers(2**32))
+        scores.append(csg(features, side, neighbours=neighbours, seed=seed, patients=patients).score)
     return np.array(scores)
 
 
@@ -107,9 +99,7 @@ def _some_patients(sample: Sample, images: float, rng: np.random.Generator) -> n
     return np.argsort(rng.permutation(codes.max() + 1)[codes], kind="stable")[: round(images)]
 
 
-def neighbour_test(
-    first: Sample, second: Sample, rng: np.random.Generator, neighbours: int = 10
-) -> float | None:
+def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> float | None:
     """A permutation p-value for the two rows of S themselves; None with too few patients.
 
     CSG sees only their difference. A noisy image is nearer to clean images than to other noisy ones, so
@@ -121,7 +111,7 @@ def neighbour_test(
     except TooFewPatientsError:
         return None
     features, patient = pair.pooled.features[pair.tested], pair.patient[pair.tested]
-    neighbours = min(neighbours, len(patient) - np.bincount(patient).max())
+    neighbours = min(_NEIGHBOURS, len(patient) - np.bincount(patient).max())
     found = tensor(nearest(features, features, neighbours, groups=(patient, patient))[1])
     graph = torch.zeros((len(found), len(found)), device=found.device).scatter_(1, found, 1 / neighbours)
     shares = permutations.neighbour_shares(graph)

@@ -7,13 +7,23 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ...render.blocks import Banner, Beside, Block, Bullets, Gallery, Section, Table, Text, side_by_side
+from ...render.blocks import (
+    Banner,
+    Beside,
+    Block,
+    Gallery,
+    Section,
+    Table,
+    Text,
+    points_to_note,
+    side_by_side,
+)
 from ...render.charts import SERIES, Axis, Chart, Heatmap, Series
 from ...verdicts import Level
 from ...wording import count, listing
 from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
 
-_LEVEL = 0.05
+_ALPHA = 0.05
 _READING = (
     "Each cell says how well the changed images still mix with the reference's (CSG): 1 is fully mixed, and 0, in "
     "dark blue, is fully apart. The ± is the spread over five draws. "
@@ -30,7 +40,7 @@ _ACCURACY = "The share of each class that the model gets right, on up to 250 ima
 
 
 def _shifted(cell: Cell) -> bool:
-    return cell.pvalue is not None and cell.pvalue <= _LEVEL
+    return cell.pvalue is not None and cell.pvalue <= _ALPHA
 
 
 def banner(result: RobustnessResult) -> Banner:
@@ -39,11 +49,8 @@ def banner(result: RobustnessResult) -> Banner:
     cells = [cell for panel in result.panels for cell in panel.cells if cell.csg is not None]
     tested = [cell for cell in cells if cell.pvalue is not None]
     if not (changed := [cell for cell in tested if cell.column != CLEAN or result.study == "deployment"]):
-        return Banner(
-            Level.UNKNOWN,
-            "Too few patients to tell",
-            "A class needs five patients on each side, with different images.",
-        )
+        needed = "A class needs five patients on each side, with different images."
+        return Banner(Level.UNKNOWN, "Too few patients to tell", needed)
     table = pd.DataFrame(changed).assign(shifted=list(map(_shifted, changed)))
     if result.study == "deployment":
         return _deployment_banner(table, len(result.panels[0].cells) - len(table))
@@ -63,7 +70,7 @@ def banner(result: RobustnessResult) -> Banner:
 def _deployment_banner(table: pd.DataFrame, untested: int) -> Banner:
     # One of many cells often gets a star by chance, so the verdict is held to Holm's correction.
     table = table.sort_values("pvalue")
-    passes = table["pvalue"].astype(float) * np.arange(len(table), 0, -1) <= _LEVEL
+    passes = table["pvalue"].astype(float) * np.arange(len(table), 0, -1) <= _ALPHA
     found = table[passes.cummin()].sort_values("csg")
     classes, shifted = (each.loc[each["row"] != WHOLE, "row"] for each in (table, found))
     if len(shifted):
@@ -102,21 +109,15 @@ def sections(result: RobustnessResult) -> list[Section]:
         maps = [_heatmap(panel.title, panel, lambda cell: cell.csg, _csg_label) for panel in result.panels]
         star = _STAR_AGAINST_CLEAN if result.panels[0].against_clean else _STAR_AGAINST_REFERENCE
         narrow = all(len(each.columns) <= 6 for each in maps)
-        found.append(
-            Section(
-                "How far the images move",
-                [*(side_by_side(maps) if narrow else maps), Text(_READING + star, quiet=True)],
-            )
-        )
+        blocks = [*(side_by_side(maps) if narrow else maps), Text(_READING + star, quiet=True)]
+        found.append(Section("How far the images move", blocks))
     for panel in result.panels:
         found += [*_accuracy(panel), *_cleanlab(panel)]
     if previews := [Gallery(panel.title, panel.previews) for panel in result.panels if panel.previews]:
         found.append(Section("The corruptions", previews))
+    features = "Pixels, at up to 64 a side" if result.features == "pixels" else "The encoder's five stages"
     rows = [
-        [
-            "Features",
-            "Pixels, at up to 64 a side" if result.features == "pixels" else "The encoder's five stages",
-        ],
+        ["Features", features],
         ["Sizes", "Balanced" if result.balanced else "As they are, which hides shifts where they differ"],
         ["Seed", str(result.seed)],
     ]
@@ -124,12 +125,12 @@ def sections(result: RobustnessResult) -> list[Section]:
         "The cumulative spectral gradient (CSG; Branchaud-Charron et al., CVPR 2019) counts how often the ten nearest "
         "neighbours of up to 250 images a group belong to another group. One patient's images are never neighbours."
     )
-    notes = [Section("Points to note", [Bullets(result.notes)])] if result.notes else []
+    notes = points_to_note(result.notes)
     return [*found, *notes, Section("Method", [Text(method), Table([], rows)], technical=True)]
 
 
 def _csg_label(cell: Cell) -> str:
-    return f"{cell.csg:.2f}{'*' * _shifted(cell)} ±{cell.spread:.2f}".replace("±0.", "±.")
+    return f"{cell.csg:.2f}{'*' if _shifted(cell) else ''} ±{cell.spread:.2f}".replace("±0.", "±.")
 
 
 def _heatmap(
@@ -150,15 +151,8 @@ def _heatmap(
     ]
     if len(classes) > 8:
         labels = [[text.replace(" ", "\n") for text in row] for row in labels]
-    return Heatmap(
-        title,
-        classes,
-        changes,
-        [[value(cell) for cell in row] for row in grid],
-        labels,
-        "Class",
-        dark_is_high=False,
-    )
+    values = [[value(cell) for cell in row] for row in grid]
+    return Heatmap(title, classes, changes, values, labels, x_title="Class", dark_is_high=False)
 
 
 def _accuracy(panel: Panel) -> list[Section]:
@@ -179,27 +173,14 @@ def _cleanlab(panel: Panel) -> list[Section]:
         rows.append([str(name), f"{part['csg'].corr(part['non_iid']):+.2f}" if varies else "not estimable"])
     heatmap = _heatmap(panel.title, panel, lambda cell: cell.non_iid, lambda cell: f"{cell.non_iid:.2f}")
     caveat = "Cleanlab's score is a p-value, low for a shift. It takes no account of patients."
-    return [
-        Section(
-            "Cleanlab's non-IID score",
-            [
-                heatmap,
-                Text(caveat, quiet=True),
-                Table(["Change", "Correlation with CSG across classes"], rows),
-            ],
-        )
-    ]
+    table = Table(["Change", "Correlation with CSG across classes"], rows)
+    return [Section("Cleanlab's non-IID score", [heatmap, Text(caveat, quiet=True), table])]
 
 
 def _overlap(each: Overlap) -> Block:
     labels = [[f"{value:.2f}" for value in row] for row in each.similarity]
-    heatmap = Heatmap(
-        f"Similarity of classes: CSG {each.score:.2f} ±{each.spread:.2f}",
-        each.classes,
-        each.classes,
-        each.similarity,
-        labels,
-    )
+    title = f"Similarity of classes: CSG {each.score:.2f} ±{each.spread:.2f}"
+    heatmap = Heatmap(title, each.classes, each.classes, each.similarity, labels)
     spectrum = Series("Eigenvalue", "line", range(len(each.spectrum)), each.spectrum, SERIES[0])
     ranks = Axis("Smallest to largest", names=[str(rank + 1) for rank in spectrum.x])
     caption = (

@@ -11,15 +11,13 @@ from .study import Study
 
 def run(inputs: Inputs, options: RobustnessOptions) -> RobustnessResult:
     study, sets = Study(options, inputs.model), inputs.sets.values()
-    provenance = versions(default_encoder() if options.features == "encoder" else None)
-    provenance |= inputs.model.provenance() if inputs.model else {}
     result = RobustnessResult(
-        options.study,
-        options.features,
-        options.balanced,
-        options.seed,
+        study=options.study,
+        features=options.features,
+        balanced=options.balanced,
+        seed=options.seed,
         notes=study.notes,
-        versions=provenance,
+        versions=versions(default_encoder() if options.features == "encoder" else None, inputs.model),
     )
     if options.study == "deployment":
         return replace(result, panels=[study.against_deployment(*sets)])

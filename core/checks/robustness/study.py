@@ -24,6 +24,7 @@ from ...stats.limits import FEWEST_PATIENTS
 from ...stats.sample import Sample
 from ...wording import class_key, group_key
 from .csg import csg, csg_between, neighbour_test
+from .non_iid import non_iid_score
 from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessOptions
 
 _LARGEST_SIDE = 64
@@ -72,26 +73,16 @@ class Study:
             progress.report("Measuring the overlap of classes", repeat, _REPEATS)
             turn = pd.Series(rng.random(len(codes))).groupby(codes).rank().to_numpy()
             rows = turn <= (max(smallest, 20) if self.options.balanced else len(codes))
-            found.append(
-                csg(
-                    features[rows],
-                    codes[rows],
-                    seed=self.options.seed + repeat,
-                    patients=sample.patients[rows],
-                )
-            )
-        similarity, spectrum = (
-            np.mean([getattr(each, part) for each in found], axis=0).tolist()
-            for part in ("similarity", "spectrum")
-        )
+            seed = self.options.seed + repeat
+            found.append(csg(features[rows], codes[rows], seed=seed, patients=sample.patients[rows]))
         scores = [each.score for each in found]
         return Overlap(
-            name,
-            list(classes.cat.categories),
-            float(np.mean(scores)),
-            float(np.std(scores, ddof=1)),
-            similarity,
-            spectrum,
+            title=name,
+            classes=list(classes.cat.categories),
+            score=float(np.mean(scores)),
+            spread=float(np.std(scores, ddof=1)),
+            similarity=np.mean([each.similarity for each in found], axis=0).tolist(),
+            spectrum=np.mean([each.spectrum for each in found], axis=0).tolist(),
         )
 
     def _parted(self, images: ImageSet) -> tuple[ImageSet, ImageSet]:
@@ -143,15 +134,16 @@ class Study:
                         clean, changed, rng, balanced=self.options.balanced, repeats=_REPEATS
                     )
                     cell = Cell(
-                        row,
-                        column,
-                        counts,
-                        float(scores.mean()),
-                        float(scores.std(ddof=1)),
-                        1.0 if changed is baseline else neighbour_test(baseline, changed, rng),
+                        row=row,
+                        column=column,
+                        images=counts,
+                        csg=float(scores.mean()),
+                        spread=float(scores.std(ddof=1)),
+                        pvalue=1.0 if changed is baseline else neighbour_test(baseline, changed, rng),
+                        accuracy=self._accuracy(sides[1], corruption, row),
+                        non_iid=self._non_iid(clean, changed),
                     )
-                    accuracy = self._accuracy(sides[1], corruption, row)
-                    cells.append(replace(cell, accuracy=accuracy, non_iid=self._non_iid(clean, changed)))
+                cells.append(cell)
         return cells
 
     def sample(self, images: ImageSet, size: int) -> Sample:
@@ -180,16 +172,12 @@ class Study:
             raise InputError(
                 f"{self.model.name} has no class '{label}'. Choose a model with this set's classes."
             )
-        some = images.select(range(min(len(images), _MOST_FOR_ACCURACY))).with_corruption(
-            corruption or UNCHANGED
-        )
+        some = images.select(range(len(images))[:_MOST_FOR_ACCURACY]).with_corruption(corruption or UNCHANGED)
         return float((self.model.probabilities(some).argmax(axis=1) == keys.index(class_key(label))).mean())
 
     def _non_iid(self, first: Sample, second: Sample) -> float | None:
         if not self.options.cleanlab:
             return None
-        from .non_iid import non_iid_score
-
         return non_iid_score(first.features[:_MOST_FOR_CLEANLAB], second.features[:_MOST_FOR_CLEANLAB])
 
 
@@ -215,12 +203,8 @@ def _pixels(images: ImageSet, size: int) -> np.ndarray:
     """uint8, a row an image. Large images are sampled, not averaged: averaging would remove their noise."""
 
     def small(rows: Sequence[int]) -> np.ndarray:
-        return np.stack(
-            [
-                square(reduced(images, row, WORKING_SIZE), size, images.preprocessing, smooth=False).ravel()
-                for row in rows
-            ]
-        )
+        pictures = (reduced(images, row, WORKING_SIZE) for row in rows)
+        return np.stack([square(each, size, images.preprocessing, smooth=False).ravel() for each in pictures])
 
     pixels = np.empty((len(images), size * size * 3), np.uint8)
     batches = list(chunks(range(len(images)), 64))

@@ -1,10 +1,11 @@
 """What the planner says."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from itertools import cycle
 
-from ...render.blocks import Banner, Bullets, Section, Table, Text, side_by_side
+from ...render.blocks import Banner, Section, Table, Text, points_to_note, side_by_side
 from ...render.charts import SERIES, Axis, Chart, Mark, Series
 from ...render.phrases import share_text
 from ...verdicts import Level
@@ -58,28 +59,14 @@ def _outcome(curve: Curve) -> str:
 
 
 def sections(result: PowerResult) -> list[Section]:
+    by_test = _lines(result, lambda curve: [(rate.patients, rate) for rate in curve.by_test_size])
+    by_training = _lines(result, lambda curve: [(r.training_patients, r) for r in curve.by_training_size])
     charts = [
-        _chart(result, "by_test_size", "patients", "Detection by batch size", "Deployment patients tested")
+        _chart("Detection by batch size", "Deployment patients tested", by_test),
+        _chart("Detection by training size", "Deployment patients to train on", by_training),
     ]
-    if trains := any(curve.by_training_size for curve in result.curves):
-        charts.append(
-            _chart(
-                result,
-                "by_training_size",
-                "training_patients",
-                "Detection by training size",
-                "Deployment patients to train on",
-            )
-        )
-    needed = [
-        [
-            curve.test,
-            capitalised(curve.shift),
-            f"{curve.needed:,}" if curve.needed else "More than could be tried",
-            *[_training(curve)] * trains,
-        ]
-        for curve in result.curves
-    ]
+    header = ["Test", "Shift", "Patients needed", *(["Of them, to train on"] if by_training else [])]
+    needed = [_needed(curve)[: len(header)] for curve in result.curves]
     alarms = [
         [test, _rate_text(rate), f"{rate.patients + rate.training_patients:,}"]
         for test, rate in result.false_alarms.items()
@@ -92,36 +79,37 @@ def sections(result: PowerResult) -> list[Section]:
         "share of the reference, a patient with images inside and outside it counts for the part that is inside."
     )
     tables = [
-        Table(["Test", "Shift", "Patients needed", *["Of them, to train on"] * trains], needed),
+        Table(header, needed),
         Table(["Test", "False alarms with no shift", "Patients a batch"], alarms),
     ]
     return [
         Section("Detection rates", [*side_by_side([chart for chart in charts if chart.series]), *tables]),
-        *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
+        *points_to_note(result.notes),
         Section("Method", [Text(method)], technical=True),
     ]
 
 
-def _training(curve: Curve) -> str:
-    return str(curve.by_test_size[0].training_patients or "None") if curve.by_test_size else ""
+def _needed(curve: Curve) -> list[str]:
+    patients = f"{curve.needed:,}" if curve.needed else "More than could be tried"
+    training = str(curve.by_test_size[0].training_patients or "None") if curve.by_test_size else ""
+    return [curve.test, capitalised(curve.shift), patients, training]
 
 
 def _rate_text(rate: Rate) -> str:
     return f"{rate.rate:.0%} ({rate.low:.0%} to {rate.high:.0%})"
 
 
-def _chart(result: PowerResult, part: str, size: str, title: str, axis: str) -> Chart:
+def _lines(result: PowerResult, rates_by_size: Callable[[Curve], list[tuple[int, Rate]]]) -> list[Series]:
     series, several = [], len({curve.shift for curve in result.curves}) > 1
     for curve, colour in zip(result.curves, cycle(SERIES)):
-        if rates := getattr(curve, part):
-            x, y, low, high = zip(
-                *((getattr(rate, size), rate.rate, rate.low, rate.high) for rate in rates), strict=True
-            )
-            series.append(
-                Series(
-                    f"{curve.test}, {curve.shift}" if several else curve.test, "line", x, y, colour, low, high
-                )
-            )
+        if points := [(size, rate.rate, rate.low, rate.high) for size, rate in rates_by_size(curve)]:
+            x, y, low, high = zip(*points, strict=True)
+            name = f"{curve.test}, {curve.shift}" if several else curve.test
+            series.append(Series(name, "line", x, y, colour, low=low, high=high))
+    return series
+
+
+def _chart(title: str, axis: str, series: list[Series]) -> Chart:
     sizes = sorted({value for each in series for value in each.x})
     axes = Axis(axis, log=True, values=sizes), Axis("Shifts detected", percent=True, limits=(0, 1.03))
     return Chart(title, *axes, series, [Mark("Four in five", "y", TARGET)])

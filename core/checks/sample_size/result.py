@@ -26,9 +26,7 @@ class PlannedShift:
     """Or how many times as likely a subgroup's patient is to be drawn."""
 
     def __post_init__(self) -> None:
-        if not all(0 <= share <= 1 for share in self.shares) or not all(
-            factor > 0 for factor in self.factors
-        ):
+        if not all([*(0 <= share <= 1 for share in self.shares), *(factor > 0 for factor in self.factors)]):
             raise InputError("A share must be from 0 to 1, and a factor above 0.")
         if self.factors and not self.subgroup:
             raise InputError("A factor applies to a subgroup only. Give a share instead.")

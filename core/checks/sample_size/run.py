@@ -1,6 +1,6 @@
 """The sample-size planner on image sets. Stores nothing but the feature cache."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,16 @@ from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.outputs import shared_outputs
 from ...errors import InputError
 from ...networks.default_encoder import default_encoder
-from ...networks.model_settings import NETWORKS
 from ...networks.models import Model
-from ...stats.sample import PixelLoader, Sample, joined
+from ...stats.sample import joined
 from ...wording import listing, spoken
 from ..contract import Inputs, scored_alike
 from ..samples import pixel_loader, sample_of, versions
 from ..shift.catalogue import METHODS
 from ..shift.faults import with_faults
-from ..shift.settings import Settings
-from .detection import detection_rate, size_for
+from .detection import Simulation
 from .draws import Population
-from .result import OTHER_ROLE, TARGET, Curve, PlannedShift, PowerResult, Rate, SampleSizeOptions
+from .result import OTHER_ROLE, PlannedShift, PowerResult, SampleSizeOptions
 
 _MOST_REFERENCE_PATIENTS = 500
 
@@ -34,7 +32,7 @@ def plan_sizes(
     reference: ImageSet, options: SampleSizeOptions, other: ImageSet | None = None, model: Model | None = None
 ) -> PowerResult:
     """Detection rates from repeated draws of disjoint patients out of the reference."""
-    shift, tests, repeats = options.shift, options.tests, options.repeats
+    shift, tests = options.shift, options.tests
     if sum([bool(shift.subgroup), shift.corruption is not None, other is not None]) != 1:
         raise InputError("Plan for one kind of shift: a subgroup, a corruption, or another set mixed in.")
     for column, groups in shift.subgroup.items():
@@ -66,37 +64,27 @@ def plan_sizes(
             raise InputError(
                 f"{needy} needs the model's outputs for every simulated image. Choose a model, or another test."
             )
-    simulation = _Simulation(
-        pool,
-        min(len(set(patients[usual])) // 2, _MOST_REFERENCE_PATIENTS),
-        repeats,
-        pixel_loader(*sets),
-    )
+    reference_patients = min(len(set(patients[usual])) // 2, _MOST_REFERENCE_PATIENTS)
+    simulation = Simulation(pool, reference_patients, options, pixel_loader(*sets))
     curves, false_alarms = [], {}
     for test in tests:
         test = replace(test, permutations=test.permutations or max(199, round(10 / test.alpha) - 1))
-        training = sorted(options.training_sizes) if METHODS[test.method].trains else []
         for title, share in _strengths(shift, other, population.usual_share).items():
-            curves.append(
-                simulation.curve(
-                    replace(population, share=share), test, title, sorted(options.sizes), training
-                )
-            )
+            curves.append(simulation.curve(replace(population, share=share), test, title))
         null = replace(population, affected=np.zeros_like(usual))
         if tried := curves[-1].by_test_size:
             middle = tried[len(tried) // 2]
             if rate := simulation.rate(null, test, middle.patients, middle.training_patients):
-                false_alarms[_title(test)] = rate
-    provenance = versions(encoder) | (model.provenance() if model else {})
+                false_alarms[curves[-1].test] = rate
     return PowerResult(
-        curves,
-        false_alarms,
-        simulation.reference_patients,
-        repeats,
-        first.alpha,
-        first.seed,
-        notes,
-        provenance,
+        curves=curves,
+        false_alarms=false_alarms,
+        reference_patients=reference_patients,
+        repeats=options.repeats,
+        alpha=first.alpha,
+        seed=first.seed,
+        notes=notes,
+        versions=versions(encoder, model),
     )
 
 
@@ -123,53 +111,3 @@ def _outputs(
     if shift.corruption and not model:  # The table's scores are those of the clean images.
         return [pd.DataFrame()] * len(sets), []
     return shared_outputs(sets, required=False)
-
-
-def _title(test: Settings) -> str:
-    network = (
-        f", {NETWORKS[test.network]} at {test.resolution or METHODS[test.method].resolution}"
-        if test.network
-        else ""
-    )
-    return METHODS[test.method].short_title + network
-
-
-@dataclass(frozen=True)
-class _Simulation:
-    pool: Sample
-    reference_patients: int
-    repeats: int
-    load: PixelLoader
-
-    def rate(self, population: Population, test: Settings, tested: int, training: int) -> Rate | None:
-        stage = f"{_title(test)}: batches of {tested + training} patients"
-        sizes = self.reference_patients, tested, training
-        return detection_rate(self.pool, population, test, sizes, self.repeats, load=self.load, stage=stage)
-
-    def _until_certain(
-        self, population: Population, test: Settings, designs: list[tuple[int, int]]
-    ) -> list[Rate]:
-        rates: list[Rate] = []
-        for tested, training in designs:
-            if (rates and rates[-1].rate >= 0.98) or not (
-                rate := self.rate(population, test, tested, training)
-            ):
-                break
-            rates.append(rate)
-        return rates
-
-    def curve(
-        self, population: Population, test: Settings, shift: str, sizes: list[int], training_sizes: list[int]
-    ) -> Curve:
-        # As in the paper, each size varies while the other stays fixed.
-        by_training = self._until_certain(
-            population, test, [(sizes[min(2, len(sizes) - 1)], n) for n in training_sizes]
-        )
-        training = (
-            by_training[len(by_training) // 2].training_patients
-            if by_training
-            else min(training_sizes, default=0)
-        )
-        by_test = self._until_certain(population, test, [(n, training) for n in sizes])
-        needed = size_for(TARGET, [rate.patients for rate in by_test], [rate.rate for rate in by_test])
-        return Curve(_title(test), shift, by_test, by_training, needed and needed + training)

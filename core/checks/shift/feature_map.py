@@ -26,12 +26,9 @@ def separability(pair: Pair) -> float:
     rows = np.r_[first, np.arange(len(unit))]
     teaching = np.r_[(balanced / pair.weight)[first], np.zeros(len(unit))]
     sides = tensor(pair.deployed[rows, None].astype(float))
-    scores = cross_fitted(torch.cat([averages, pair.features]), sides, teaching, pair.even_fold[rows])[
-        len(first) :
-    ]
-    values, position = np.unique(
-        array(centred_within_folds(scores, balanced, pair.even_fold)), return_inverse=True
-    )
+    scores = cross_fitted(torch.cat([averages, pair.features]), sides, teaching, pair.even_fold[rows])
+    scores = centred_within_folds(scores[len(first) :], balanced, pair.even_fold)
+    values, position = np.unique(array(scores), return_inverse=True)
     reference, deployment = (
         np.bincount(position.ravel(), pair.weight * (pair.deployed == side), len(values)) / patients[side]
         for side in (0, 1)
@@ -42,13 +39,10 @@ def separability(pair: Pair) -> float:
 def feature_map(pair: Pair, rng: np.random.Generator) -> FeatureMap:
     reference, deployment = (rng.permutation(np.flatnonzero(pair.deployed == side)) for side in (False, True))
     shown = np.concatenate([reference[:_POINTS_A_SIDE], deployment[:_POINTS_A_SIDE]])
-    points = [
-        (round(x, 3), round(y, 3))
-        for x, y in principal_components(pair.features[tensor(shown)], 2, rng).tolist()
-    ]
-    ranked = deployment[
-        np.argsort(_distance_to(pair, deployment, reference[:_NEIGHBOURS_FROM]), kind="stable")
-    ]
+    components = principal_components(pair.features[tensor(shown)], 2, rng)
+    points = [(round(x, 3), round(y, 3)) for x, y in components.tolist()]
+    distances = _distance_to(pair, deployment, reference[:_NEIGHBOURS_FROM])
+    ranked = deployment[np.argsort(distances, kind="stable")]
     examples = min(_EXAMPLES, len(ranked) // 2)
     first_deployed = min(len(reference), _POINTS_A_SIDE)
     return FeatureMap(
@@ -62,6 +56,7 @@ def feature_map(pair: Pair, rng: np.random.Generator) -> FeatureMap:
 def _distance_to(pair: Pair, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The mean squared distance from each of `rows` to its nearest `others` of other patients."""
     groups = pair.patient[rows], pair.patient[others]
-    return nearest(pair.features[tensor(rows)], pair.features[tensor(others)], _NEIGHBOURS, groups=groups)[
-        0
-    ].mean(1)
+    squared, _ = nearest(
+        pair.features[tensor(rows)], pair.features[tensor(others)], _NEIGHBOURS, groups=groups
+    )
+    return squared.mean(1)

@@ -18,7 +18,7 @@ from ...stats.pairing import pair_up
 from ...stats.permutation import Permutations, TooFewPatientsError, pvalue
 from ...stats.sample import Sample
 from .comparison import outcome_of
-from .methods.auto import combine, views_of
+from .methods.auto import aspects_of, combine
 from .settings import Settings
 
 _SPANS = (1, 2, 3, 4, 6, 9, 12, 18, 24, 36)
@@ -50,14 +50,14 @@ def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: 
 
     if not (tested := sides_for(spans)):
         return Look(1.0, 0, pair.notes)
-    views = views_of(pair, shuffles, rng)
-    statistics = [view.statistic(sides) for sides in tested.values() for view in views]
-    found = pvalue(combine(statistics, [view.weight for view in views] * len(tested)))
+    aspects = aspects_of(pair, shuffles, rng)
+    statistics = [aspect.statistic(sides) for sides in tested.values() for aspect in aspects]
+    found = pvalue(combine(statistics, [aspect.weight for aspect in aspects] * len(tested)))
     if found > settings.alpha:
         return Look(found, int(1 in tested), pair.notes)
 
     def clarity(sides: Permutations) -> float:
-        observed = (view.statistic(sides) for view in views)
+        observed = (aspect.statistic(sides) for aspect in aspects)
         return max((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in observed)
 
     every = sides_for(range(1, len(batches) + 1))

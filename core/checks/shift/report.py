@@ -4,9 +4,20 @@ from typing import Any
 
 from ...cases.views import View
 from ...networks.model_settings import NETWORKS
-from ...render.blocks import Banner, Beside, Block, Bullets, Figures, Gallery, Section, Table, Text
-from ...render.charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Series, histogram
+from ...render.blocks import (
+    Banner,
+    Beside,
+    Block,
+    Figures,
+    Gallery,
+    Section,
+    Table,
+    Text,
+    points_to_note,
+)
+from ...render.charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Series
 from ...render.phrases import p_text, share_text
+from ...stats.histograms import histograms
 from ...verdicts import Level
 from ...wording import capitalised, count, listing
 from .catalogue import METHODS
@@ -33,7 +44,7 @@ def banner(result: ShiftResult) -> Banner:
 
 
 def sections(result: ShiftResult) -> list[Section]:
-    notes = [Section("Points to note", [Bullets(result.notes)])] if result.notes else []
+    notes = points_to_note(result.notes)
     if result.verdict is Verdict.TOO_FEW:
         return [*notes, _method(result)]
     places = result.feature_map
@@ -92,11 +103,12 @@ def _map(result: ShiftResult) -> Chart:
 
 def _chance(result: ShiftResult) -> Chart:
     assert result.statistic is not None
+    bins, shares = histograms(result.null_distribution, bins=30)
     return Chart(
         "The difference beside chance",
         Axis(result.statistic_name),
         Axis("Share of reshuffles", percent=True),
-        [histogram("By chance", result.null_distribution, GREY)],
+        [Series("By chance", "bars", bins, shares, GREY)],
         [Mark("Observed", "x", result.statistic, DEPLOYMENT)],
         caption=f"The bars show the difference after {len(result.null_distribution):,} random reshuffles of "
         "patients between the sets. The further right the line, the stronger the evidence.",
@@ -111,12 +123,11 @@ def _method(result: ShiftResult) -> Section:
         ["Seed", str(settings.seed)],
         ["Preprocessing, for both sets", capitalised(listing(settings.steps) or "none")],
     ]
-    if method.resolution:
-        pixels = settings.resolution or method.resolution
-        network = f"{NETWORKS[settings.network]}, end to end at {pixels} pixels" if settings.network else ""
-        rows.append(
-            ["Training", f"{network or 'A head on cached features'}, {count(settings.epochs, 'epoch')}"]
-        )
+    if method.trains:
+        trained = "A head on cached features"
+        if settings.network:
+            trained = f"{NETWORKS[settings.network]}, end to end at {settings.pixels} pixels"
+        rows.append(["Training", f"{trained}, {count(settings.epochs, 'epoch')}"])
     if result.statistic is not None:
         rows += [
             ["Permutations", f"{len(result.null_distribution):,}"],

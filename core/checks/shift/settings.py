@@ -47,14 +47,19 @@ class Settings(Preprocessing):
             f"The resolution must be from 32 to 1024 and needs a network, but is {self.resolution}": (
                 self.resolution is None or (32 <= self.resolution <= 1024 and self.network is not None)
             ),
-            f"The training share must be between 0 and 1, not {self.training_share}": 0
-            < self.training_share
-            < 1,
+            f"The training share must be between 0 and 1, not {self.training_share}": (
+                0 < self.training_share < 1
+            ),
             f"Epochs must be from 1 to 1000, not {self.epochs}": 1 <= self.epochs <= 1000,
         }
         for rule, holds in rules.items():
             if not holds:
                 raise InputError(rule + ".")
+
+    @property
+    def pixels(self) -> int | None:
+        """The size of a trained network's input: the one chosen, or else the paper's."""
+        return self.resolution or METHODS[self.method].resolution
 
 
 def look_settings(settings: Settings, horizon: int) -> Settings:

@@ -14,13 +14,15 @@ from safetensors.torch import save
 
 from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.network_input import network_input
+from ...cases.pixels.original import Original
 from ...cases.pixels.recent import WORKING_SIZE
 from ...errors import InputError
 from ...files import write_whole
+from ...networks.batch import Batch
 from ...networks.default_encoder import default_encoder
-from ...networks.device import array, tensor
+from ...networks.device import array, device, tensor
 from ...networks.encoder import Encoder
-from ...networks.features import encode, encode_made
+from ...networks.features import encode, encode_batches
 from ...networks.properties import MEASURED
 from ...networks.weights import read_state, with_prefix, without_prefix
 from ...parallel import in_order
@@ -105,13 +107,10 @@ def load_triage(path: str | os.PathLike[str], encoder: Encoder | None = None) ->
         raise InputError(
             f"{path} was fitted with another encoder, device or precision. Fit the triage again."
         )
-    state, place = read_state(Path(path)), tensor(np.zeros(1)).device
-    calibration = pd.DataFrame(
-        {name: array(v) for name, v in without_prefix(state, "calibration", place).items()}
-    )
-    router = Router(
-        without_prefix(state, "router", place), calibration, description.settings, len(description.classes)
-    )
+    state = read_state(Path(path))
+    scores, fitted_state = (without_prefix(state, name, device()) for name in ("calibration", "router"))
+    calibration = pd.DataFrame({name: array(values) for name, values in scores.items()})
+    router = Router(fitted_state, calibration, description.settings, len(description.classes))
     return Triage(router, description, encoder)
 
 
@@ -152,9 +151,7 @@ def fitted(
     sets_given: Sequence[ImageSet | None], settings: FitSettings, encoder: Encoder | None = None
 ) -> Triage:
     """From the reference, images of another source, and unrelated ones."""
-    reference, other_domain, unrelated = (
-        None if images is None else images.prepared_as(settings) for images in sets_given
-    )
+    reference = sets_given[fitting.REFERENCE]
     assert reference is not None
     if (patients := len(set(reference.patient_keys()))) < _FEWEST_PATIENTS:
         raise InputError(
@@ -162,15 +159,14 @@ def fitted(
             f"{_FEWEST_PATIENTS}. Add more."
         )
     encoder, notes = encoder or default_encoder(), list[str]()
-    given = {fitting.REFERENCE: reference, fitting.OTHER_DOMAIN: other_domain, fitting.UNRELATED: unrelated}
-    present = {kind: images for kind, images in given.items() if images is not None and len(images)}
-    limits = {kind: _MOST_OUTLIERS if kind else _MOST_REFERENCE_IMAGES for kind in present}
-    sets = dict(
-        zip(
-            present, decoded_alike(*(_by_content(present[k], limits[k], notes) for k in present)), strict=True
-        )
-    )
-    material, classes = _material(sets, encoder, settings)
+    present = {
+        kind: _by_content(images, _MOST_OUTLIERS if kind else _MOST_REFERENCE_IMAGES, notes)
+        for kind, images in enumerate(sets_given)
+        if images
+    }
+    decoded = decoded_alike(*(images.prepared_as(settings) for images in present.values()))
+    sets = dict(zip(present, decoded, strict=True))
+    data, classes = _training_set(sets, encoder, settings)
     if fitting.UNRELATED not in sets:
         notes.append("No unrelated images were given, so triage learned what to discard from generated ones.")
     if fitting.OTHER_DOMAIN not in sets:
@@ -182,7 +178,7 @@ def fitted(
             "The reference has no usable labels, so two groups of look-alike images stand in for classes."
         )
     classes = classes or ["Group 1", "Group 2"]
-    state, calibration = fitting.fit(material, settings)
+    state, calibration = fitting.fit(data, settings)
     shortcut = bool(sets[fitting.REFERENCE].records["shortcut"].all())
     description = Description(settings, classes, notes, encoder.identity.network, shortcut)
     return Triage(Router(state, calibration.astype(np.float32), settings, len(classes)), description, encoder)
@@ -195,9 +191,9 @@ def _by_content(images: ImageSet, most: int, notes: list[str]) -> ImageSet:
     return images.select(images.records["picture"].drop_duplicates().sort_values().index[:most])
 
 
-def _material(
+def _training_set(
     sets: dict[int, ImageSet], encoder: Encoder, settings: FitSettings
-) -> tuple[fitting.Material, list[str]]:
+) -> tuple[fitting.TrainingSet, list[str]]:
     reference = sets[fitting.REFERENCE]
     own = pd.factorize(reference.patient_keys())[0]
     originals = np.resize(np.unique(own, return_index=True)[1], _MADE)
@@ -215,17 +211,20 @@ def _material(
     def load(rows: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.stack(list(in_order(lambda row: _filtered(pixels(*[*places, *made][row]), settings), rows)))
 
+    def batch(rows: Sequence[int]) -> Batch:
+        return Batch([Original(pixels(*made[row])) for row in rows])
+
     # A varied image is cached under its original's digest, and so is deleted with it.
-    digests = [
-        reference.records["digest"][originals[n]] if kind == fitting.VARIED else "generated"
-        for kind, n in made
-    ]
-    variants = [
-        f"{kind} {number} {settings.preprocessing.cache_key} {reference.records['shortcut'][0]}"
+    digests, prepared = reference.records["digest"], settings.preprocessing.cache_key
+    keys = [
+        (
+            digests[originals[number]] if kind == fitting.VARIED else "generated",
+            f"{kind} {number} {prepared} {reference.records['shortcut'][0]}",
+        )
         for kind, number in made
     ]
     parts = [encode(images, encoder) for images in sets.values()]
-    parts.append(encode_made(reference.home, lambda index: pixels(*made[index]), digests, variants, encoder))
+    parts.append(encode_batches(reference.home, batch, keys, encoder, stage="Generating outliers"))
     kind = np.array([kind for kind, _ in (*places, *made)])
     patient = np.arange(len(kind)) + own.max() + 1
     patient[kind == fitting.REFERENCE], patient[kind == fitting.VARIED] = own, own[originals]
@@ -236,4 +235,6 @@ def _material(
         classes = list(map(group_name, names))
     features = np.concatenate([part.stages for part in parts])
     properties = np.concatenate([part.properties[list(MEASURED)].to_numpy() for part in parts])
-    return fitting.Material(kind, patient, label, features, properties, load), classes
+    return fitting.TrainingSet(
+        kind, patient, label, features=features, properties=properties, load=load
+    ), classes

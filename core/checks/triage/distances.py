@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from ...networks.device import tensor
+from ...networks.device import array, tensor
 from ...networks.scaling import STAGE_WIDTHS, Scaling
 from ...stats.kernels import cholesky_factor, nearest
 
@@ -31,16 +31,15 @@ def fit_distances(features: torch.Tensor, properties: torch.Tensor) -> State:
     return state | {"bank": spaces["appearance"][:_BANK].half()}
 
 
-def distances(state: State, features: torch.Tensor, properties: torch.Tensor) -> State:
+def distances(state: State, features: torch.Tensor, properties: torch.Tensor) -> dict[str, np.ndarray]:
     """Log Mahalanobis distances in three spaces, and the log distance to the three nearest images."""
     spaces = _spaces(state, features, properties)
     found = {
         name: torch.linalg.solve_triangular(state[name], values.T, upper=False).square().sum(0).log1p()
         for name, values in spaces.items()
     }
-    return found | {
-        "neighbours": (tensor(nearest(spaces["appearance"], state["bank"], 3)[0]).mean(1) + 1e-6).log()
-    }
+    found["neighbours"] = (tensor(nearest(spaces["appearance"], state["bank"], 3)[0]).mean(1) + 1e-6).log()
+    return {name: array(values) for name, values in found.items()}
 
 
 def subjects(features: torch.Tensor) -> torch.Tensor:

@@ -35,12 +35,10 @@ def as_by_another_device(pixels: np.ndarray, rng: np.random.Generator) -> np.nda
     for change in changes:
         picture = change(picture, rng)
     if rng.random() < 0.25:
-        picture = picture.resize((int(rng.integers(24, 80)),) * 2).resize(
-            (size, size), Image.Resampling.BILINEAR
-        )
+        coarse = picture.resize((int(rng.integers(24, 80)),) * 2)
+        picture = coarse.resize((size, size), Image.Resampling.BILINEAR)
     across, down = (int(size * share) for share in rng.uniform(-0.1, 0.15, 2))
-    picture = ImageOps.crop(picture, (across, down, across, down)).resize(
-        (size, size), Image.Resampling.BILINEAR
-    )
+    picture = ImageOps.crop(picture, (across, down, across, down))
+    picture = picture.resize((size, size), Image.Resampling.BILINEAR)
     noisy = Corruption("noise", (rng.uniform(0, 3),))(picture.convert("L") if grey else picture, rng)
     return np.asarray(noisy.convert("RGB"))

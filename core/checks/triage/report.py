@@ -10,15 +10,15 @@ from ...render.blocks import (
     Banner,
     Beside,
     Block,
-    Bullets,
     Figures,
     Gallery,
     Section,
     Table,
     Text,
+    points_to_note,
     side_by_side,
 )
-from ...render.charts import AMBER, DEPLOYMENT, GREY, RED, REFERENCE, Axis, Chart, Mark, Series
+from ...render.charts import AMBER, DEPLOYMENT, GREY, RED, Axis, Chart, Mark, Series, bars_of_both
 from ...render.phrases import share_text
 from ...verdicts import Level
 from ...wording import capitalised, count, listing
@@ -41,64 +41,34 @@ def banner(result: TriageResult) -> Banner:
 
 def sections(result: TriageResult) -> list[Section]:
     total = sum(result.counts.values())
-    figures = Figures(
-        [
-            (route.capitalize(), f"{number:,} ({number / total:.0%})")
-            for route, number in result.counts.items()
-        ]
-    )
-    galleries = [
-        Gallery(title, views)
-        for route, title in ((REVIEW, "Most in need of review"), (DISCARD, "To discard"))
-        if (
-            views := [
-                View(item.picture, REASONS[item.reason]) for item in result.queue if item.route == route
-            ][:3]
-        )
-    ]
+    figures = [(route.capitalize(), f"{n:,} ({n / total:.0%})") for route, n in result.counts.items()]
+    galleries = []
+    for route, title in ((REVIEW, "Most in need of review"), (DISCARD, "To discard")):
+        if views := [
+            View(item.picture, REASONS[item.reason]) for item in result.queue if item.route == route
+        ]:
+            galleries.append(Gallery(title, views[:3]))
     paper = result.policy.rule == "paper"
+    unusual = "Detector's mutual information (log)" if paper else "How unusual"
+    unlike = "Classifier's mutual information (log)" if paper else "How unlike in kind"
     scores = Beside(
-        _scores(
-            "Which images go to review",
-            "Detector's mutual information (log)" if paper else "How unusual",
-            result.review_scores,
-            "Review",
-            AMBER,
-        ),
-        _scores(
-            "Which are discarded",
-            "Classifier's mutual information (log)" if paper else "How unlike in kind",
-            result.discard_scores,
-            "Discard",
-            RED,
-        ),
+        _scores("Which images go to review", unusual, result.review_scores, "Review", AMBER),
+        _scores("Which are discarded", unlike, result.discard_scores, "Discard", RED),
     )
     reasons = Counter(REASONS[item.reason] for item in result.queue).most_common()
-    why: list[Block] = (
-        [Table(["Reason", "Images"], [[reason, f"{number:,}"] for reason, number in reasons])]
-        if reasons
-        else []
-    )
+    why = [Table(["Reason", "Images"], [[reason, f"{n:,}"] for reason, n in reasons])] if reasons else []
     return [
-        Section("", [figures, *side_by_side(galleries)]),
+        Section("", [Figures(figures), *side_by_side(galleries)]),
         Section("Scores and thresholds", [scores, *side_by_side([*_referral(result), *why])]),
-        *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
+        *points_to_note(result.notes),
         _method(result),
     ]
 
 
 def _scores(title: str, axis: str, scores: Distribution, route: str, colour: str) -> Chart:
-    series = [
-        Series("Reference", "bars", scores.bins, scores.reference, REFERENCE),
-        Series("Deployment", "bars", scores.bins, scores.deployment, DEPLOYMENT),
-    ]
-    return Chart(
-        title,
-        Axis(axis),
-        Axis("Share of images", percent=True),
-        series,
-        [Mark(f"{route} from here", "x", scores.threshold, colour)],
-    )
+    bars = bars_of_both(scores.bins, scores.reference, scores.deployment)
+    threshold = Mark(f"{route} from here", "x", scores.threshold, colour)
+    return Chart(title, Axis(axis), Axis("Share of images", percent=True), bars, [threshold])
 
 
 def _referral(result: TriageResult) -> list[Block]:
@@ -162,13 +132,8 @@ def density(logits: list[float], classes: list[str]) -> Chart:
         chance = np.linspace(0.005, 0.995, 100)
         height = (alpha[0] - 1) * np.log(chance) + (alpha[1] - 1) * np.log1p(-chance)
         curve = Series("Density", "line", chance.tolist(), np.exp(height - height.max()).tolist(), DEPLOYMENT)
-        return Chart(
-            title,
-            Axis(f"Chance of {names[0]}", percent=True),
-            Axis("Belief", ticks=False),
-            [curve],
-            caption=caption,
-        )
+        axes = Axis(f"Chance of {names[0]}", percent=True), Axis("Belief", ticks=False)
+        return Chart(title, *axes, [curve], caption=caption)
     grid = np.array([(a, b, 44 - a - b) for a in range(45) for b in range(45 - a)]) + 0.1
     grid /= grid.sum(axis=1, keepdims=True)
     height, corners = np.log(grid) @ (alpha - 1), np.array([(0.5, 0.87), (0, 0), (1, 0)])
@@ -184,10 +149,5 @@ def density(logits: list[float], classes: list[str]) -> Chart:
         Series(name, "label", [x], [y + (0.07 if y else -0.08)])
         for name, (x, y) in zip(names, corners.tolist(), strict=True)
     ]
-    return Chart(
-        title,
-        Axis(ticks=False, limits=(-0.3, 1.3)),
-        Axis(ticks=False, limits=(-0.15, 1)),
-        series,
-        caption=caption,
-    )
+    axes = Axis(ticks=False, limits=(-0.3, 1.3)), Axis(ticks=False, limits=(-0.15, 1))
+    return Chart(title, *axes, series, caption=caption)

@@ -38,20 +38,21 @@ class Router:
 
     @cached_property
     def _members(self) -> list[tuple[State, dict[str, torch.nn.Module]]]:
-        members = []
-        for number in range(1 if self.settings.network else FOLDS):
-            networks = {}
-            for name in NETWORK_NAMES:
-                networks[name] = (
-                    image_network(self.settings.network, self.classes)
-                    if self.settings.network
-                    else feature_head(len(self.state["centre"]), self.classes, HIDDEN)
-                )
-                networks[name].to(device()).eval().load_state_dict(
-                    without_prefix(self.state, f"{number}.{name}", device())
-                )
-            members.append((without_prefix(self.state, f"{number}.distances", device()), networks))
-        return members
+        return [
+            (
+                without_prefix(self.state, f"{number}.distances", device()),
+                {name: self._network(f"{number}.{name}") for name in NETWORK_NAMES},
+            )
+            for number in range(1 if self.settings.network else FOLDS)
+        ]
+
+    def _network(self, prefix: str) -> torch.nn.Module:
+        if self.settings.network:
+            network = image_network(self.settings.network, self.classes)
+        else:
+            network = feature_head(len(self.state["centre"]), self.classes, HIDDEN)
+        network.load_state_dict(without_prefix(self.state, prefix, device()))
+        return network.to(device()).eval()
 
     def raw_scores(
         self,
@@ -69,7 +70,7 @@ class Router:
             for rows in (own[start : start + size] for start in range(0, len(own), size)):
                 progress.report("Scoring images", sum(map(len, parts)), len(features))
                 values = tensor(features[rows])
-                scores = {k: array(v) for k, v in distances(fitted, values, tensor(properties[rows])).items()}
+                scores = distances(fitted, values, tensor(properties[rows]))
                 inputs = (
                     normalised(tensor(load(rows))) if self.settings.network else head_inputs(scaling, values)
                 )
@@ -85,7 +86,7 @@ class Router:
 
     def _standardised(self, raw: pd.DataFrame) -> pd.DataFrame:
         """0 is the reference's median and 1 its 90th percentile."""
-        names = [*_DISTANCES, *["detector"] * bool(self.state["knows_other_domain"])]
+        names = [*_DISTANCES, "detector"] if self.state["knows_other_domain"] else list(_DISTANCES)
         middle, high = (self.calibration[names].quantile(level) for level in (0.5, 0.9))
         return (raw[names] - middle) / (high - middle + 1e-6)
 
@@ -106,9 +107,8 @@ class Router:
             return float(review.quantile(level, "lower")), float(discard.quantile(level, "lower"))
         usual = float(discard.median())
         boundary = usual + _KIND_BOUNDARY * (float(self.state["generated_distance"]) - usual)
-        return quantile(review, weights, 1 - policy.review_share), max(
-            boundary, float(discard.quantile(0.998))
-        )
+        review_from = quantile(review, weights, 1 - policy.review_share)
+        return review_from, max(boundary, float(discard.quantile(0.998)))
 
     def route(self, raw: pd.DataFrame, policy: Policy) -> pd.DataFrame:
         review, discard = self.scores(raw, policy)

@@ -18,6 +18,7 @@ from ...networks.default_encoder import default_encoder
 from ...networks.device import tensor
 from ...networks.features import encode
 from ...networks.scaling import Scaling
+from ...stats.histograms import histograms
 from ...stats.kernels import nearest
 from ...store.detectors import WEIGHTS, Detectors, StoredDetector
 from ...store.trail import digest
@@ -62,19 +63,12 @@ def stored_triage(
 
 
 def run(inputs: Inputs, options: TriageOptions) -> TriageResult:
-    known, images, settings, policy = (
-        inputs.sets["reference"],
-        inputs.sets["deployment"],
-        options.settings,
-        options.policy,
-    )
+    known, images = inputs.sets["reference"], inputs.sets["deployment"]
+    settings, policy = options.settings, options.policy
     triage = stored_triage(inputs.workspace, inputs.sets, inputs.request.sets, settings)
-    raw, logits = triage.raw_scores(images)
-    routes = triage.router.route(raw, policy).assign(picture=images.records["picture"])
-    usual, thresholds = (
-        triage.router.scores(triage.router.calibration, policy),
-        triage.router.thresholds(policy),
-    )
+    router, (raw, logits) = triage.router, triage.raw_scores(images)
+    routes = router.route(raw, policy).assign(picture=images.records["picture"])
+    usual, thresholds = router.scores(router.calibration, policy), router.thresholds(policy)
     review, discard = map(_distribution, usual, (routes["review_score"], routes["discard_score"]), thresholds)
     [scored] = inputs.scored("deployment")
     referral, referral_of = _referral(scored, routes, logits, triage.description.classes)
@@ -86,12 +80,7 @@ def run(inputs: Inputs, options: TriageOptions) -> TriageResult:
         review_scores=review,
         discard_scores=discard,
         queue=_queue(known, images, routes, logits, triage),
-        routes={
-            name: values.map("{:.4g}".format).astype(float).tolist()
-            if values.dtype.kind == "f"
-            else values.tolist()
-            for name, values in routes.items()
-        },
+        routes={name: _as_stored(values) for name, values in routes.items()},
         referral=referral,
         referral_of=referral_of,
         notes=triage.notes,
@@ -99,26 +88,24 @@ def run(inputs: Inputs, options: TriageOptions) -> TriageResult:
     )
 
 
+def _as_stored(values: pd.Series) -> list:
+    return (values.map("{:.4g}".format).astype(float) if values.dtype.kind == "f" else values).tolist()
+
+
 def _distribution(reference: pd.Series, deployment: pd.Series, threshold: float) -> Distribution:
     pooled = np.concatenate([reference, deployment])
-    low, high = (
-        min(np.percentile(pooled, 0.5), threshold),
-        max(np.percentile(pooled, 99), 1.2 * threshold - 0.2 * pooled.min()),
-    )
-    edges = np.histogram_bin_edges(pooled, 40, (low, high))
-    first, second = (
-        np.histogram(side.clip(edges[0], edges[-1]), edges)[0] / len(side) for side in (reference, deployment)
-    )
-    return Distribution(((edges[1:] + edges[:-1]) / 2).tolist(), first.tolist(), second.tolist(), threshold)
+    low = min(np.percentile(pooled, 0.5), threshold)
+    high = max(np.percentile(pooled, 99), 1.2 * threshold - 0.2 * pooled.min())
+    bins, first, second = histograms(reference, deployment, bins=40, limits=(low, high))
+    return Distribution(bins, first, second, threshold)
 
 
 def _queue(
     reference: ImageSet, images: ImageSet, routes: pd.DataFrame, logits: np.ndarray, triage: Triage
 ) -> list[Flagged]:
     flagged = routes[routes["route"] != TRUST].drop_duplicates("picture")
-    flagged = flagged.assign(last=flagged["route"] == DISCARD).sort_values(
-        ["last", "review_score"], ascending=[True, False]
-    )
+    flagged = flagged.assign(last=flagged["route"] == DISCARD)
+    flagged = flagged.sort_values(["last", "review_score"], ascending=[True, False])
     if flagged.empty:
         return []
     known, asked = (
@@ -126,13 +113,10 @@ def _queue(
         for each in (reference, images.select(flagged.index))
     )
     scaling = Scaling.of(known)
-    neighbours = reference.records["picture"].to_numpy(object)[
-        nearest(scaling(asked), scaling(known), _NEAREST)[1]
-    ]
+    neighbours = nearest(scaling(asked), scaling(known), _NEAREST)[1]
+    pictures, rounded = reference.records["picture"].to_numpy(object), logits.astype(float).round(3)
     return [
-        Flagged(
-            row.picture, row.route, row.reason, list(near), logits[row.Index].astype(float).round(3).tolist()
-        )
+        Flagged(row.picture, row.route, row.reason, list(pictures[near]), rounded[row.Index].tolist())
         for row, near in zip(flagged.itertuples(), neighbours, strict=True)
     ]
 
@@ -153,10 +137,8 @@ def _referral(
         with suppress(InputError):  # Outputs that do not fit the labels leave the chart out.
             if len(outputs.columns):
                 answers = answers_of(part.table["label"], outputs, Task())
-                wrong = ~answers.correct[
-                    np.argsort(routes["review_score"].to_numpy()[labelled][answers.rows])
-                ]
-                return [
-                    (share, float(wrong[: round(len(wrong) * (1 - share))].mean())) for share in _SHARES
-                ], whose
+                order = np.argsort(routes["review_score"].to_numpy()[labelled][answers.rows])
+                wrong = ~answers.correct[order]
+                errors = [float(wrong[: round(len(wrong) * (1 - share))].mean()) for share in _SHARES]
+                return list(zip(_SHARES, errors, strict=True)), whose
     return [], ""

@@ -12,7 +12,7 @@ from ....stats.probes import fit_probes
 from ..result import Cause, Expectation, Explanation, Mix
 from .causes import attribute_candidates, property_candidates, with_groups
 from .investigation import Candidate, Investigation, TryChange
-from .mix import Bootstrap, Change, changes, expected_accuracy
+from .mix import Bootstrap, MixChange, changes, expected_accuracy
 from .table_groups import concentration, newcomers
 
 _MOST_CAUSES = 4
@@ -30,22 +30,24 @@ def explain(
     explanation = Explanation(mix=[change.mix for change in mixes], newcomers=newcomers(pair))
     if not shifted:
         return explanation
-    case = Investigation(pair, rng)
-    attributes = attribute_candidates(case, mixes)
-    properties = property_candidates(case, try_change, max((each.strength for each in attributes), default=0))
-    in_images = with_groups(case, properties)
+    search = Investigation(pair, rng)
+    attributes = attribute_candidates(search, mixes)
+    properties = property_candidates(
+        search, try_change, max((each.strength for each in attributes), default=0)
+    )
+    in_images = with_groups(search, properties)
     ranked = _ranked([*in_images, *attributes])
     # What the reference taught holds only for images like its own: darker ones would pass for sicker patients.
     if altered := any(each.cause.kind in ("property", "new group") for each in ranked[:1]):
         mixes = [replace(change, mix=_withheld(change.mix)) for change in mixes]
-        ranked = _ranked([*in_images, *attribute_candidates(case, mixes)])
+        ranked = _ranked([*in_images, *attribute_candidates(search, mixes)])
     leading = next((candidate.change for candidate in ranked if candidate.change), None)
     return replace(
         explanation,
         causes=_located(pair, ranked),
         mix=[change.mix for change in mixes],
         expectation=_expectation(pair, leading, bootstrap, task) if leading and not altered else None,
-        typical=case.typical_picture(),
+        typical=search.typical_picture(),
     )
 
 
@@ -72,7 +74,7 @@ def _located(pair: Pair, ranked: list[Candidate]) -> list[Cause]:
     ]
 
 
-def _expectation(pair: Pair, change: Change, bootstrap: Bootstrap, task: Task) -> Expectation | None:
+def _expectation(pair: Pair, change: MixChange, bootstrap: Bootstrap, task: Task) -> Expectation | None:
     outputs, attributes = pair.reference_outputs, pair.pooled.attributes
     if "label" not in attributes or not len(outputs.columns):
         return None

@@ -12,13 +12,13 @@ from ....stats.kernels import whitening
 from ....stats.pairing import Pair
 from ....stats.permutation import Permutations, pvalues
 from ..result import Cause
-from .mix import Change
+from .mix import MixChange
 from .properties import PropertyChange
 
 TryChange = Callable[[np.ndarray, PropertyChange], tuple[np.ndarray, pd.DataFrame]]
 """The features and properties of these pictures, once the change was made to them."""
 
-_LEVEL = 0.05
+_ALPHA = 0.05
 _TRIED_IMAGES = 12
 _EXAMPLES = 3
 
@@ -28,7 +28,7 @@ class Candidate:
     cause: Cause
     strength: float
     direction: torch.Tensor | None = None
-    change: Change | None = None
+    change: MixChange | None = None
     affected: np.ndarray | None = None
     """The rows that show it, where images can be told one by one."""
 
@@ -85,4 +85,4 @@ class Investigation:
 def beyond_chance(statistics: np.ndarray) -> np.ndarray:
     """For each column, whether the observed value passes the largest of all columns under permutation."""
     largest = statistics.max(axis=1)
-    return np.array([pvalues(np.r_[observed, largest[1:]])[0] <= _LEVEL for observed in statistics[0]])
+    return np.array([pvalues(np.r_[observed, largest[1:]])[0] <= _ALPHA for observed in statistics[0]])

@@ -1,6 +1,6 @@
 """The mix of attributes in the deployment set: counted if its table has them, otherwise read from images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +18,7 @@ _PERSONAL = ("sex", "age")
 
 
 @dataclass(frozen=True)
-class Change:
+class MixChange:
     mix: Mix
     target: Target
     signal: np.ndarray
@@ -69,13 +69,14 @@ class Bootstrap:
         return (mean(values * on) - mean(values) * mean_on) / np.maximum(mean(on**2) - mean_on**2, 1e-30)
 
 
-def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
+def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[MixChange]:
     found = []
     units = {column: counting_unit(pair, column) for column in {target.column for target in probes.targets}}
     scores = array(probes.scores).astype(float)
     for target, score, revealed in zip(probes.targets, scores.T, probes.revealed, strict=True):
         counts = units[target.column]
         before = bootstrap.mean(target.values, False, counts)
+        mix = Mix(target.column, target.group, "hidden", float(before[0]), counts=counts)
         known = np.isfinite(target.values) & pair.deployed
         if known.sum() >= _COUNTED_FROM * pair.deployed.sum():
             basis, signal = "counted", np.where(np.isfinite(target.values), target.values, before[0])
@@ -86,8 +87,7 @@ def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
             gap = bootstrap.mean(score, True, counts) - bootstrap.mean(score, False, counts)
             moved = gap / np.maximum(bootstrap.slope(score, target.values, counts), 1e-12)
         else:
-            hidden = Mix(target.column, target.group, "hidden", float(before[0]), counts=counts)
-            found.append(Change(hidden, target, np.zeros(len(score)), 0 * before))
+            found.append(MixChange(mix, target, np.zeros(len(score)), 0 * before))
             continue
         possible = (
             (0, 1) if target.group is not None else (np.nanmin(target.values), np.nanmax(target.values))
@@ -97,19 +97,15 @@ def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[Change]:
         if basis == "counted" and target.group is not None:
             # Unlike the bootstrap's, this interval keeps its width at 0 and 100%.
             _, low, high, _ = np.nan_to_num(counted_share(pair, target.values, known, counts))
-        mix = Mix(
-            target.column, target.group, basis, float(before[0]), float(now), float(low), float(high), counts
-        )
-        found.append(Change(mix, target, signal, after - before))
+        mix = replace(mix, basis=basis, deployment=float(now), low=float(low), high=float(high))
+        found.append(MixChange(mix, target, signal, after - before))
     return found
 
 
-def expected_accuracy(change: Change, correct: np.ndarray, bootstrap: Bootstrap) -> Expectation:
+def expected_accuracy(change: MixChange, correct: np.ndarray, bootstrap: Bootstrap) -> Expectation:
     """The share of reference images that the model gets right, reweighted to the new mix of one attribute."""
-    before, slope = (
-        bootstrap.mean(correct, False, "images"),
-        bootstrap.slope(correct, change.target.values, "images"),
-    )
+    before = bootstrap.mean(correct, False, "images")
+    slope = bootstrap.slope(correct, change.target.values, "images")
     after = np.clip(before + slope * change.resampled, 0, 1)
     low, high = np.percentile(after[1:], (2.5, 97.5))
     return Expectation(change.mix.column, float(before[0]), float(after[0]), float(low), float(high))

@@ -2,7 +2,7 @@
 
 from ....cases.views import View
 from ....render.blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
-from ....render.charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series
+from ....render.charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series, bars_of_both
 from ....wording import capitalised, listing, spoken
 from ..result import Cause, Explanation
 from .sentences import about_mix, mix_title, mix_value
@@ -24,14 +24,11 @@ _MEASURES = {
 
 def causes_section(explanation: Explanation) -> Section:
     blocks: list[Block] = []
-    typical = [View(explanation.typical, "Typical reference")] * bool(explanation.typical)
+    typical = [View(explanation.typical, "Typical reference")] if explanation.typical else []
     for rank, cause in enumerate(explanation.causes, 1):
         examples = Gallery("", [*typical, *(View(picture, "Deployment") for picture in cause.examples)])
-        blocks += [
-            Lead(f"{rank}. {cause.sentence}"),
-            *[Text(cause.where)] * bool(cause.where),
-            Beside(_chart(cause), examples),
-        ]
+        where = [Text(cause.where)] if cause.where else []
+        blocks += [Lead(f"{rank}. {cause.sentence}"), *where, Beside(_chart(cause), examples)]
     if not blocks:
         blocks.append(
             Text(
@@ -56,17 +53,14 @@ def newcomers(explanation: Explanation) -> list[Block]:
 
 def _chart(cause: Cause) -> Chart:
     if cause.bins:
-        series = [
-            Series("Reference", "bars", cause.bins, cause.reference, REFERENCE),
-            Series("Deployment", "bars", cause.bins, cause.deployment, DEPLOYMENT),
-        ]
+        bars = bars_of_both(cause.bins, cause.reference, cause.deployment)
         return Chart(
-            "", Axis(_MEASURES[cause.measure]), Axis("Share of images", percent=True), series, low=True
+            "", Axis(_MEASURES[cause.measure]), Axis("Share of images", percent=True), bars, low=True
         )
     low, high = ([end] for end in cause.interval) if cause.interval else ([], [])
     series = [
         Series("", "points", cause.reference, [0], REFERENCE),
-        Series("", "points", cause.deployment, [1], DEPLOYMENT, low, high),
+        Series("", "points", cause.deployment, [1], DEPLOYMENT, low=low, high=high),
     ]
     share = cause.measure == "share"
     x = Axis(
@@ -82,27 +76,20 @@ def _expectation(explanation: Explanation) -> list[Block]:
     if found := explanation.expectation:
         column = spoken(found.column)
         operating = "" if found.threshold is None else f" at a threshold of {found.threshold:g}"
-        blocks.append(
-            Lead(
-                f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} of images "
-                f"(95% interval {found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
-            )
+        expected = (
+            f"With this mix of {column}, expect an accuracy{operating} of about {found.expected:.0%} of images "
+            f"(95% interval {found.low:.0%} to {found.high:.0%}), against {found.reference:.0%} in the reference."
         )
-        blocks.append(
-            Text(
-                f"This assumes that only the mix of {column} changed, and that the model does as well as "
-                "before within each group."
-            )
+        assumed = (
+            f"This assumes that only the mix of {column} changed, and that the model does as well as "
+            "before within each group."
         )
+        blocks += [Lead(expected), Text(assumed)]
     estimated = {mix.column for mix in explanation.mix if mix.basis == "estimated"}
     kinds = {cause.kind == "attribute" for cause in explanation.causes}
     if len(kinds) > 1 and any(cause.subject in estimated for cause in explanation.causes):
-        blocks.append(
-            Text(
-                "The images themselves have changed too, which can distort every estimate made from them.",
-                quiet=True,
-            )
-        )
+        caveat = "The images themselves have changed too, which can distort every estimate made from them."
+        blocks.append(Text(caveat, quiet=True))
     return blocks
 
 

@@ -32,7 +32,7 @@ def mix_value(mix: Mix, value: float | None) -> str:
 
 
 def about_mix(mix: Mix, others: list[str]) -> str:
-    now = f"{'an estimated ' * (mix.basis == 'estimated')}{mix_value(mix, mix.deployment)} now"
+    now = f"{'an estimated ' if mix.basis == 'estimated' else ''}{mix_value(mix, mix.deployment)} now"
     along = f" {capitalised(listing(map(spoken, others)))} changed with it." if others else ""
     interval = f"95% interval {mix_value(mix, mix.low)} to {mix_value(mix, mix.high)}"
     before = mix_value(mix, mix.reference) + (" of patients" if _sex(mix) else "")

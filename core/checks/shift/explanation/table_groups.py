@@ -57,7 +57,7 @@ def newcomers(pair: Pair) -> list[Mix]:
         usual = counted_share(pair, inside, before, counts).estimate
         if usual < _RARE and _is_above(pair, inside, (after, before), counts, len(groups)):
             now, low, high, _ = map(float, counted_share(pair, inside, after, counts))
-            found.append(Mix(column, name, "counted", float(usual), now, low, high, counts))
+            found.append(Mix(column, name, "counted", float(usual), now, low=low, high=high, counts=counts))
     return sorted(found, key=lambda mix: -(mix.deployment or 0))[:_MOST_NEWCOMERS]
 
 

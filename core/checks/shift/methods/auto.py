@@ -1,4 +1,4 @@
-"""The default test: several views of the images, judged on one set of permutations.
+"""The default test: several aspects of the images, judged on one set of permutations.
 
 The weights and constants were chosen on the tuning half of benchmarks/shifts.py.
 """
@@ -24,11 +24,11 @@ from .outcome import Outcome, permutation_count
 
 _COMPONENTS = 12
 _KERNEL_FLOOR, _FAULT_FLOOR = 0.02, 0.004
-# At 1 the strongest view decides, as in the harmonic mean; toward 0 the views add up, as in Fisher's method.
+# At 1 the strongest aspect decides, as in the harmonic mean; toward 0 the aspects add up, as in Fisher's method.
 _EXPONENT = 0.8
 
 
-class View(NamedTuple):
+class Aspect(NamedTuple):
     name: str
     weight: float
     statistic: Callable[[Permutations], np.ndarray]
@@ -36,22 +36,22 @@ class View(NamedTuple):
 
 def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     permutations = Permutations(pair.shuffles(permutation_count(settings), rng), settings.alpha)
-    views = views_of(pair, permutations.shuffles, rng)
-    statistics = [view.statistic(permutations) for view in views]
-    combined = combine(statistics, [view.weight for view in views])
-    evidence = [Evidence(view.name, pvalue(each)) for view, each in zip(views, statistics, strict=True)]
+    aspects = aspects_of(pair, permutations.shuffles, rng)
+    statistics = [aspect.statistic(permutations) for aspect in aspects]
+    combined = combine(statistics, [aspect.weight for aspect in aspects])
+    evidence = [Evidence(aspect.name, pvalue(each)) for aspect, each in zip(aspects, statistics, strict=True)]
     return Outcome("Combined evidence", combined, pvalue(combined), np.flatnonzero(pair.tested), evidence)
 
 
-def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[View]:
+def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[Aspect]:
     features = pair.features[tensor(pair.tested)]
 
-    def kernel_view(name: str, weight: float, kernel: torch.Tensor) -> View:
+    def kernel_aspect(name: str, weight: float, kernel: torch.Tensor) -> Aspect:
         between = shuffles.between(kernel)
-        return View(name, weight, lambda permutations: permutations.mmd(between))
+        return Aspect(name, weight, lambda permutations: permutations.mmd(between))
 
-    def largest_move(name: str, weight: float, columns: torch.Tensor) -> View:
-        return View(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
+    def largest_move(name: str, weight: float, columns: torch.Tensor) -> Aspect:
+        return Aspect(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
 
     spread = Spread(features)
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
@@ -60,11 +60,11 @@ def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[V
     if pair.pooled.faults:
         tables["Usual faults of acquisition"] = _fault_scores(pair, pair.pooled.faults, spread)
     return [
-        kernel_view("Overall appearance", 0.5, spread.gaussian_kernel()),
+        kernel_aspect("Overall appearance", 0.5, spread.gaussian_kernel()),
         # Here the few directions of large variance no longer drown the others.
-        kernel_view("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
+        kernel_aspect("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
         largest_move("Unusual images", 0.25, tails(normal_scores(components))),
-        *_attribute_view(pair),
+        *_attribute_aspect(pair),
         *(largest_move(name, 1, moves(normal_scores(table))) for name, table in tables.items()),
     ]
 
@@ -72,9 +72,8 @@ def views_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[V
 def _fault_scores(pair: Pair, faults: Faults, spread: Spread) -> pd.DataFrame:
     """A matched filter for each fault. No patient is scored by what their own image taught."""
     directions = (tensor(faults.changes) / pair.scaling.spread).flatten(0, 1)
-    products = array(spread.whitened_products(_FAULT_FLOOR, directions)).reshape(
-        -1, *faults.changes.shape[:2]
-    )
+    products = array(spread.whitened_products(_FAULT_FLOOR, directions))
+    products = products.reshape(-1, *faults.changes.shape[:2])
     others = (pair.pooled.patients[pair.tested, None] != faults.patients)[:, :, None]
     return pd.DataFrame((products * others).sum(1) / others.sum(1).clip(min=1))
 
@@ -89,7 +88,7 @@ def combine(statistics: Sequence[np.ndarray], weights: Sequence[float]) -> np.nd
 
 
 def _rarity(statistics: np.ndarray) -> np.ndarray:
-    """The p-values, continued past the last rank: else an overwhelming view would only tie for first."""
+    """The p-values, continued past the last rank: else an overwhelming aspect would only tie for first."""
     ranked = pvalues(statistics)
     high, higher = np.quantile(statistics, (0.9, 0.98))
     if higher - high <= 1e-4 * np.abs(statistics).mean():
@@ -114,7 +113,7 @@ def moves(scores: torch.Tensor) -> torch.Tensor:
     return torch.cat([scores, -scores, tails(scores)], dim=1)
 
 
-def _attribute_view(pair: Pair) -> list[View]:
+def _attribute_aspect(pair: Pair) -> list[Aspect]:
     probes = fit_probes(pair, pair.fold).only_revealed()
     if not probes.targets:
         return []
@@ -125,4 +124,4 @@ def _attribute_view(pair: Pair) -> list[View]:
         return logsumexp(0.4 * permutations.mean_difference(beliefs) ** 2 + 2 * np.log(probes.skill), axis=1)
 
     columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
-    return [View(f"Visible attributes ({columns})", 5, statistic)]
+    return [Aspect(f"Visible attributes ({columns})", 5, statistic)]

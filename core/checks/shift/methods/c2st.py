@@ -22,7 +22,7 @@ def c2st(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
     logits = predict(classifier, split.test, classifier.batch_size)
     statistics = split.permutations.mean_difference(logits)[:, 0]
     return Outcome(
-        "Standardised logit difference", statistics, pvalue(statistics), split.test, [], [SPLIT_NOTE]
+        "Standardised logit difference", statistics, pvalue(statistics), split.test, notes=[SPLIT_NOTE]
     )
 
 
@@ -35,5 +35,5 @@ def domain_classifier(pair: Pair, split: Split, settings: Settings, rng: np.rand
         return (softplus(reference).mean() + softplus(-deployment).mean()) / 2
 
     recipe = Recipe(epochs=settings.epochs, batch_size=classifier.batch_size)
-    train(classifier, loss, split.training, split.validation, recipe, rng)
+    train(classifier, loss, recipe, rng, training=split.training, validation=split.validation)
     return classifier

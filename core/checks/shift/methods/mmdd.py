@@ -57,19 +57,17 @@ def mmdd(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
 
     def negative_mmd(batch: Sequence[np.ndarray]) -> torch.Tensor:
         rows = np.concatenate(batch)
-        return -(
-            kernel(kernel.embed(rows)) * tensor(_pair_weights(pair.patient[rows], pair.deployed[rows]))
-        ).sum()
+        weights = tensor(_pair_weights(pair.patient[rows], pair.deployed[rows]))
+        return -(kernel(kernel.embed(rows)) * weights).sum()
 
     recipe = Recipe(
         "adam", 1e-4, decay=1, weight_decay=0, epochs=settings.epochs, batch_size=learner.batch_size
     )
-    train(kernel, negative_mmd, split.training, split.validation, recipe, rng)
+    train(kernel, negative_mmd, recipe, rng, training=split.training, validation=split.validation)
     with torch.no_grad():
-        statistics = split.permutations.mmd(
-            split.permutations.shuffles.between(kernel(predict(kernel.embed, split.test, learner.batch_size)))
-        )
-    return Outcome("Squared MMD", statistics, pvalue(statistics), split.test, [], [SPLIT_NOTE])
+        similarity = kernel(predict(kernel.embed, split.test, learner.batch_size))
+        statistics = split.permutations.mmd(split.permutations.shuffles.between(similarity))
+    return Outcome("Squared MMD", statistics, pvalue(statistics), split.test, notes=[SPLIT_NOTE])
 
 
 def _pair_weights(patient: np.ndarray, deployed: np.ndarray) -> np.ndarray:

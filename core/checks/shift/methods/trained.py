@@ -9,7 +9,6 @@ from ....networks.device import tensor
 from ....networks.learners import FeatureLearner, Learner, PixelLearner
 from ....stats.pairing import Pair
 from ....stats.permutation import Permutations, TooFewPatientsError
-from ..catalogue import METHODS
 from ..settings import Settings
 from .outcome import permutation_count
 
@@ -31,12 +30,10 @@ def split_patients(pair: Pair, settings: Settings, rng: np.random.Generator) -> 
     place = ((kinds.rank() - 0.5) / kinds.transform("size")).to_numpy()[pair.patient]
     test = np.flatnonzero(pair.tested & (place >= settings.training_share))
     permutations = Permutations(pair.shuffles(permutation_count(settings), rng, test), settings.alpha)
+    validating = place < settings.training_share / 5
     training, validation = (
         [np.flatnonzero(chosen & (pair.deployed == side)) for side in (False, True)]
-        for chosen in (
-            (place >= settings.training_share / 5) & (place < settings.training_share),
-            place < settings.training_share / 5,
-        )
+        for chosen in (~validating & (place < settings.training_share), validating)
     )
     if not all(map(len, (*training, *validation))):
         raise TooFewPatientsError
@@ -44,22 +41,14 @@ def split_patients(pair: Pair, settings: Settings, rng: np.random.Generator) -> 
 
 
 def learner_for(
-    pair: Pair,
-    settings: Settings,
-    rng: np.random.Generator,
-    *,
-    outputs: int,
-    hidden: int = 0,
+    pair: Pair, settings: Settings, rng: np.random.Generator, *, outputs: int, hidden: int = 0
 ) -> Learner:
     if settings.network is None:
         return FeatureLearner(pair.scaling.to_unit(tensor(pair.pooled.features)), outputs, rng, hidden=hidden)
-    load, size = pair.load, settings.resolution or METHODS[settings.method].resolution
+    load, size = pair.load, settings.pixels
     assert load is not None and size is not None
-    return PixelLearner(
-        lambda rows: load(pair.pooled.pictures[rows], size),
-        settings.network,
-        size,
-        outputs,
-        rng,
-        embedding=hidden > 0,
-    )
+
+    def pixels(rows: np.ndarray) -> np.ndarray:
+        return load(pair.pooled.pictures[rows], size)
+
+    return PixelLearner(pixels, settings.network, size, outputs, rng, embedding=hidden > 0)
