@@ -34,14 +34,23 @@ def deflated(start, block, times, end=b""):
     return bytes(128) + b"DICM" + meta + start + block * times + packer.compress(end) + packer.flush()
 
 
+def doubled_links(folder, levels):
+    for level in range(levels):
+        (below := folder.with_name(f"level {level}")).mkdir()
+        for name in "ab":
+            (folder / name).symlink_to(below)
+        folder = below
+    return folder
+
+
 @pytest.mark.parametrize("uploaded", [False, True])
-def test_a_deflated_dicom_bomb_is_refused_in_little_memory(folder, uploaded):
+def test_a_deflated_dicom_bomb_is_refused_in_little_memory(opened, sets, folder, uploaded):
     bomb = deflated(struct.pack("<HH2sxxI", 0x7FE0, 0x10, b"OB", 400 * 2**20), bytes(2**20), 400)
     (folder / "bomb.dcm").write_bytes(bomb)
     files = [Entry(path.name, io.BytesIO(path.read_bytes())) for path in folder.iterdir()]
     tracemalloc.start()
     try:
-        images = open_set(add_upload(files, None, name="a")) if uploaded else open_images(folder)
+        images = sets.open(add_upload(opened, files, None, name="a")) if uploaded else open_images(folder)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -94,24 +103,15 @@ def test_a_tar_whose_header_is_huge_is_refused(folder, tmp_path):
         open_images(tmp_path / "a.tar.gz")
 
 
-def doubled_links(folder, levels):
-    for level in range(levels):
-        (below := folder.with_name(f"level {level}")).mkdir()
-        for name in "ab":
-            (folder / name).symlink_to(below)
-        folder = below
-    return folder
-
-
 def test_doubled_links_are_refused_at_once(folder):
     doubled_links(folder, 26)
     with pytest.raises(InputError, match="images has links that reach one folder by more than 100 paths"):
         open_images(folder)
 
 
-def test_a_few_links_are_followed_and_a_loop_is_listed(folder, tmp_path):
+def test_a_few_links_are_followed_and_a_loop_is_listed(opened, sets, folder, tmp_path):
     save(doubled_links(folder, 2) / "deep.png", noise(1))
     (folder / "loop").symlink_to("loop")
-    images = open_set(add_path(folder, Reading(), roots=[tmp_path]))
+    images = sets.open(add_path(opened, folder, Reading(), roots=[tmp_path]))
     assert images.table.file.tolist() == ["a/a/deep.png", "good.png"]
     assert images.accounting().skipped == {"duplicate": 3, "unreadable": 1}

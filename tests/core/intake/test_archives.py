@@ -2,21 +2,16 @@ import gc
 import io
 import resource
 import tarfile
-import threading
 import unicodedata
 import zipfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
 
-from shiftwatch.core import InputError, open_images, progress
+from shiftwatch.core import InputError, open_images
 from shiftwatch.core.cases import limits
-from shiftwatch.core.intake import medmnist
-from shiftwatch.core.store.adding import add_medmnist
 from tests.builders import noise, save, shiftwatch
 
 
@@ -38,6 +33,37 @@ def pack(path, entries):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return path
+
+
+def zip_bomb(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.png", b"")
+        archive.filelist[0].file_size = 500 * 10**9
+    return [path]
+
+
+def tar_bomb(path):
+    member = tarfile.TarInfo("a.png")
+    member.size = 500 * 10**9
+    path.write_bytes(member.tobuf())
+    return [path]
+
+
+def deep_nest(path):
+    return [pack(path.with_suffix(".zip"), {"d/" * 500 + "a.png": png(0)})]
+
+
+def far_cell(path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "file", "x"
+    book.save(path)
+    return [save(path.parent / "images" / "a.png", noise(0)).parent, "--table", path]
+
+
+def huge_table(path):
+    with path.open("wb") as stream:
+        stream.truncate(5 * 10**9)
+    return [save(path.parent / "images" / "a.png", noise(0)).parent, "--table", path]
 
 
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz"])
@@ -93,37 +119,6 @@ def test_an_archive_cut_short_is_refused(tmp_path, name):
         open_images(path)
 
 
-def zip_bomb(path):
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("a.png", b"")
-        archive.filelist[0].file_size = 500 * 10**9
-    return [path]
-
-
-def tar_bomb(path):
-    member = tarfile.TarInfo("a.png")
-    member.size = 500 * 10**9
-    path.write_bytes(member.tobuf())
-    return [path]
-
-
-def deep_nest(path):
-    return [pack(path.with_suffix(".zip"), {"d/" * 500 + "a.png": png(0)})]
-
-
-def far_cell(path):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "file", "x"
-    book.save(path)
-    return [save(path.parent / "images" / "a.png", noise(0)).parent, "--table", path]
-
-
-def huge_table(path):
-    with path.open("wb") as stream:
-        stream.truncate(5 * 10**9)
-    return [save(path.parent / "images" / "a.png", noise(0)).parent, "--table", path]
-
-
 @pytest.mark.parametrize("build", [zip_bomb, tar_bomb, deep_nest, far_cell, huge_table])
 def test_input_past_a_limit_is_refused_within_small_memory_and_time(tmp_path, build):
     def cap():
@@ -141,59 +136,3 @@ def test_too_many_files(tmp_path, monkeypatch):
     for source in (archive, tmp_path / "a"):
         with pytest.raises(InputError, match="more than 2 files"):
             open_images(source)
-
-
-def test_medmnist_keeps_its_rows_labels_and_splits(data):
-    path = data / "medmnist" / "breastmnist.npz"
-    images, arrays = open_images(path), np.load(path)
-    assert images.table.split.value_counts().to_dict() == {"train": 546, "test": 156, "val": 78}
-    test = images.where({"split": ["test"]})
-    assert test.table.label.tolist() == arrays["test_labels"].ravel().tolist()
-    np.testing.assert_allclose(test.pixels(3)[..., 0], arrays["test_images"][3] / 255, atol=1e-6)
-
-
-def test_a_multi_label_file_gets_any_finding_as_its_label(tmp_path):
-    labels = np.zeros((2, 14), int)
-    labels[1, 2] = 1
-    np.savez(tmp_path / "chestmnist.npz", train_images=np.stack([noise(0), noise(1)]), train_labels=labels)
-    table = open_images(tmp_path / "chestmnist.npz").table
-    assert table.label.tolist() == table.effusion.tolist() == [0, 1]
-
-
-def test_pickled_arrays_are_never_loaded(tmp_path):
-    np.savez(tmp_path / "a.npz", train_images=np.array([{"a": 1}]), train_labels=np.zeros(1))
-    with pytest.raises(InputError, match="pickled objects are never loaded"):
-        open_images(tmp_path / "a.npz")
-
-
-@pytest.fixture
-def mirror(data, tmp_path, monkeypatch):
-    (tmp_path / "mirror").mkdir()
-    for name, source in {
-        "retinamnist": "retina",
-        "breastmnist": "breast",
-        "breastmnist_64": "breast",
-    }.items():
-        (tmp_path / "mirror" / f"{name}.npz").symlink_to(data / "medmnist" / f"{source}mnist.npz")
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "mirror")
-    )
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    monkeypatch.setenv("SHIFTWATCH_MEDMNIST_URL", f"http://127.0.0.1:{server.server_port}")
-    yield
-    server.shutdown()
-
-
-def test_downloads_report_progress_and_are_checked(mirror):
-    assert [sorted(entry.md5) for entry in medmnist.catalogue().values()] == [[28, 64, 128, 224]] * 12
-    seen = []
-    with progress.listening(lambda *state: seen.append(state)):
-        assert len(open_set(add_medmnist("retinamnist", 28))) == 1600
-    shares = [done / total for stage, done, total in seen if stage == "Downloading"]
-    assert shares[0] < shares[-1] == 1
-    assert len(open_set(add_medmnist("breastmnist", 28))) == 780
-    with pytest.raises(InputError, match="published checksum"):
-        add_medmnist("breastmnist", 64)
-    with pytest.raises(InputError, match=r"pathmnist_224.npz could not be downloaded .*404"):
-        add_medmnist("pathmnist", 224)
-    assert len(SETS.all()) == 2

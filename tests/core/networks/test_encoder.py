@@ -1,37 +1,59 @@
-import os
-import pickle
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import timm
 import torch
-from safetensors.torch import save_file
 
-from shiftwatch.core import InputError, open_images
-from shiftwatch.core.cases.network_input import network_input
-from shiftwatch.core.cases.pixels import original, recent
-from shiftwatch.core.cases.pixels.corruptions import Corruption
-from shiftwatch.core.cases.pixels.decode import decode
-from shiftwatch.core.cases.pixels.original import Original
+from shiftwatch.core import open_images
+from shiftwatch.core.checks.shift.run import compare_sets
+from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
+from shiftwatch.core.home import Home
 from shiftwatch.core.networks.batch import Batch
-from shiftwatch.core.networks.device import array, tensor
+from shiftwatch.core.networks.device import array, device, tensor
 from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.weights import normalised, read_state, weights_file
-from tests.builders import folder_of, noise, save, shiftwatch
-
-PIXELS = np.stack([noise(seed, size=160) for seed in range(4)])
-BATCH = Batch([Original(pixels) for pixels in PIXELS])
+from tests.builders import save
+from tests.core.networks.builders import BATCH, PIXELS, fundus, jpeg
 
 
-class Counting(LocalEncoder):
-    seen = 0
+def jpeg_set(folder, seeds):
+    for seed in seeds:
+        save(folder / f"{seed}.jpg", fundus(seed, (512, 512)))
+    return open_images(folder, one_per_patient=True)
 
-    def encode(self, batch):
-        self.seen += len(batch.originals)
-        return super().encode(batch)
+
+@pytest.mark.parametrize("elsewhere", [{"precision": torch.bfloat16}, {"device_decoding": True}])
+def test_features_of_another_precision_or_decoder_never_enter_a_test(elsewhere, tmp_path):
+    reference, deployment = jpeg_set(tmp_path / "a", range(8)), jpeg_set(tmp_path / "b", range(8, 16))
+    plain = {"precision": torch.float32, "device_decoding": False}
+    here, other = LocalEncoder(**plain), LocalEncoder(**plain | elsewhere)
+    expected = compare_sets(reference, [deployment], ShiftOptions(Settings()), here)
+
+    moved = Home.at(tmp_path / "moved")
+    reference, deployment = (replace(images, home=moved) for images in (reference, deployment))
+    earlier = encode(reference, other).stages
+    found = compare_sets(reference, [deployment], ShiftOptions(Settings()), here)
+    assert (found.pvalue, found.null_distribution) == (expected.pvalue, expected.null_distribution)
+    assert not np.array_equal(earlier, encode(reference, here).stages)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
+def test_a_gpu_encodes_repeatably_and_within_its_memory():
+    batch = Batch([jpeg(fundus(seed, (2048, 1536))) for seed in range(4)] * 32)
+    encoder = LocalEncoder()
+    first = encoder.encode(batch)
+    np.testing.assert_array_equal(first, encoder.encode(batch))
+    exact = LocalEncoder(precision=torch.float32, device_decoding=False).encode(Batch(batch.originals[:4]))
+    np.testing.assert_allclose(first[:4], exact, rtol=0.1, atol=0.1)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(6e8 / torch.cuda.get_device_properties(device()).total_memory)
+    try:
+        np.testing.assert_allclose(encoder.encode(batch), first, rtol=0.02, atol=0.02)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert encoder.batch_size < 128
 
 
 def test_features_are_timms_stage_means():
@@ -47,41 +69,6 @@ def test_features_are_timms_stage_means():
     assert np.corrcoef(fast.ravel(), expected.ravel())[0, 1] > 0.995
 
 
-def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
-    images, encoder = open_images(folder_of(tmp_path / "a", 3)), Counting(precision=torch.float32)
-    first = encode(images, encoder)
-    again = encode(open_images(folder_of(tmp_path / "copy", 3)), encoder)
-    assert encoder.seen == 3
-    np.testing.assert_array_equal(first.stages, again.stages)
-    encode(images, encoder, crop=True)
-    assert encoder.seen == 6
-    other = Counting(precision=torch.bfloat16)
-    encode(images, other)
-    assert other.seen == 3
-
-
-def test_a_large_picture_is_decoded_once_for_all_its_corruptions(tmp_path, monkeypatch):
-    save(tmp_path / "a" / "large.png", noise(0, size=1500))
-    images, decoded = open_images(tmp_path / "a"), []
-    monkeypatch.setattr(original, "decode", lambda *a, **k: decoded.append(1) or decode(*a, **k))
-    faults = [images.with_corruption(Corruption("blur", (radius,))) for radius in (1, 2, 3)]
-    after_scan = [network_input(each, 0, 256, crop=False) for each in faults]
-    assert not decoded
-    recent.forget_all()
-    np.testing.assert_array_equal([network_input(each, 0, 256, crop=False) for each in faults], after_scan)
-    assert len(decoded) == 1
-
-
-def test_the_number_of_workers_changes_nothing(tmp_path, monkeypatch):
-    results = []
-    for workers in (1, 3):
-        encoder = LocalEncoder()
-        encoder.batches_at_once = workers
-        monkeypatch.setenv("SHIFTWATCH_HOME", str(tmp_path / str(workers)))
-        results.append(encode(open_images(folder_of(tmp_path / "a", 20)), encoder).stages)
-    np.testing.assert_array_equal(*results)
-
-
 def test_running_out_of_memory_shrinks_the_batch():
     encoder = LocalEncoder()
     expected, forward = encoder.encode(BATCH), encoder._network.forward_intermediates
@@ -94,31 +81,3 @@ def test_running_out_of_memory_shrinks_the_batch():
     encoder._network.forward_intermediates = small_only
     np.testing.assert_allclose(encoder.encode(BATCH), expected, atol=0.02)
     assert encoder.batch_size == 1
-
-
-def test_offline_needs_local_weights_and_says_so(tmp_path):
-    sets = folder_of(tmp_path / "a", 6), folder_of(tmp_path / "b", 6, seed=1)
-    offline = {k: v for k, v in os.environ.items() if k not in ("SHIFTWATCH_WEIGHTS", "HF_HUB_CACHE")}
-    offline |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    assert "SHIFTWATCH_WEIGHTS" in shiftwatch("test", *sets, status=2, env=offline).stderr
-    local = offline | {"SHIFTWATCH_WEIGHTS": str(weights_file("resnet18"))}
-    assert 0 < shiftwatch("test", *sets, "--json", env=local)["pvalue"] <= 1
-
-
-def test_foreign_weights_are_refused_and_pickles_never_run(tmp_path, monkeypatch):
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "sprung"),)
-
-    (tmp_path / "trap.pt").write_bytes(pickle.dumps(Trap(), protocol=2))
-    save_file({"other": torch.zeros(1)}, tmp_path / "other.safetensors")
-    for name, message in (("trap.pt", "never opened"), ("other.safetensors", "does not fit")):
-        monkeypatch.setenv("SHIFTWATCH_WEIGHTS", str(tmp_path / name))
-        with pytest.raises(InputError, match=message):
-            LocalEncoder().encode(BATCH)
-    assert not (tmp_path / "sprung").exists()
-
-
-def test_compute_modules_import_without_the_dashboard_or_the_store():
-    blocked = "import sys; sys.modules.update(streamlit=None, duckdb=None, typst=None, pydicom=None, distributed=None);"
-    subprocess.run([sys.executable, "-c", blocked + "from shiftwatch.core import *"], check=True)

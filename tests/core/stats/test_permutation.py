@@ -14,6 +14,15 @@ def engine(patient, deployed, count=4999, alpha=0.05, paired=None):
     )
 
 
+def test_only_an_id_that_is_evidently_one_person_is_left_out_of_a_kernel():
+    points = np.array([0, 0.1, 5, 9, 5.2, 9.3])
+    kernel = np.exp(-np.abs(points[:, None] - points))
+    shuffles = Shuffles(np.repeat(range(3), 2), np.tile([0, 1], 3), 1, np.random.default_rng(0))
+    between = array(shuffles.between(tensor(kernel)))
+    assert between[0, 1] == between[1, 0] == 0
+    assert between[2, 3] == pytest.approx(kernel[2, 3] - kernel.mean())
+
+
 def test_ties_count_and_p_is_never_zero():
     assert pvalue(np.array([3.0, 1, 2, 3, 4])) == 3 / 5
     assert pvalue(np.array([9.0, 1, 2, 3])) == 1 / 4
@@ -104,3 +113,10 @@ def test_copies_of_an_image_add_no_evidence():
 def test_too_few_patients(first, second, alpha):
     with pytest.raises(TooFewPatientsError):
         engine(range(first + second), np.arange(first + second) >= first, alpha=alpha)
+
+
+def test_shuffles_keep_each_sets_size_and_swap_a_pair_only_with_itself():
+    patient, period = np.r_[np.repeat(range(12), 2), 12, 12, 13], np.r_[[0, 2] * 12, 0, 2, 1]
+    periods = Shuffles(patient, period, 500, np.random.default_rng(0), np.arange(14) < 12).periods
+    assert (np.sort(periods, axis=1) == np.sort(period)).all()
+    assert (periods[:, 0] != periods[:, 1]).all() and len({tuple(row) for row in periods[:, -3:]}) == 6

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+
+def import_without(packages, statement):
+    blocked = f"import sys; sys.modules.update(dict.fromkeys({packages}))"
+    subprocess.run([sys.executable, "-c", f"{blocked}\n{statement}"], check=True)
+
+
+def test_compute_modules_import_without_the_dashboard_or_the_database():
+    every_module = """
+from importlib import import_module
+from pathlib import Path
+
+from shiftwatch import core
+from shiftwatch.core import *
+
+top = Path(core.__file__).parent
+paths = [path for part in ("cases", "intake", "networks", "stats", "checks") for path in top.glob(f"{part}/**/*.py")]
+names = {".".join(path.relative_to(top).with_suffix("").parts) for path in paths}
+assert len(names) > 100
+for name in names - {"checks.runner", "checks.triage.run", "checks.triage.decisions"}:  # These write records.
+    import_module(f"shiftwatch.core.{name}")
+"""
+    import_without(["streamlit", "duckdb"], every_module)
+
+
+def test_the_public_names_need_no_library_for_pdfs_dicom_or_clusters():
+    import_without(["typst", "pydicom", "distributed"], "from shiftwatch.core import *")
+
+
+def test_descriptions_options_and_results_of_checks_import_without_torch():
+    import_without(["torch"], "from shiftwatch.core.checks.catalogue import CHECKS")
