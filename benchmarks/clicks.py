@@ -10,7 +10,8 @@ from pathlib import Path
 from benchmarks.common import publish
 from benchmarks.timing import dashboard, fundus_photographs, write_variations
 from shiftwatch.core.files import new_id
-from shiftwatch.core.store.runs import insert_run, list_runs, load_run
+from shiftwatch.core.store.runs import RunRecorded, insert_run, list_runs, load_run
+from shiftwatch.core.store.workspace import Workspace
 from tests.builders import shiftwatch
 
 IMAGES, RUNS, TURNS = 20_000, 1000, 3
@@ -51,10 +52,11 @@ def main():
         small = milliseconds(top)
         shiftwatch("add", write_variations(top / "large", fundus_photographs(256), IMAGES, 0))
         shiftwatch("test", "large", "Synthetic fourth quarter")
-        run = load_run(list_runs()[0].id)
-        with changing() as connection:
+        workspace = Workspace.open()
+        run = load_run(workspace, list_runs(workspace)[0].id)
+        with workspace.changing(RunRecorded) as change:
             for _ in range(RUNS - 2):
-                insert_run(connection, replace(run, id=new_id()))
+                insert_run(change, replace(run, id=new_id()))
         large = milliseconds(top, "large")
     rows = [
         {

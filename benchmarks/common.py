@@ -47,11 +47,11 @@ def altered(name, corruption):
     return open_images(folder)
 
 
-def reference_sample(images, encoder, *, crop=False):
+def reference_sample(images, encoder):
     from shiftwatch.core.checks.samples import sample_of
     from shiftwatch.core.checks.shift.faults import with_faults
 
-    return with_faults(sample_of(images, encoder, crop=crop), images, encoder, crop=crop)
+    return with_faults(sample_of(images, encoder), images, encoder)
 
 
 def finding(labels):

@@ -43,7 +43,7 @@ def _own(method, shift, *, attributes=True):
 
 
 def _peer(peer, task, network, shift):
-    features = np.concatenate([last_layer(images, network, crop=shift.crop) for images in shift.sets()])
+    features = np.concatenate([last_layer(images, network) for images in shift.sets()])
 
     def detects(first, second, seed):
         return peers.ask(peer, task, reference=features[first], deployment=features[second], seed=seed)[

@@ -66,7 +66,7 @@ def trials(shift, patients, repeats):
             pool = replace(
                 pool, attributes=pool.attributes.assign(label=finding(pool.attributes["label"]) * 1)
             )
-    explainer = partial(explain, imitate=change_trier(shift.sets()[0], default_encoder(), crop=shift.crop))
+    explainer = partial(explain, try_change=change_trier(shift.sets()[0], default_encoder()))
     for seed in range(FIRST_SEED, FIRST_SEED + repeats):
         try:
             first, second = population.draw(

@@ -64,7 +64,7 @@ def main(share=1.0):
                 if images == "numbered":
                     usual, later = numbered_by_sex(usual), numbered_by_sex(later)
                 if method == "auto":
-                    usual = with_faults(usual, sets[0].select(left), default_encoder(), crop=False)
+                    usual = with_faults(usual, sets[0].select(left), default_encoder())
                 pvalue = pvalue_of(usual, later, Settings(method, seed=seed))
                 alarms.append(pvalue <= 0.05)
             row[f"{method}, {len(alarms):,} splits"] = rate(sum(alarms), len(alarms))

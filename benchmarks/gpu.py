@@ -17,6 +17,7 @@ from benchmarks.common import publish
 from benchmarks.timing import timed, write_variations
 from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
+from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.networks.device import device
 from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
@@ -42,7 +43,7 @@ def rates(top, size, count):
     images, reading = timed(open_images, top, one_per_patient=True)
     # Neither side is timed while the GPU and its libraries start.
     usual_features(files[:8], pretrained=False)
-    encode(images.select(range(2)), local_encoder(), crop=True)
+    encode(images.select(range(2)).prepared_as(Preprocessing(crop=True)), local_encoder())
     theirs, mine = (
         timed(usual_features, files, pretrained=False)[1],
         timed(encode, images, local_encoder())[1],

@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.common import publish
 from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, timed, write_variations
 from shiftwatch import core
+from shiftwatch.core.store.sets import Sets
+from shiftwatch.core.store.workspace import Workspace
 from shiftwatch.core.surveillance.plan import Device, Terms
 from shiftwatch.core.surveillance.plans import save_plan
 from tests.builders import shiftwatch
@@ -17,7 +19,8 @@ ADD, FIRST = "Add the reference", "First shift test, which encodes"
 
 
 def make_plan():
-    save_plan("Plan", Terms(Device(*"abcde"), SETS.find("a").id, subgroups=["site"]))
+    workspace = Workspace.open()
+    save_plan(workspace, "Plan", Terms(Device(*"abcde"), Sets(workspace).find("a").id, subgroups=["site"]))
 
 
 def by_dashboard(top):

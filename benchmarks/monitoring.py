@@ -97,11 +97,11 @@ def delays(years, share=0.78):
     rows = []
     for title, months in zip(("`watch`", "Separate tests at 5% / 12"), np.array(found).T, strict=True):
         delay = np.median(months[months >= SHIFT_STARTS]) - SHIFT_STARTS + 1
+        beyond = " or more" if delay > MONTHS - SHIFT_STARTS + 1 else ""
         rows.append(
             {
                 f"A shift that one batch reveals {np.mean(revealed):.0%} of the time": title,
-                "Median batches to the alarm": f"{delay:g}"
-                + " or more" * int(delay > MONTHS - SHIFT_STARTS + 1),
+                "Median batches to the alarm": f"{delay:g}{beyond}",
                 f"Found within the year, of {years}": f"{np.mean((months >= SHIFT_STARTS) & (months <= MONTHS)):.0%}",
             }
         )

@@ -3,7 +3,7 @@
 from benchmarks.common import publish, real
 from benchmarks.triage import halves
 from shiftwatch.core.cases.pixels.corruptions import Corruption
-from shiftwatch.core.checks.sample_size.result import PlannedShift
+from shiftwatch.core.checks.sample_size.result import PlannedShift, SampleSizeOptions
 from shiftwatch.core.checks.sample_size.run import plan_sizes
 from shiftwatch.core.checks.shift.settings import Settings
 
@@ -31,7 +31,9 @@ def gaps(title, parts, shifts):
     rows = []
     for shift in shifts:
         predicted, found = (
-            plan_sizes(half, shift, [Settings(seed=seed)], sizes=SIZES, repeats=REPEATS).curves[0]
+            plan_sizes(half, SampleSizeOptions(shift, [Settings(seed=seed)], SIZES, repeats=REPEATS)).curves[
+                0
+            ]
             for seed, half in enumerate(parts)
         )
         for first, second in zip(predicted.by_test_size, found.by_test_size, strict=False):

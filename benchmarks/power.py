@@ -118,7 +118,7 @@ def main():
         for own in (AUTO, AUTO_BARE)
     ]
     table = [
-        {"Images needed": title + " (held out)" * (row >= len(TUNING)), "For": f"{levels[row]:.0%}"}
+        {"Images needed": title + (" (held out)" if row >= len(TUNING) else ""), "For": f"{levels[row]:.0%}"}
         | {
             name: f"{each[row]:.0f}" if each[row] < math.inf else f"> {most[row]}"
             for name, each in raw.items()

@@ -8,6 +8,7 @@ import torch
 
 from shiftwatch.core.cases.network_input import network_input
 from shiftwatch.core.networks.device import array, device, fast_precision, tensor
+from shiftwatch.core.networks.encoder import SOFTWARE
 from shiftwatch.core.networks.features import cache_keys, computed_once
 from shiftwatch.core.networks.weights import normalised
 
@@ -24,18 +25,19 @@ def _network(title):
     return network.to(device(), memory_format=torch.channels_last)
 
 
-def last_layer(images, title, *, crop):
+def last_layer(images, title):
     images, network, precision = images.without_shortcut(), _network(title), fast_precision()
 
     def compute(rows):
-        pixels = np.stack([network_input(images, row, 224, crop=crop) for row in rows])
+        pixels = np.stack([network_input(images, row, 224) for row in rows])
         with torch.inference_mode(), torch.autocast(device().type, precision, precision != torch.float32):
             return array(network(normalised(tensor(pixels))).float())
 
     return computed_once(
+        images.home,
         compute,
-        *cache_keys(images, f"crop {crop}"),
-        pipeline=f"{title}, {precision}",
+        cache_keys(images, images.preprocessing.cache_key),
+        pipeline=f"{title}, {precision}, {SOFTWARE}",
         width=network.num_features,
         batch_size=8,
         stage=title,

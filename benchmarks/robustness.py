@@ -7,6 +7,7 @@ from benchmarks import peers
 from benchmarks.common import publish, rate, real
 from shiftwatch.core.cases.pixels.corruptions import PAPER_CORRUPTIONS, Corruption
 from shiftwatch.core.checks.robustness.csg import neighbour_test
+from shiftwatch.core.checks.robustness.result import RobustnessOptions
 from shiftwatch.core.checks.robustness.study import Study
 
 SPLITS = 1000
@@ -14,7 +15,7 @@ COMPARED = ("Clean", "Blur 5", "Noise 50", "Brightness/contrast 0.6/0.6", "Sharp
 
 
 def heatmap():
-    images, study = real("medmnist/retinamnist.npz"), Study(balanced=False)
+    images, study = real("medmnist/retinamnist.npz"), Study(RobustnessOptions(balanced=False))
     cells = pd.DataFrame(study.against_corruptions(images).cells)
     train, test = (images.where({"split": [split]}) for split in ("train", "test"))
     corruptions, rows = {each.title: each for each in PAPER_CORRUPTIONS}, []
@@ -32,7 +33,8 @@ def heatmap():
             row[f"Class {cell.row}"] = f"{cell.csg:.2f} ±{cell.spread:.2f} ({theirs['score']:.2f})"
         rows.append(row)
     noise = cells[cells["column"].str.startswith("Noise")]
-    idle = pd.DataFrame(Study(corruptions=[Corruption("gamma", (1,))]).against_corruptions(images).cells)
+    unchanged = RobustnessOptions(corruptions=[Corruption("gamma", (1,))])
+    idle = pd.DataFrame(Study(unchanged).against_corruptions(images).cells)
     return rows, {
         "RetinaMNIST's noise cells": f"{stars(noise)}, with CSG at {noise['csg'].min():.2f} or more",
         "RetinaMNIST's clean cells, and those under a gamma of 1": stars(idle),

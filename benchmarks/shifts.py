@@ -9,6 +9,7 @@ import pandas as pd
 from benchmarks.common import altered, real, reference_sample
 from shiftwatch.core.cases.image_set import decoded_alike
 from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.checks.sample_size.draws import Population
 from shiftwatch.core.stats.sample import joined
 
@@ -30,20 +31,19 @@ class Shift:
     corruption: Corruption | None = None
     other_source: str | None = None
 
-    @property
-    def crop(self):
-        """Without the crop, another camera's black margins would give it away."""
-        return self.other_source is not None
-
     def sets(self):
         """The usual images and then, unless the shift is a subgroup, the affected ones."""
         if self.subgroup:
             return [real(self.source)]
         other = real(self.other_source) if self.other_source else altered(self.source, self.corruption)
-        return decoded_alike(one_a_patient(real(self.source)), one_a_patient(other))
+        # Without the crop, another camera's black margins would give it away.
+        preprocessing = Preprocessing(crop=self.other_source is not None)
+        return decoded_alike(
+            *(one_a_patient(each).prepared_as(preprocessing) for each in (real(self.source), other))
+        )
 
     def sample(self, encoder):
-        return joined(*(reference_sample(images, encoder, crop=self.crop) for images in self.sets()))
+        return joined(*(reference_sample(images, encoder) for images in self.sets()))
 
     def population(self):
         sets = self.sets()

@@ -20,7 +20,7 @@ from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
 from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
 from shiftwatch.core.checks.shift.run import compare_sets
-from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.networks.device import fast_precision
 from shiftwatch.core.networks.encoder import INPUT_SIZE, LocalEncoder
 from shiftwatch.core.networks.scaling import STAGE_WIDTHS
@@ -80,7 +80,8 @@ def ours(top, precision):
     for _ in range(2):
         start = time.perf_counter()
         encoder = encoder or LocalEncoder(precision=getattr(torch, precision))
-        compare_sets(open_images(Path(top, "a")), open_images(Path(top, "b")), Settings(), encoder)
+        reference, deployment = (open_images(Path(top, name)) for name in "ab")
+        compare_sets(reference, [deployment], ShiftOptions(Settings()), encoder)
         seconds.append(time.perf_counter() - start)
     return {"seconds": seconds[0], "again": seconds[1]}
 

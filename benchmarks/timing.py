@@ -66,7 +66,8 @@ def dashboard(folder, path):
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(viewport={"width": 1366, "height": 768})
+            reviewer = Reviewer(page)  # First, so that it sees the page connect.
             page.goto(server.url + path)
-            yield Reviewer(page)
+            yield reviewer
     finally:
         server.kill()

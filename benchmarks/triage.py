@@ -59,9 +59,8 @@ def routes():
 def areas(triage, reference, normal, odd):
     """The AUROC of each score, for each set of `odd` against `normal`."""
     sets = {"normal": normal, **odd}
-    crop = triage.description.settings.crop
     features = {
-        f"set{i}": encode(each, default_encoder(), crop=crop).stages
+        f"set{i}": encode(each.prepared_as(triage.description.settings), default_encoder()).stages
         for i, each in enumerate([reference, *sets.values()])
     }
     theirs = list(
