@@ -40,6 +40,10 @@ def open_images(
         patient_pattern: where the patient stands in each path, such as "{patient}_*" or "{patient}/*".
         columns: header to meaning, such as {"DR level": "label"}.
         day_first: the answer for dates such as 03/04/2025.
+
+    >>> images = open_images("validation")
+    >>> len(images), len(images.where({"sex": ["F"]}))
+    (40, 20)
     """
     reading = reading_of(patient, one_per_patient, patient_pattern, columns, day_first)
     return open_path(

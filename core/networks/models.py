@@ -235,6 +235,10 @@ def open_model(
     """A model from safetensors or a state dict with its architecture, or from ONNX without one.
 
     The options are those of `ModelSettings`. `library` is by default timm, or onnx without an architecture.
+
+    >>> model = open_model("grader.safetensors", ["healthy", "referable"], "resnet18", size=64)
+    >>> list(model.score(open_images("darker")).table.filter(like="score"))
+    ['score_healthy', 'score_referable']
     """
     settings = ModelSettings(
         library or ("timm" if architecture else "onnx"),

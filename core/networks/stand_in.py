@@ -102,7 +102,14 @@ def train_stand_in(
     seed: int = 0,
     name: str = "Stand-in",
 ) -> StandIn:
-    """A linear head on cached features; or, with `network`, the end-to-end recipe of Koch et al. 2024."""
+    """Train a model on the reference's labels, which scores each image by a fold that never saw its patient.
+
+    A linear head on cached features; or, with `network`, the end-to-end recipe of Koch et al. 2024.
+
+    >>> model = train_stand_in(open_images("validation"))
+    >>> list(model.score(open_images("darker")).table.filter(like="score"))
+    ['score_0', 'score_1']
+    """
     reference = reference.without_rare_labels()
     if not reference.labelled.any():
         raise InputError(f"'{reference.name}' has no labels to learn from. Map a column as the true label.")

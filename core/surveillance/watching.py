@@ -21,7 +21,12 @@ def watch(
 ) -> pd.DataFrame:
     """A row a batch: batch, images, patients, pvalue, alarm_line, alarm, and likely_start for an alarm.
 
-    With no shift, the chance of any alarm in `horizon` batches is at most `alpha`. A row depends on no later batch.
+    Each look alarms at p <= alpha / horizon. So with no shift, by the union bound, the chance of any alarm in
+    `horizon` batches is at most `alpha`. A row depends on no later batch.
+
+    >>> watch(open_images("validation"), [open_images("darker")])[["batch", "alarm_line", "alarm"]]
+       batch  alarm_line  alarm
+    0      1    0.004167   True
     """
     settings = look_settings(Settings(method, alpha, int(seed), crop=crop), horizon)
     seen, rows = list[ImageSet](), []

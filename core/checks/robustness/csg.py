@@ -42,10 +42,14 @@ def csg(
     *,
     patients: ArrayLike | None = None,
 ) -> Csg:
-    """How much classes overlap. `features` has a row an image, in any further shape.
+    """How much classes overlap: the cumulative spectral gradient (Branchaud-Charron et al., CVPR 2019).
 
-    Up to `samples` images a class look for their nearest `neighbours` among all the others; with `patients`,
-    among those of other patients.
+    It sums the running maximum of the scaled gaps in the spectrum of the classes' similarity graph.
+    `features` has a row an image, in any further shape. Up to `samples` images a class look for their nearest
+    `neighbours` among all the others; with `patients`, among those of other patients.
+
+    >>> csg([0, 1, 2, 10, 11, 12], ["a", "a", "a", "b", "b", "b"], neighbours=2).score
+    0.0
     """
     values = np.asarray(features)
     values = values.reshape(len(values), -1)

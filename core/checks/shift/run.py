@@ -41,6 +41,9 @@ def shift_test(
 ) -> ShiftResult:
     """Test whether the deployment images come from the same population as the reference.
 
+    The p-value is (1 + permutations of patients that reach the observed statistic) / (1 + permutations).
+    C2ST, MMDD and MUKS follow Koch et al. 2024; "auto" combines several statistics.
+
     Args:
         method: "auto", "c2st", "mmdd" or "muks".
         alpha: the accepted chance of a false alarm.
@@ -48,6 +51,10 @@ def shift_test(
         crop: cut fundus photographs to their circle.
         network, resolution, epochs: train C2ST or MMDD end to end, in place of a head on cached features.
         threshold, positive, positive_from: as for `subgroup_performance`. They set the expected accuracy only.
+
+    >>> result = shift_test(open_images("validation"), open_images("darker"))
+    >>> result.shifted, result.pvalue
+    (True, 0.001)
     """
     settings = Settings(
         method,

@@ -44,6 +44,8 @@ def subgroup_performance(
 ) -> pd.DataFrame:
     """A row for each group and metric, with a 95% interval by patient. NaN means not estimable.
 
+    Shares get Wilson's interval at the effective sample size, and the AUC Newcombe's (2006).
+
     Args:
         by: a column, two columns to cross, or None for the whole set.
         positive: the labels that count as positive, where that is not evident.
@@ -52,6 +54,12 @@ def subgroup_performance(
         claimed: metric to claimed value, such as {"sensitivity": 0.85}.
         negative: the labels that count as negative, where that is not evident.
         unknown: the labels that say nothing, besides the usual words for that.
+
+    >>> table = subgroup_performance(open_images("validation"), by="sex")
+    >>> table.query("metric == 'sensitivity'")[["group", "estimate", "low", "high"]].round(2)
+      group  estimate   low  high
+    1     F       1.0  0.72  1.00
+    9     M       0.5  0.24  0.76
     """
     groupings = [[by] if isinstance(by, str) else list(by)] if by else []
     task = task_of(positive, positive_from, threshold, negative, unknown)

@@ -95,6 +95,12 @@ class Triage:
 
 
 def load_triage(path: str | os.PathLike[str], encoder: Encoder | None = None) -> Triage:
+    """The triage that `Triage.save` wrote. It needs the encoder, device and precision that it was fitted with.
+
+    >>> triage = load_triage("triage.safetensors")
+    >>> list(triage.route(open_images("darker")).columns[:3])
+    ['file', 'route', 'reason']
+    """
     try:
         with safe_open(path, "pt") as opened:
             description = msgspec.json.decode(
@@ -132,7 +138,9 @@ def fit_triage(
     resolution: int = 256,
     epochs: int = 25,
 ) -> Triage:
-    """Learn what the reference's images are like.
+    """Learn what the reference's images are like, to route new ones to trust, review or discard.
+
+    Joins the Dirichlet prior networks of Nandy, Hsu and Lee 2021 with distances to the reference.
 
     Args:
         other_domain: images of the same modality from another source.
@@ -141,6 +149,10 @@ def fit_triage(
         rule: "combined", or "paper" for the two mutual informations alone.
         crop: cut fundus photographs to their circle.
         network, resolution, epochs: train end to end, in place of heads on cached features.
+
+    >>> triage = fit_triage(open_images("validation"))
+    >>> "trust" in triage.route(open_images("darker"))["route"].values
+    False
     """
     settings = FitSettings(int(seed), network, resolution, epochs, crop=crop)
     policy = Policy(review_share, rule)

@@ -16,7 +16,11 @@ _SERIES_FROM = 5.0
 def dirichlet_mutual_information(logits: ArrayLike) -> np.ndarray:
     """MI = sum over k of p_k [digamma(alpha_k + 1) - digamma(alpha_0 + 1) - ln p_k], for each row.
 
+    Here alpha = exp(logits), alpha_0 is their sum and p = alpha / alpha_0 (Nandy, Hsu and Lee 2021).
     Higher means more unusual.
+
+    >>> dirichlet_mutual_information([[0, 0], [10, 0]]).round(3)
+    array([0.193, 0.   ])
     """
     z = np.atleast_2d(
         np.asarray(logits.detach().cpu() if torch.is_tensor(logits) else logits, dtype=np.float64)
