@@ -15,11 +15,10 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from .. import parallel
 from ..cases.pixels.recent import WORKING_SIZE
-from ..files import file_hash
 from .batch import Batch
 from .device import array, device, device_name, fast_precision
 from .properties import halved, measure
-from .weights import ENCODER, PRETRAINED, normalised, pretrained, weights_file
+from .weights import ENCODER, PRETRAINED, normalised, pretrained, weights_file, weights_hash
 
 # Nearly as powerful as 224 at a third of the cost, since fine detail is measured apart.
 INPUT_SIZE = WORKING_SIZE // 2
@@ -65,7 +64,7 @@ class LocalEncoder(Encoder):
             f"timm/{PRETRAINED[ENCODER]}, five stages, {INPUT_SIZE} pixels, "
             f"{str(self._precision).removeprefix('torch.')} on {device_name()}"
         ) + (", which decodes JPEGs" if self._device_decoding else "")
-        self.identity = Identity(description, file_hash(weights_file(ENCODER)), SOFTWARE)
+        self.identity = Identity(description, weights_hash(weights_file(ENCODER)), SOFTWARE)
         self.batch_size, self.batches_at_once = 128 if on_gpu else 8, parallel.WORKERS
         self._building = threading.Lock()
         # One batch at a time has the GPU and its memory, while the other threads read the next ones.

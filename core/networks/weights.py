@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,22 @@ import torch
 from .. import progress
 from ..environment import setting
 from ..errors import InputError, TemporaryError
+from ..files import file_hash
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD
 
 PRETRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 ENCODER = "resnet18"
+# The hub's commit of each, and the SHA-256 of its model.safetensors.
+_PINS = {
+    "resnet18.a1_in1k": (
+        "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    ),
+    "resnet50.a1_in1k": (
+        "767268603ca0cb0bfe326fa87277f19c419566ef",
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    ),
+}
 
 
 def weights_file(architecture: str) -> Path:
@@ -32,17 +45,41 @@ def weights_file(architecture: str) -> Path:
     return path
 
 
+def weights_hash(path: Path) -> str:
+    """The file is read again only once it has changed."""
+    status = path.stat()
+    return _hash_of(path, (status.st_size, status.st_mtime_ns))
+
+
+@cache
+def _hash_of(path: Path, version: tuple[int, int]) -> str:
+    return file_hash(path)
+
+
 def _from_hub(name: str) -> Path:
+    commit, expected = _PINS[name]
+    path = _downloaded(name, commit)
+    if (found := weights_hash(path)) != expected:
+        raise InputError(
+            f"The downloaded weights of timm/{name} are damaged or were replaced: their SHA-256 is {found}, not "
+            f"{expected}. Delete {path.resolve()} and try again. If that does not help, ask your engineer to check "
+            "this machine's proxy or mirror."
+        )
+    return path
+
+
+def _downloaded(name: str, commit: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
-    if isinstance(kept := try_to_load_from_cache(f"timm/{name}", "model.safetensors"), str):
+    repository, file = f"timm/{name}", "model.safetensors"
+    if isinstance(kept := try_to_load_from_cache(repository, file, revision=commit), str):
         return Path(kept)
     progress.report("Downloading the network's weights, once")
     try:
         # One try, since the download would spend half a minute on retries at a site with no network.
-        get_hf_file_metadata(hf_hub_url(f"timm/{name}", "model.safetensors"))
-        return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=commit))
+        return Path(hf_hub_download(repository, file, revision=commit))
     except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
         raise TemporaryError(
             f"Shiftwatch needs its pretrained weights (timm/{name}), and could not download them. Connect this "
