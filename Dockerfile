@@ -5,8 +5,10 @@ ENV SHIFTWATCH_HOME=/workspace \
     SHIFTWATCH_WEIGHTS=/opt/weights \
     SHIFTWATCH_ROOTS=/images
 
+# The lock without its line for the checkout, so that a change of the source keeps this layer.
 COPY requirements.txt /opt/source/
-RUN pip install --no-cache-dir -r /opt/source/requirements.txt
+RUN grep -v '^-e' /opt/source/requirements.txt > /opt/pins.txt \
+    && pip install --no-cache-dir -r /opt/pins.txt
 COPY . /opt/source
 RUN pip install --no-cache-dir --no-deps /opt/source \
     && shiftwatch weights /opt/weights \

@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LOCK := $(BIN)/uv pip compile - --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock" $(UPGRADE:%=--upgrade-package %)
 
 BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power false_alarms explanations coverage triage \
 	robustness planner monitoring
 
-.PHONY: run test lint bench install
+.PHONY: run test lint bench install lock
 
 run: $(INSTALLED)
 	$(BIN)/shiftwatch $(if $(PORT),--port $(PORT))
@@ -25,8 +27,17 @@ bench: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): requirements.txt pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[dev]"
+# Keeps each pin that pyproject.toml still allows. UPGRADE="numpy scipy" moves those to their latest.
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv==0.14.0
+	echo "-e ." | $(LOCK) --output-file requirements.txt
+	printf '%s\n' "-r requirements.txt" "-e .[dev]" | $(LOCK) --output-file requirements-dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# mypy takes a package's name from its folder, so the link gives it one whatever the clone is called.
+$(INSTALLED): requirements-dev.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
 	mkdir -p .venv/checkout && ln -sfn ../.. .venv/checkout/shiftwatch
 	touch $@

@@ -25,6 +25,8 @@ def dashboard(
         raise typer.Exit
     if context.invoked_subcommand:
         return
+    from streamlit.web.cli import main as streamlit
+
     from ..access.settings import access_for
     from ..home import Home
 
@@ -32,9 +34,7 @@ def dashboard(
         print(
             f"The dashboard asks for the access token, which is in {home / 'access.token'}", file=sys.stderr
         )
-    sys.stderr.flush()
     # Else uvicorn would take the client's address from a header, and a trusted proxy could not be told.
     os.environ["FORWARDED_ALLOW_IPS"] = ""
-    # -P keeps the working folder, which may have a core or pages of its own, off the import path.
-    streamlit = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP)]
-    os.execv(sys.executable, [*streamlit, f"--server.port={port}", f"--server.address={address}"])
+    # In this process, so that ending the command ends the server on every system.
+    streamlit.main(["run", str(_APP), f"--server.port={port}", f"--server.address={address}"], "streamlit")
