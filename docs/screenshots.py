@@ -7,14 +7,17 @@ from pathlib import Path
 from benchmarks.timing import dashboard
 
 IMAGES = Path(__file__).parent / "images"
+DRAWN = """() => !document.querySelector("[data-testid=stSkeleton]")
+    && [...document.images].every(image => image.complete)
+    && [...document.querySelectorAll("[data-testid=stPlotlyChart]")].every(chart => chart.querySelector(".main-svg"))"""
 
 
 def keep(reviewer, name):
     reviewer.page.mouse.move(1300, 0)
     reviewer.page.set_viewport_size({"width": 1366, "height": 1450 if name == "subgroups" else 1000})
     reviewer.settle()
-    reviewer.page.wait_for_timeout(1500)
-    reviewer.page.screenshot(path=IMAGES / f"{name}.png")
+    reviewer.page.wait_for_function(DRAWN)
+    reviewer.page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
 
 
 def walk(reviewer):

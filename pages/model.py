@@ -77,7 +77,7 @@ with form:
         "and attention maps too."
     )
     with st.expander("Add a model", not models, key=f"add model {len(models)}", icon=":material/add:"):
-        ways = ["Upload weights", *["Train a stand-in"] * bool(sets)]
+        ways = ["Upload weights", "Train a stand-in"] if sets else ["Upload weights"]
         if (
             st.segmented_control("How?", ways, default=ways[0], required=True, label_visibility="collapsed")
             == ways[0]

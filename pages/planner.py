@@ -26,7 +26,7 @@ def share_choice(start: int, label: str = "Share of the patients") -> dict[str, 
 def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
     images = stored_sets().open(stored)
     table = images.table
-    if not (columns := groupable_columns(table) + ["label"] * bool(images.labelled.any())):
+    if not (columns := groupable_columns(table) + (["label"] if images.labelled.any() else [])):
         st.info("This reference has no attributes. Choose another kind of shift.", icon=":material/info:")
         return None
     first, second, third, fourth = st.columns(4)

@@ -1,10 +1,11 @@
-"""Small synthetic inputs."""
+"""Small synthetic inputs. Imports no database, so that the GPU tests run where there is none."""
 
 import io
 import json
 import socket
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -12,18 +13,11 @@ import numpy as np
 import pandas as pd
 import pydicom
 from PIL import Image
-from pypdf import PdfReader
 
-from shiftwatch.core.checks.attention.check import ATTENTION
-from shiftwatch.core.checks.attention.result import AttentionResult
-from shiftwatch.core.checks.runner import run_check
-from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.home import Home
 from shiftwatch.core.intake.assembly import Reading, Source, assemble
 from shiftwatch.core.intake.scan import Scan
 from shiftwatch.core.stats.sample import Sample
-from shiftwatch.core.store.run import Request
-from shiftwatch.core.store.runs import RunRecorded, insert_run
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
 HOSTILE = "![x](http://example.invalid/a.png) <b>眼底</b> :red[a] \"'"
@@ -96,6 +90,8 @@ def shiftwatch(*arguments, status=0, **options):
 
 
 def pdf_text(pdf):
+    from pypdf import PdfReader
+
     reader = PdfReader(io.BytesIO(pdf) if isinstance(pdf, bytes) else pdf)
     return " ".join(" ".join(page.extract_text() for page in reader.pages).split())
 
@@ -116,14 +112,9 @@ def table_set(**columns):
     )
 
 
-def some_run(workspace, subject="Subject"):
-    """Recorded without any images."""
-    run = ATTENTION.new_run("Test", [], AttentionResult(subject, "gradcam", {}))
-    with workspace.changing(RunRecorded) as change:
-        insert_run(change, run)
-    return run
-
-
-def shift_run(workspace, reference, deployment):
-    set_ids = {"reference": reference.id, "deployment": deployment.id}
-    return run_check(workspace, Request("shift", set_ids, ShiftOptions(Settings())))
+def until(condition, seconds=120):
+    """For a state that another thread or process brings about, and that raises no event."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -1,3 +1,5 @@
+"""The store is imported by the fixtures that use it, so that the GPU tests run without a database."""
+
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +9,7 @@ import pytest
 from filelock import FileLock
 
 from shiftwatch.core.cache import CACHE
+from tests.fixtures import PLAN_FORMAT_2
 
 DATA = Path(os.environ.get("SHIFTWATCH_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
@@ -26,6 +29,38 @@ def workspace(tmp_path, monkeypatch):
     return home
 
 
+@pytest.fixture
+def opened(workspace):
+    from shiftwatch.core.store.workspace import Workspace
+
+    return Workspace.open(workspace)
+
+
+@pytest.fixture
+def sets(opened):
+    from shiftwatch.core.store.sets import Sets
+
+    return Sets(opened)
+
+
+@pytest.fixture
+def models(opened):
+    from shiftwatch.core.store.models import Models
+
+    return Models(opened)
+
+
+@pytest.fixture
+def sealed(opened):
+    """The folder of a workspace with sets, a model, plans, a batch and PDFs."""
+    from shiftwatch.core.store.backup import restore
+    from shiftwatch.core.store.verification import verify
+
+    restore(opened, PLAN_FORMAT_2)
+    assert verify(opened).problems == []
+    return opened.home.path
+
+
 @pytest.fixture(scope="session")
 def data():
     require(DATA.is_dir(), f"The real images are not at {DATA}; set SHIFTWATCH_TEST_DATA.")
@@ -42,7 +77,7 @@ def common_folder(tmp_path_factory, worker_id):
 @pytest.fixture
 def warm(common_folder, workspace):
     """One feature cache for the tests on real images, so that each image is encoded once."""
-    workspace.mkdir()
+    workspace.mkdir(exist_ok=True)
     (workspace / CACHE).symlink_to(common_folder / CACHE)
 
 
@@ -55,8 +90,6 @@ def example_workspace(common_folder):
     from shiftwatch.core.networks.features import encode
     from shiftwatch.core.store.sets import Sets
     from shiftwatch.core.store.workspace import Workspace
-
-    pass
 
     home = common_folder / "example"
     with FileLock(home.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
@@ -72,7 +105,7 @@ def example_workspace(common_folder):
 @pytest.fixture
 def example(example_workspace, workspace):
     home, study = example_workspace
-    shutil.copytree(home, workspace)
+    shutil.copytree(home, workspace, dirs_exist_ok=True)
     return study
 
 

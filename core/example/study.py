@@ -8,10 +8,10 @@ from ..cases.judging.task import Task
 from ..home import Scratch
 from ..intake.assembly import Reading
 from ..store.adding import keep, read_copies
-from ..store.sets import Sets
+from ..store.sets import SetChanged, Sets
 from ..store.stored_set import COPIES, StoredSet
 from ..store.workspace import Workspace
-from ..surveillance.plan import Device, Plan, Terms
+from ..surveillance.plan import Device, Plan, PlanSaved, Terms
 from ..surveillance.plans import list_plans, save_plan
 
 
@@ -28,6 +28,8 @@ def load_example(workspace: Workspace) -> ExampleStudy:
     """Safe to call again: parts that the workspace has are kept."""
     from .sets import YEAR, write_field_year, write_reference
 
+    workspace.require(SetChanged)
+    workspace.require(PlanSaved)
     sets = Sets(workspace)
     present = {stored.name: stored for stored in sets.all() if stored.synthetic}
 

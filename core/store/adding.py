@@ -55,6 +55,7 @@ def add_path(
 
 
 def add_upload(workspace: Workspace, files: Iterable[Entry], table: Entry | None, *, name: str) -> StoredSet:
+    workspace.require(SetChanged)
     with Scratch(workspace.home) as staging, Scratch(workspace.home) as incoming:
         files, copies = list(files), staging / COPIES
         archives = [
@@ -82,6 +83,7 @@ def add_upload(workspace: Workspace, files: Iterable[Entry], table: Entry | None
 
 
 def add_medmnist(workspace: Workspace, collection: str, size: int) -> StoredSet:
+    workspace.require(SetChanged)
     with Scratch(workspace.home) as downloads:
         name = f"{medmnist.catalogue()[collection].title} {size}"
         return add_path(workspace, medmnist.download(collection, size, downloads), Reading(), name=name)

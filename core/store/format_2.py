@@ -11,6 +11,12 @@ from ..verdicts import Level
 from .run import Run
 
 _OF_THE_IMAGE_TEST = ("pvalue", "alarm_line", "likely_start", "shift")
+_SAID_OF_A_BATCH = {
+    "alert": "The images have shifted, most likely starting with the batch '{likely_start}'. A shift is not proof of "
+    "harm: the finding is the place to record what people conclude.",
+    "caution": "Its images still add to the evidence of later batches.",
+    "clear": "The evidence up to this batch stays below the plan's alarm line.",
+}
 
 
 def with_causes(skipped: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +42,10 @@ def from_format_2(run: Run, colour: str) -> Run:
         if "landscape" in shift:
             shift["feature_map"] = shift.pop("landscape")
     if run.kind == "look":  # Images were the only monitor.
-        signal = {"monitor": "images", "level": level, "headline": run.headline}
-        result["signals"] = [signal | {name: result.pop(name) for name in _OF_THE_IMAGE_TEST}]
-    sets = [replace(each, stand_in="Stand-in model" in result["versions"]) for each in run.sets]
+        found = {name: result.pop(name, None) for name in _OF_THE_IMAGE_TEST}
+        message = _SAID_OF_A_BATCH.get(colour, "").format_map(found)
+        result["signals"] = [
+            dict(found, monitor="images", level=level, headline=run.headline, message=message)
+        ]
+    sets = [replace(each, stand_in="Stand-in model" in result.get("versions", ())) for each in run.sets]
     return replace(run, level=level, sets=sets, result=msgspec.json.encode(result).decode())

@@ -47,6 +47,8 @@ def note_request(home: Home, request: Request) -> None:
     """For the caller's job, once it is known what it is to run. Outside a job it does nothing."""
     if note := _own.get():
         write_whole(_path(home, note, "json"), msgspec.json.encode(replace(note, request=request)))
+        for set_id in request.sets.values():
+            note_reader_of(home, set_id)
 
 
 def note_reader_of(home: Home, set_id: str) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 from .. import progress
 from ..errors import InputError, explain
 from ..files import new_id
-from .job_notes import noted
+from .job_notes import note_request, noted
+from .run import Request
 from .verification import check_workspace
 from .workspace import Workspace
 
@@ -87,6 +88,8 @@ def _perform(workspace: Workspace, job: Job, work: Callable[[], Any]) -> None:
     try:
         check_workspace(workspace)
         with noted(workspace.home, job.title), progress.listening(job.listen):
+            if isinstance(job.request, Request):  # It may be cut off while it still waits.
+                note_request(workspace.home, job.request)
             while not _turn.acquire(timeout=0.2):
                 progress.report("Waiting for other work to finish")
             try:

@@ -54,6 +54,7 @@ class Models(Folders[StoredModel]):
 
     def add(self, content: IO[bytes], file_name: str, name: str, settings: ModelSettings) -> StoredModel:
         """Keep a copy of the weights, once they have loaded and run with these settings."""
+        self.workspace.require(self.event)
         with Scratch(self.home) as staging:
             path = staging / "weights" / (Path(file_name).name or "model")
             path.parent.mkdir()

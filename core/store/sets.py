@@ -70,8 +70,10 @@ class Sets(Folders[StoredSet]):
         altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in item.labels)
         return "its added labels were changed or are missing" if altered else super().fault_in_files(item)
 
-    def open(self, stored: StoredSet, as_of: datetime | None = None) -> ImageSet:
-        """As it was stored, with the labels that had arrived by `as_of`; by default with all.
+    def open(
+        self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
+    ) -> ImageSet:
+        """As it was stored, with the labels of its first `additions` that had arrived by `as_of`; by default all.
 
         Where a person chooses a set for new work, `check_files` comes first.
         """
@@ -80,17 +82,20 @@ class Sets(Folders[StoredSet]):
             check_key(self.workspace)
         folder = self.intact_folder(stored)
         if stored.parent:
-            return self._subset(stored, as_of)
+            return self._subset(stored, as_of, additions)
         with self.lock:
             images = _assembled(self.home, folder, msgspec.json.encode(stored))
             added = [
                 LabelAddition(each.source, each.arrived, pd.read_parquet(folder / each.file))
-                for each in stored.labels
+                for each in stored.labels[:additions]
             ]
         return with_labels(images, added, as_of)
 
-    def _subset(self, stored: StoredSet, as_of: datetime | None = None) -> ImageSet:
-        return replace(self.open(self.find(stored.parent), as_of).where(stored.where), name=stored.name)
+    def _subset(
+        self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
+    ) -> ImageSet:
+        parent = self.open(self.find(stored.parent), as_of, additions)
+        return replace(parent.where(stored.where), name=stored.name)
 
     def source(self, stored: StoredSet) -> Source:
         with self.lock:

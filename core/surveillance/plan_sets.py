@@ -32,13 +32,17 @@ def plan_inputs(workspace: Workspace, plan: Plan) -> tuple[ImageSet, "Model | No
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' was deleted. {advice}"
         ) from error
-    if not _is_read_as_planned(sets, plan, sets.root_of(stored)) or (
+    root = sets.root_of(stored)
+    record = _recorded_at(workspace, plan, SetChanged, root.id)
+    if not _is_read_as_planned(sets, root, record) or (
         model and not _runs_as_planned(workspace, plan, model)
     ):
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' has changed since the plan was saved. {advice}"
         )
-    return sets.open(stored, as_of=plan.created), models.load(model) if model else None
+    # By count too, since labels can be entered long after the day on which they arrived.
+    reference = sets.open(stored, plan.created, record.get("label_additions", 0))
+    return reference, models.load(model) if model else None
 
 
 def _recorded_at(workspace: Workspace, plan: Plan, kind: type[Event[Any]], subject: str) -> dict[str, Any]:
@@ -53,8 +57,7 @@ def _recorded_at(workspace: Workspace, plan: Plan, kind: type[Event[Any]], subje
     return [first, *(value for entry, value in later if entry.number < saved.number)][-1]
 
 
-def _is_read_as_planned(sets: Sets, plan: Plan, root: StoredSet) -> bool:
-    record = _recorded_at(sets.workspace, plan, SetChanged, root.id)
+def _is_read_as_planned(sets: Sets, root: StoredSet, record: dict[str, Any]) -> bool:
     if "reading" in record:  # Format 2 kept it in the trail.
         planned = msgspec.convert(record["reading"], Reading)
     else:

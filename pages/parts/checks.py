@@ -1,11 +1,9 @@
 """The Run button of a check's screen, and the result that belongs to its choices."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import msgspec
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -21,9 +19,12 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import listing
 
 from . import jobs
-from .choices import are_unchanged, remember
+from .choices import are_unchanged
+from .screens import go
 from .session import stored_models, stored_sets, workspace
 from .text import plain
+
+_AGAIN = "run again"
 
 
 def offer(
@@ -43,11 +44,11 @@ def offer(
     if button.button(
         "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready
     ):
-        _start(request)
+        _start(request, screen)
         st.rerun()
     awaited, own = jobs.is_awaited(screen), st.session_state.setdefault("choices of own runs", {})
     if finished := jobs.follow(screen):
-        own[finished[0].id] = finished[1:]
+        own[finished[0].id] = finished[1]
     elif awaited and not jobs.has_failed(screen):
         return None
     if not ready:
@@ -63,21 +64,22 @@ def offer(
 
 def _choices(request: Request) -> tuple[bytes, StoredModel | None]:
     """All that a result depends on besides its sets. A model's settings can change under its ID."""
-    return msgspec.json.encode(request.options), stored_models().find(
-        request.model
-    ) if request.model else None
+    model = stored_models().find(request.model) if request.model else None
+    return msgspec.json.encode(request.options), model
 
 
-def _start(request: Request) -> None:
-    check, acting, choices = CHECKS[request.kind], workspace(), _choices(request)
+def _start(request: Request, screen: str) -> None:
+    """The job's outcome is the run and its choices."""
+    acting, choices = workspace(), _choices(request)
     names = listing(stored_sets().find(set_id).recorded_name for set_id in request.sets.values())
-    work = partial(run_check, acting, request)
-    jobs.start(
-        f"{check.title} on {names}", check.screen.name, lambda: (work(), *choices), request, rerun=False
-    )
+    title = f"{CHECKS[request.kind].title} on {names}"
+    jobs.start(title, screen, lambda: (run_check(acting, request), choices), request, rerun=False)
 
 
 def show_interrupted() -> None:
+    """A check that is run again ends on its run's page: its own screen may have other choices by now."""
+    if finished := jobs.follow(_AGAIN):
+        go("run", id=finished[0].id)
     home = workspace().home
     for note in interrupted(home):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -85,11 +87,9 @@ def show_interrupted() -> None:
             st.warning(
                 plain(text if note.request else f"{text} Start it again."), icon=":material/power_off:"
             )
-            if note.request and st.button("Run again", key=f"again {note.id}", type="primary"):
-                chosen = {role: stored_sets().find(set_id) for role, set_id in note.request.sets.items()}
-                if are_unchanged(*chosen.values()):
-                    _start(note.request)
-                    dismiss(home, note)
-                    remember(**chosen)
-                    go(CHECKS[note.request.kind].screen.name)
+            again = note.request and st.button("Run again", key=f"again {note.id}", type="primary")
             st.button("Dismiss", key=f"dismiss {note.id}", on_click=dismiss, args=(home, note))
+        if again and note.request and are_unchanged(*map(stored_sets().find, note.request.sets.values())):
+            _start(note.request, _AGAIN)
+            dismiss(home, note)
+            st.rerun()

@@ -50,7 +50,7 @@ def accounting(images: ImageSet) -> None:
 
 
 def subset_form(stored: StoredSet, images: ImageSet) -> None:
-    columns = ["date"] * ("date" in images.table) + attribute_columns(images.table)
+    columns = (["date"] if "date" in images.table else []) + attribute_columns(images.table)
     if not columns:
         st.markdown("This set has no columns to filter by. Add it with a table, or in class folders.")
         return

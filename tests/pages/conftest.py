@@ -8,11 +8,14 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.builders import COMMAND, free_port
 from tests.conftest import require
 
 PATIENCE = 180_000
+NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -65,16 +68,49 @@ def browser():
         yield launch(playwright)
 
 
+class Redraws:
+    """Follows what a tab asks of the server. The screen itself shows a redraw only once it has begun."""
+
+    def __init__(self, socket):
+        self.socket, self.asked, self.begun, self.done = socket, 0, 0, 0
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def _sent(self, frame):
+        message = BackMsg.FromString(frame)
+        self.asked += message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+
+    def _received(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("new_session"):
+            self.begun = self.asked
+        elif (
+            message.HasField("script_finished")
+            and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
+        ):
+            self.done = self.begun
+
+    def wait(self, at_least=1):
+        while self.done < max(self.asked, at_least):
+            self.socket.wait_for_event("framereceived", timeout=PATIENCE)
+
+
 class Reviewer:
     """A browser tab, and the few things that a person does in it."""
 
     def __init__(self, page):
-        self.page = page
+        self.page, self.redraws = page, None
         page.set_default_timeout(PATIENCE)
+        page.on("websocket", lambda socket: setattr(self, "redraws", Redraws(socket)))
 
     def settle(self):
-        self.page.wait_for_timeout(400)
+        """Until the server has answered all that was done so far, and the screen shows it."""
+        self.page.wait_for_selector("[data-test-script-state]")
+        self.page.evaluate(NEXT_FRAME)  # By then, a click's request has left.
+        if self.redraws:
+            self.redraws.wait()
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        self.page.evaluate(NEXT_FRAME)
 
     def open(self, screen):
         self.settle()  # Leaving at once would cut off the last click's work.
@@ -105,8 +141,9 @@ class Reviewer:
 
     def upload(self, files, number=0):
         self.settle()
+        asked = self.redraws.asked
         self.page.locator("input[type=file]").nth(number).set_input_files(files)
-        self.page.wait_for_timeout(1000)
+        self.redraws.wait(asked + 1)  # The tab asks once every file has arrived.
 
     def sees(self, text):
         """Fails at once if the screen shows an error instead."""

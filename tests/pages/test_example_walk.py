@@ -38,7 +38,8 @@ def see_who_is_affected(reviewer):
     reviewer.click("See who is affected")
     reviewer.sees("Subgroups by")
     reviewer.press("Run")
-    reviewer.sees("site 'North', the model does worse")
+    reviewer.sees("The deployment set as a whole falls short")
+    expect(reviewer.page.get_by_role("row", name="Quality: poor Deployment Sensitivity 25%")).to_be_visible()
 
 
 def triage(reviewer):

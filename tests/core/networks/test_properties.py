@@ -33,6 +33,6 @@ def test_noise_is_measured_in_proportion():
 def test_blur_lowers_the_sharpness_of_real_images(data):
     images = open_images(data / "flowers", one_per_patient=True)
     for row in range(10):
-        picture = Image.fromarray(network_input(images, row, 256, crop=False))
+        picture = Image.fromarray(network_input(images, row, 256))
         blurred = Corruption("blur", (1.5,))(picture, None)
         assert measured(blurred)["sharpness"] < 0.9 * measured(picture)["sharpness"]

@@ -5,7 +5,7 @@ import torch
 from shiftwatch.core import InputError
 from shiftwatch.core.networks.training import Recipe, train
 
-TRAINING, VALIDATION = [np.array([0])], [np.array([1])]
+ROWS = {"training": [np.array([0])], "validation": [np.array([1])]}
 
 
 def test_the_weights_of_the_best_validation_loss_are_kept():
@@ -17,7 +17,7 @@ def test_the_weights_of_the_best_validation_loss_are_kept():
         return (network.weight.sum() - (10, 1)[batch[0][0]]) ** 2
 
     recipe = Recipe("adam", 0.1, decay=1, weight_decay=0, epochs=40)
-    train(network, loss, TRAINING, VALIDATION, recipe, np.random.default_rng(0))
+    train(network, loss, recipe, np.random.default_rng(0), **ROWS)
     assert network.weight.item() == pytest.approx(1, abs=0.05)
 
 
@@ -26,9 +26,8 @@ def test_a_loss_that_is_never_a_number_is_refused():
     with pytest.raises(InputError, match="did not converge"):
         train(
             network,
-            lambda batch: network.weight.sum() * np.nan,
-            TRAINING,
-            VALIDATION,
+            lambda _: network.weight.sum() * np.nan,
             Recipe(epochs=2),
             np.random.default_rng(0),
+            **ROWS,
         )

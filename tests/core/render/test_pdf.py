@@ -3,7 +3,8 @@ from datetime import datetime
 
 from pypdf import PdfReader
 
-from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.intake.assembly import Reading
 from shiftwatch.core.render.blocks import Banner, Bullets, Document, Section, Table
@@ -11,6 +12,8 @@ from shiftwatch.core.render.charts import Axis, Chart, Heatmap, Series
 from shiftwatch.core.render.pdf import render_pdf
 from shiftwatch.core.render.plotly_charts import figure
 from shiftwatch.core.store.adding import add_path
+from shiftwatch.core.store.run import Request
+from shiftwatch.core.verdicts import Level
 from tests.builders import folder_of, noise, pdf_text, save
 
 HOSTILE = '#read("/etc/passwd") *a* $x^$ <a href="x">b</a> 眼底'
@@ -24,7 +27,7 @@ def test_users_text_stays_text():
     chart = Chart("Chart", Axis(), Axis(names=[HOSTILE]), [Series(HOSTILE, "points", [1], [0])])
     heatmap = Heatmap("Heatmap", ["a"], [HOSTILE], [[0.5]], [["0.5"]])
     blocks = [
-        Banner(Status.ALERT, HOSTILE, "\x07bell 🙂"),
+        Banner(Level.ALARM, HOSTILE, "\x07bell 🙂"),
         Bullets([HOSTILE]),
         Table(["h"], [[HOSTILE]]),
         chart,
@@ -39,14 +42,15 @@ def test_users_text_stays_text():
     assert "<a" not in str(figure(chart).to_dict()["data"]) + str(figure(heatmap).layout.yaxis.ticktext)
 
 
-def test_the_pdf_accounts_for_files_and_identifies_nobody_unless_asked(tmp_path):
+def test_the_pdf_accounts_for_files_and_identifies_nobody_unless_asked(opened, tmp_path):
     field = folder_of(tmp_path / "field", 20, level=180, seed=1)
     (field / "short.jpg").write_bytes(save(tmp_path / "x.jpg", noise(0, size=99)).read_bytes()[:900])
     (field / "pointer.png").write_text("version https://git-lfs.github.com/spec/v1")
     save(field / "black.png", noise(0) * 0)
-    sets = (add_path(folder, Reading()) for folder in (folder_of(tmp_path / "validation", 20), field))
-    run = run_shift_test(*sets, Settings(crop=True))
-    pdf = run_pdf(run)
+    folders = {"reference": folder_of(tmp_path / "validation", 20), "deployment": field}
+    ids = {role: add_path(opened, folder, Reading()).id for role, folder in folders.items()}
+    run = run_check(opened, Request("shift", ids, ShiftOptions(Settings(crop=True))))
+    pdf = run_pdf(opened, run)
     text = pdf_text(pdf)
     for expected in (
         "Shift detected",
@@ -54,12 +58,12 @@ def test_the_pdf_accounts_for_files_and_identifies_nobody_unless_asked(tmp_path)
         "Excluded: unreadable 0 2",
         "Cut short or damaged",
         "Git LFS",
-        "Fundus crop On",
+        "Preprocessing, for both sets Fundus crop",
         "resnet18",
         run.id,
     ):
         assert expected in text
     assert "secret" not in text and str(tmp_path) not in text and not has_images(pdf)
-    opted_in = run_pdf(run, with_images=True)
+    opted_in = run_pdf(opened, run, with_images=True)
     assert "secret1x" in pdf_text(opted_in).replace(" ", "") and has_images(opted_in)
-    assert run_pdf(run) == pdf
+    assert run_pdf(opened, run) == pdf

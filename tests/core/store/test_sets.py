@@ -1,59 +1,46 @@
-import errno
-import io
-import shutil
-import zipfile
-from contextlib import contextmanager
+from datetime import datetime
 
-import numpy as np
-import pydicom
+import pandas as pd
 import pytest
 
-from shiftwatch.core import InputError, open_images
-from shiftwatch.core.checks.shift.settings import Settings
-from shiftwatch.core.cli.common import stored_named
-from shiftwatch.core.cli.sets import sets
-from shiftwatch.core.example.study import load_example
+from shiftwatch.core import InputError
+from shiftwatch.core.cases.groups import subset_name
+from shiftwatch.core.cases.label_additions import LabelAddition
+from shiftwatch.core.files import now
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.history.kinds import document_of
-from shiftwatch.core.intake.archives import Entry
 from shiftwatch.core.intake.assembly import Reading
-from shiftwatch.core.store import folders as shelf
-from shiftwatch.core.store import jobs
-from shiftwatch.core.store.adding import add_path, add_upload
+from shiftwatch.core.store.adding import add_path
+from shiftwatch.core.store.job_notes import noted
+from shiftwatch.core.store.run import SetSummary
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.plan import Device, Terms
+from shiftwatch.core.surveillance.plan_sets import plan_inputs
 from shiftwatch.core.surveillance.plans import save_plan
-from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save, shiftwatch
+from tests.builders import (
+    everything_in,
+    folder_of,
+    pdf_text,
+    shift_run,
+    shiftwatch,
+)
+from tests.core.store.helpers import each_damage, upload
 
 
-def upload(folder, name="Upload"):
-    files = [Entry(f"top/{path.name}", io.BytesIO(path.read_bytes())) for path in sorted(folder.iterdir())]
-    return add_upload(files, None, name=name)
-
-
-def test_a_stored_set_equals_the_folder_and_is_added_once(tmp_path):
-    folder = folder_of(tmp_path / "a", 6, each=2, site="007", age=range(12), date="2025-01-31")
-    stored = add_path(folder, Reading())
-    assert sets.open_set(stored).table.equals(open_images(folder).table)
-    assert sets.open_set(upload(folder)).table.equals(open_images(folder).table)
-    assert add_path(folder, Reading()).id == stored.id
-    save(folder / "secret0x000_0.png", noise(99))
-    assert add_path(folder, Reading()).name == "a (2)"
-
-
-def test_a_question_waits_for_its_answer(tmp_path):
-    stored = upload(folder_of(tmp_path / "a", 3, date="01/02/2025"))
+def test_a_question_waits_for_its_answer(opened, sets, tmp_path):
+    stored = upload(opened, folder_of(tmp_path / "a", 3, date="01/02/2025"))
     assert "ambiguous dates" in stored.question
     sets.change_reading(stored, Reading(day_first=True))
-    stored = sets.SETS.find(stored.id)
-    assert not stored.question and sets.open_set(stored).table.date[0].month == 2
+    stored = sets.find(stored.id)
+    assert not stored.question and sets.open(stored).table.date[0].month == 2
 
 
-def test_a_subset_knows_its_own_losses(tmp_path):
+def test_a_subset_knows_its_own_losses(opened, sets, tmp_path):
     folder = folder_of(tmp_path / "a", 6, site=list("NNNSSS"), date=["2025-01-05", "2025-02-05"] * 3)
     (folder / "secret0x000_0.png").write_bytes(b"")
-    whole = add_path(folder, Reading())
+    whole = add_path(opened, folder, Reading())
     north, south = (sets.make_subset(whole, site, {"site": [site]}).accounting for site in "ns")
     assert (north.used, north.lost, south.used, south.lost) == (2, 1, 3, 0)
     assert sets.make_subset(whole, "x", {"site": ["S"], "month": ["2025-02"]}).accounting.used == 2
@@ -61,208 +48,133 @@ def test_a_subset_knows_its_own_losses(tmp_path):
         sets.make_subset(whole, "x", {"site": ["West"]})
 
 
-def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(tmp_path, workspace):
+def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(opened, sets, tmp_path, workspace):
     own = folder_of(tmp_path / "a", 6, site="North")
-    reference, deployment = add_path(own, Reading()), upload(folder_of(tmp_path / "b", 6, seed=1))
+    reference, deployment = (
+        add_path(opened, own, Reading()),
+        upload(opened, folder_of(tmp_path / "b", 6, seed=1)),
+    )
     sets.make_subset(reference, "part", {"site": ["North"]})
-    digests = [
-        digest for stored in (reference, deployment) for digest in sets.open_set(stored).records.digest
-    ]
-    run = run_shift_test(reference, deployment, Settings())
-    document, pdf = document_of(run), run_pdf(run)
-    sets.rename_set(reference, "renamed")
-    sets.delete_set(reference)
-    assert [stored.id for stored in sets.SETS.all()] == [deployment.id]
+    digests = [digest for stored in (reference, deployment) for digest in sets.open(stored).records.digest]
+    run = shift_run(opened, reference, deployment)
+    document, pdf = document_of(run), run_pdf(opened, run)
+    sets.rename(reference, "renamed")
+    sets.delete(reference)
+    assert [stored.id for stored in sets.all()] == [deployment.id]
     assert digests[-1].encode() in (workspace / "features.sqlite").read_bytes()
-    sets.delete_set(deployment)
+    sets.delete(deployment)
     left = everything_in(workspace)
     assert b"secret0x" not in left and b"secret1x" not in left and b"\x89PNG" not in left
     assert not any(digest.encode() in left for digest in digests)
     assert len(list(own.iterdir())) == 7
-    assert document_of(load_run(run.id)) == document and run_pdf(load_run(run.id)) == pdf
-    assert "Shift test" in pdf_text(run_pdf(run, with_images=True))
-
-
-def test_a_set_is_not_deleted_under_a_job_that_reads_it(tmp_path):
-    read, other = (upload(folder_of(tmp_path / name, 6, seed=ord(name), site="N"), name) for name in "ab")
-    part = sets.make_subset(read, "part", {"site": ["N"]})
-    with jobs.noted("Testing the part"):
-        images = sets.open_set(part)
-        assert "Testing the part" in shiftwatch("delete", "a", status=2).stderr
-        sets.delete_set(other)
-        assert images.pixels(0).any()
-    sets.delete_set(read)
-    assert sets.SETS.all() == []
-
-
-def test_a_change_that_the_trail_cannot_record_is_undone(tmp_path, monkeypatch):
-    stored = add_path(folder_of(tmp_path / "a", 6), Reading())
-    trail = read_trail()
-
-    @contextmanager
-    def on_a_full_disk():
-        with changing() as connection:
-            yield connection
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(shelf, "changing", on_a_full_disk)
-    for change in (
-        lambda: sets.rename_set(stored, "renamed"),
-        lambda: sets.delete_set(stored),
-        lambda: add_path(folder_of(tmp_path / "b", 6, seed=1), Reading()),
-    ):
-        with pytest.raises(OSError, match="No space"):
-            change()
-        assert sets.SETS.all() == [stored] and read_trail() == trail
-
-
-def test_dicom_identifiers_never_reach_the_workspace(tmp_path, workspace, caplog):
-    stored = []
-    for side in range(2):
-        with zipfile.ZipFile(tmp_path / f"{side}.zip", "w") as archive:
-            for number in range(6):
-                tags = {
-                    "PatientName": "Zebedee^Quill",
-                    "PatientID": f"MRN9{side}{number}7",
-                    "PatientBirthDate": "19431107",
-                }
-                dicom(
-                    tmp_path / "one",
-                    noise([side, number]),
-                    "RGB",
-                    StudyDate="20250101",
-                    AccessionNumber="ACC5521",
-                    **tags,
-                )
-                archive.write(tmp_path / "one", f"IM{number}")
-            archive.writestr("cut", (tmp_path / "one").read_bytes()[:900])
-            archive.writestr("DICOMDIR", "Zebedee")
-        stored.append(add_path(tmp_path / f"{side}.zip", Reading()))
-    assert sets.open_set(stored[0]).table.equals(open_images(tmp_path / "0.zip").table)
-    pdf = run_pdf(run_shift_test(*stored, Settings()))
-    kept = everything_in(workspace) + pdf_text(pdf).encode() + caplog.text.encode()
-    for identifier in (b"Zebedee", b"MRN9", b"19431107", b"ACC5521"):
-        assert identifier not in kept
-
-
-def test_stripped_dicom_copies_show_the_same_pictures(data):
-    original, copies = open_images(data / "dicom"), sets.open_set(upload(data / "dicom"))
-    assert copies.table.equals(original.table)
-    for row, file in enumerate(copies.table.file):
-        np.testing.assert_array_equal(copies.pixels(row), original.pixels(row))
-        assert "PatientName" not in pydicom.dcmread(copies.folder / file)
-
-
-def test_server_folders_stay_within_the_roots(tmp_path):
-    inside, outside = folder_of(tmp_path / "root" / "a", 2), folder_of(tmp_path / "other", 2, seed=1)
-    (inside / "link.png").symlink_to(outside / "secret1x000_0.png")
-    (tmp_path / "root" / "door").symlink_to(outside)
-    roots = [tmp_path / "root"]
-    for path, table in (
-        (outside, None),
-        (roots[0] / "door", None),
-        (inside / "../../other", None),
-        (inside, outside / "table.csv"),
-    ):
-        with pytest.raises(InputError, match="outside the folders"):
-            add_path(path, Reading(), table=table, roots=roots)
-    assert sets.open_set(add_path(inside, Reading(), roots=roots)).skipped.file.tolist() == ["link.png"]
-
-
-def test_a_removed_folder_gives_a_clear_message(tmp_path):
-    stored = [add_path(folder_of(tmp_path / str(seed), 6, seed=seed), Reading()) for seed in (0, 1)]
-    shutil.rmtree(tmp_path / "1")
-    with pytest.raises(InputError, match="no longer in .*Put the folder back"):
-        run_shift_test(*stored, Settings())
-
-
-def test_the_example_shifts_only_after_the_camera_changes(example):
-    assert load_example() == example
-    year = sets.open_set(example.field_year)
-    assert year.synthetic and year.table.date.dt.month.nunique() == 12
-    assert {"label", "sex", "age", "site", "quality", "score_0"} <= set(year.table)
     assert (
-        run_shift_test(example.reference, example.before_change, Settings()).headline == "No shift detected"
+        document_of(load_run(opened, run.id)) == document and run_pdf(opened, load_run(opened, run.id)) == pdf
     )
-    run = run_shift_test(example.reference, example.after_change, Settings())
-    assert run.headline == "Shift detected" and "synthetic data" in pdf_text(run_pdf(run))
+    assert "Shift test" in pdf_text(run_pdf(opened, run, with_images=True))
 
 
-def relabel(table):
-    table.write_text(table.read_text().replace("North", "South"))
+def test_a_set_is_not_deleted_under_a_job_that_reads_it(opened, sets, tmp_path):
+    read, other = (
+        upload(opened, folder_of(tmp_path / name, 6, seed=ord(name), site="N"), name) for name in "ab"
+    )
+    part = sets.make_subset(read, "part", {"site": ["N"]})
+    with noted(opened.home, "Testing the part"):
+        images = sets.open(part)
+        assert "Testing the part" in shiftwatch("delete", "a", status=75).stderr
+        sets.delete(other)
+        assert images.pixels(0).any()
+    sets.delete(read)
+    assert sets.all() == []
 
 
-def swap_folder(folder):
-    other = folder_of(folder.with_name("other"), 6, level=60, site="North")
-    shutil.rmtree(folder)
-    other.rename(folder)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda folder: save(folder / "secret0x001_0.png", noise(99)), "secret0x001_0.png was changed"),
-        (lambda folder: (folder / "secret0x001_0.png").unlink(), "secret0x001_0.png is missing"),
-        (lambda folder: save(folder / "more" / "new.png", noise(99)), "more/new.png is new"),
-        (lambda folder: save(folder / "cut.png", noise(99)), "cut.png was changed"),
-        (lambda folder: relabel(folder / "table.csv"), "its table table.csv was changed"),
-        (lambda folder: (folder / "table.csv").rename(folder / "v2.csv"), "v2.csv is new"),
-        (swap_folder, "was changed"),
-    ],
-)
-@pytest.mark.parametrize("has_stamps", [True, False])
-def test_a_set_whose_files_changed_is_refused_by_name(tmp_path, change, message, has_stamps):
-    folder = folder_of(tmp_path / "a", 6, site="North")
-    (folder / "cut.png").write_bytes(b"")
-    whole = add_path(folder, Reading())
-    sets.make_subset(whole, "part", {"site": ["North"]})
-    if not has_stamps:  # As in format 2.
-        next(sets.SETS.folder(whole).glob("stamps.*")).unlink()
-    change(folder)
-    for name in ("a", "part"):
-        with pytest.raises(InputError, match=f"files of 'a' have changed.*{message}"):
-            stored_named(name)
-    assert stored_named(add_path(folder, Reading()).name).name == "a (2)"
-
-
-def test_commands_refuse_a_set_whose_separate_table_changed(tmp_path):
-    table = (folder_of(tmp_path / "a", 6, site="North") / "table.csv").rename(tmp_path / "table.csv")
-    add_path(tmp_path / "a", Reading(), table=table)
-    relabel(table)
-    for command in (["test", "a", "a"], ["inspect", "a"], ["subset", "a", "b", "--where", "site=North"]):
-        assert "its table table.csv was changed" in shiftwatch(*command, status=2).stderr
-
-
-def test_the_same_files_with_new_dates_or_a_note_beside_them_are_no_change(tmp_path):
-    folder = folder_of(tmp_path / "a", 6)
-    (folder / "cut.png").write_bytes(b"")
-    stored = add_path(folder, Reading())
-    shutil.copytree(folder.rename(tmp_path / "moved"), folder, copy_function=shutil.copyfile)
-    for name in ("report.pdf", "routes.csv"):
-        (folder / name).write_text("Written by a person")
-    assert stored_named("a") == stored
-    shutil.rmtree(folder)
-    assert stored_named("a") == stored
-
-
-def test_no_name_value_or_path_of_a_patient_enters_the_history(tmp_path, workspace):
-    whole = add_path(folder_of(tmp_path / "zebedee" / "all", 8, site="North"), Reading())
+def test_no_name_value_or_path_of_a_patient_enters_the_history(opened, sets, tmp_path, workspace):
+    whole = add_path(opened, folder_of(tmp_path / "zebedee" / "all", 8, site="North"), Reading())
     sets.change_reading(whole, Reading(patient_pattern="secret0x{patient}_*"))
     sets.change_reading(whole, Reading())
     patients = [f"secret0x00{number}" for number in range(6)]
     one = sets.make_subset(whole, patients[0], {"patient": patients[:1]})
-    sets.rename_set(one, "Zebedee")
+    sets.rename(one, "Zebedee")
     for where in ({"patient": patients}, {"file": [f"{each}_0.png" for each in patients], "site": ["North"]}):
-        name = sets.make_subset(whole, sets.subset_name(whole, where), where).name
+        name = sets.make_subset(whole, subset_name(whole.name, sets.open(whole).table, where), where).name
     assert name == "all, selected by file and North"
-    own = add_path(folder_of(tmp_path / "Zebedee Quill", 1, each=3, seed=1), Reading())
+    own = add_path(opened, folder_of(tmp_path / "Zebedee Quill", 1, each=3, seed=1), Reading())
     (folder_of(tmp_path / "Zebedee Q", 1, each=40, seed=2) / "table.csv").unlink()
-    add_path(tmp_path / "Zebedee Q", Reading())
-    plan = save_plan("Plan", Terms(Device(*"abcde"), own.id))
-    monitor_folder(plan, folder_of(tmp_path / "inbox" / "Zebedee R", 1, seed=3).parent, Reading())
-    assert sets.summarise("reference", own, sets.open_set(own)).name == "A small set"
-    for stored in sets.SETS.all()[::-1]:
-        sets.delete_set(stored)
-    left = (str(read_trail()).encode() + everything_in(workspace)).lower()
+    add_path(opened, tmp_path / "Zebedee Q", Reading())
+    plan = save_plan(opened, "Plan", Terms(Device(*"abcde"), own.id))
+    monitor_folder(opened, plan, folder_of(tmp_path / "inbox" / "Zebedee R", 1, seed=3).parent, Reading())
+    assert SetSummary.of("reference", own.id, sets.open(own), stand_in=False).name == "A small set"
+    for stored in sets.all()[::-1]:
+        sets.delete(stored)
+    left = (str(opened.trail()).encode() + everything_in(workspace)).lower()
     assert b"added the image set all" in left
     assert b"zebedee" not in left and b"secret" not in left
+
+
+def labels_for(numbers, label, day, source="Biopsy register"):
+    cases = [f"secret0x{number:03}_0.png" for number in numbers]
+    return LabelAddition(source, day, pd.DataFrame({"case": cases, "label": label, "chance": 0.5}))
+
+
+def labels_of(sets, stored, as_of=None):
+    return sets.open(sets.find(stored.id), as_of).table["label"].astype(object).fillna("").tolist()
+
+
+@pytest.fixture
+def partly_labelled(opened, tmp_path):
+    folder = folder_of(tmp_path / "a", 6, label=["no", "no", "yes", "", "", ""], site=list("NSNSNS"))
+    return add_path(opened, folder, Reading())
+
+
+def test_added_labels_are_read_as_of_a_date_and_overwrite_nothing(sets, partly_labelled):
+    north = sets.make_subset(partly_labelled, "North", {"site": ["N"]})
+    positive = sets.make_subset(partly_labelled, "Positive", {"label": ["yes"]})
+    # The later one is added first, and through a subset.
+    sets.add_labels(north, labels_for([0, 4], ["no", "yes"], datetime(2025, 6, 1), "Second opinion"))
+    sets.add_labels(partly_labelled, labels_for([0, 3], "yes", datetime(2025, 3, 1)))
+    assert labels_of(sets, partly_labelled, datetime(2025, 2, 28)) == ["no", "no", "yes", "", "", ""]
+    assert labels_of(sets, partly_labelled, datetime(2025, 3, 1)) == ["yes", "no", "yes", "yes", "", ""]
+    assert labels_of(sets, partly_labelled) == ["no", "no", "yes", "yes", "yes", ""]
+    assert labels_of(sets, north, datetime(2025, 3, 1)) == ["yes", "yes", ""]
+    assert labels_of(sets, north) == ["no", "yes", "yes"]
+    assert (positive.accounting.used, sets.find(positive.id).accounting.used) == (1, 3)
+    records = sets.open(sets.find(partly_labelled.id)).records
+    assert records["label_source"][[0, 3]].tolist() == ["Second opinion", "Biopsy register"]
+    assert records["label_chance"].isna().tolist() == [False, True, True, False, False, True]
+
+
+def test_labels_for_an_unknown_case_are_refused_whole(opened, sets, partly_labelled):
+    trail = opened.trail()
+    with pytest.raises(InputError, match="'a' has no case secret0x077_0.png"):
+        sets.add_labels(partly_labelled, labels_for([3, 77], "yes", datetime(2025, 3, 1)))
+    assert opened.trail() == trail and not list(sets.folder(partly_labelled).glob("*.labels"))
+
+
+def test_a_plans_reference_keeps_the_labels_that_it_had(opened, sets, partly_labelled):
+    sets.add_labels(partly_labelled, labels_for([3], "yes", now()))
+    plan = save_plan(opened, "Plan", Terms(Device(*"abcde"), partly_labelled.id))
+    sets.add_labels(partly_labelled, labels_for([0], "yes", now()))
+    sets.add_labels(partly_labelled, labels_for([1], "yes", datetime(2025, 3, 1)))  # Entered late.
+    assert plan_inputs(opened, plan)[0].table["label"][:4].tolist() == ["no", "no", "yes", "yes"]
+    second = save_plan(opened, "Plan", plan.terms, reason="New labels", after=plan)
+    assert plan_inputs(opened, second)[0].table["label"][:4].tolist() == ["yes"] * 4
+
+
+def test_an_edited_file_of_labels_fails_verify_and_is_not_read(opened, sets, partly_labelled):
+    sets.add_labels(partly_labelled, labels_for([3], "yes", datetime(2025, 3, 1)))
+    [path] = sets.folder(partly_labelled).glob("*.labels")
+    for _ in each_damage(path):
+        assert "added labels were changed" in verify(opened).problems[0]
+    assert verify(opened).problems == []
+    pd.read_parquet(path).assign(label="no").to_parquet(path)
+    assert "added labels were changed" in verify(opened).problems[0]
+    with pytest.raises(OSError, match="'a' .* is damaged"):
+        labels_of(sets, partly_labelled)
+
+
+def test_labels_stay_out_of_the_trail_and_go_with_their_set(opened, sets, partly_labelled, workspace):
+    known = len(opened.trail())
+    sets.add_labels(partly_labelled, labels_for([3], "melanoma", datetime(2025, 3, 1), "Dr Quill"))
+    assert len(opened.trail()) == known + 1 and b"melanoma" in everything_in(workspace)
+    sets.delete(partly_labelled)
+    left = str(opened.trail()).encode() + everything_in(workspace)
+    assert not any(words in left for words in (b"melanoma", b"Quill", b"secret0x"))

@@ -72,13 +72,16 @@ def test_a_file_changed_after_opening_is_noticed(dark_and_bright):
         shift_test(reference, deployment)
 
 
-def test_real_quality_shift_and_real_null(quality_shift, warm):
-    reference, deployment = map(open_images, quality_shift)
-    assert shift_test(reference, deployment).pvalue <= 0.005
-    patients = reference.table.patient
-    alarms = 0
-    for seed in range(20):
+def test_a_real_quality_shift_is_found(quality_shift, warm):
+    assert shift_test(*map(open_images, quality_shift)).pvalue <= 0.005
+
+
+def test_random_splits_of_real_patients_alarm_at_the_stated_rate(quality_shift, warm):
+    """At a true rate of 5% this fails once in 230 times; at 20%, 79 times in 80."""
+    images, alarms = open_images(quality_shift[0]), 0
+    patients = images.table.patient
+    for seed in range(100):
         chosen = np.random.default_rng(seed).permutation(patients.unique())
-        sides = (reference.select(patients.isin(part)) for part in (chosen[:25], chosen[25:50]))
+        sides = (images.select(patients.isin(part)) for part in (chosen[:25], chosen[25:50]))
         alarms += shift_test(*sides, seed=seed, permutations=199).shifted
-    assert alarms <= 4
+    assert alarms <= 11

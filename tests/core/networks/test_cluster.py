@@ -1,6 +1,6 @@
-"""Encoding on real worker processes: from Python, the command line and the dashboard."""
+"""Encoding on real worker processes."""
 
-import os
+from dataclasses import replace
 
 import dask
 import numpy as np
@@ -9,13 +9,16 @@ from safetensors.torch import save_file
 
 from shiftwatch.core import InputError, open_images, progress
 from shiftwatch.core.cases.pixels.corruptions import Corruption
+from shiftwatch.core.cases.preprocessing import Preprocessing
+from shiftwatch.core.errors import TemporaryError
+from shiftwatch.core.home import Home
 from shiftwatch.core.networks import cluster as cluster_module
 from shiftwatch.core.networks.cluster import ClusterEncoder
 from shiftwatch.core.networks.default_encoder import default_encoder
 from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.weights import read_state, weights_file
-from tests.builders import folder_of, free_port, shiftwatch
+from tests.builders import folder_of, free_port
 from tests.cluster import Cluster
 
 
@@ -28,10 +31,8 @@ def images(tmp_path):
     return open_images(folder_of(tmp_path / "a", 288))
 
 
-def locally(images, tmp_path, **options):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SHIFTWATCH_HOME", str(tmp_path / "single machine"))
-        return encode(images, local_encoder(), **options)
+def locally(images, tmp_path):
+    return encode(replace(images, home=Home.at(tmp_path / "single machine")), local_encoder())
 
 
 def test_a_killed_worker_loses_nothing_and_a_cut_job_resumes(images, tmp_path, monkeypatch):
@@ -55,9 +56,8 @@ def test_a_killed_worker_loses_nothing_and_a_cut_job_resumes(images, tmp_path, m
         np.testing.assert_array_equal(found.properties, expected.properties)
 
         noisy = images.select(range(8)).with_corruption(Corruption("noise", (9,)))
-        np.testing.assert_array_equal(
-            encode(noisy, encoder, crop=True).stages, locally(noisy, tmp_path, crop=True).stages
-        )
+        cropped = noisy.prepared_as(Preprocessing(crop=True))
+        np.testing.assert_array_equal(encode(cropped, encoder).stages, locally(cropped, tmp_path).stages)
 
         state = read_state(weights_file("resnet18"))
         save_file(state | {"conv1.weight": 2 * state["conv1.weight"]}, tmp_path / "other.safetensors")
@@ -69,24 +69,8 @@ def test_a_killed_worker_loses_nothing_and_a_cut_job_resumes(images, tmp_path, m
             encode(noisy, encoder)
         stranger.kill()
         monkeypatch.setattr(cluster_module, "PATIENCE", 1)
-        with pytest.raises(InputError, match="no worker left"):
+        with pytest.raises(TemporaryError, match="no worker left"):
             encode(noisy, encoder)
-
-
-def test_the_command_line_and_the_dashboard_use_a_cluster_with_tls(server, visit, tmp_path):
-    sets = [
-        folder_of(tmp_path / name, 12, seed=level, level=level) for name, level in (("a", 60), ("b", 190))
-    ]
-    with Cluster(tmp_path, tls=True) as cluster:
-        cluster.add_worker()
-        # Without weights of its own, this machine cannot have done the work.
-        settings = cluster.settings | {"SHIFTWATCH_WEIGHTS": str(tmp_path / "none")}
-        assert shiftwatch("test", *sets, "--json", env=os.environ | settings)["shifted"]
-        shiftwatch("add", folder_of(tmp_path / "c", 12, seed=2, level=220))
-        reviewer = visit(server.start(**settings).url + "/shift_test")
-        reviewer.press("Run")
-        reviewer.sees("c against a")
-        reviewer.sees("Shift detected")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +87,6 @@ def test_a_cluster_that_is_down_is_named(monkeypatch):
     monkeypatch.setenv("SHIFTWATCH_CLUSTER", address := f"tcp://127.0.0.1:{free_port()}")
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
-        pytest.raises(InputError, match=address),
+        pytest.raises(TemporaryError, match=address),
     ):
         default_encoder()

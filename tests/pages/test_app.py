@@ -3,11 +3,10 @@ import socket
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
-from shiftwatch.core import InputError
-from shiftwatch.core.access.settings import access_for
 from tests.builders import folder_of, shiftwatch
-from tests.pages.provider import Provider, new_key
+from tests.provider import Provider, new_key
 
 SOCKET = {
     "Connection": "Upgrade",
@@ -31,9 +30,7 @@ def rename_a_set(reviewer):
     reviewer.click("Rename or delete")
     reviewer.type("New name", "Renamed")
     reviewer.press("Rename")
-    reviewer.page.wait_for_timeout(500)
-    reviewer.settle()
-    return read_trail()[-1]
+    expect(reviewer.page.get_by_role("combobox", name="Image set")).to_have_value("Renamed")
 
 
 def test_by_default_only_this_machine_and_this_site_are_served(server):
@@ -65,7 +62,7 @@ def test_another_address_needs_the_token_for_pages_socket_and_media(server, visi
     reviewer.sees("allows no folders")
 
 
-def test_openid_connect_names_the_user_in_the_trail(server, visit, tmp_path):
+def test_openid_connect_names_the_user_in_the_trail(server, visit, opened, tmp_path):
     shiftwatch("add", folder_of(tmp_path / "a", 2))
     provider = Provider()
     settings = {"OIDC_ISSUER": provider.url, "OIDC_CLIENT_ID": "id", "OIDC_CLIENT_SECRET": "secret"}
@@ -83,7 +80,8 @@ def test_openid_connect_names_the_user_in_the_trail(server, visit, tmp_path):
         reviewer = visit(f"{server.url}/image_sets")
         reviewer.sees(expected)
     provider.shutdown()
-    assert rename_a_set(reviewer).who == "reviewer@example.org"
+    rename_a_set(reviewer)
+    assert opened.trail()[-1].who == "reviewer@example.org"
 
 
 def test_only_the_named_proxy_may_name_a_user(server):
@@ -93,9 +91,3 @@ def test_only_the_named_proxy_may_name_a_user(server):
     assert ask(server, source="127.0.0.2", X_User="reviewer", Host="watch.invalid").status == 200
     assert ask(server, source="127.0.0.2").status == 403
     assert ask(server, X_User="reviewer", X_Forwarded_For="127.0.0.2").status == 403
-
-
-def test_half_a_sign_in_setting_stops_the_server_from_starting_open(monkeypatch):
-    monkeypatch.setenv("SHIFTWATCH_OIDC_ISSUER", "https://issuer.invalid")
-    with pytest.raises(InputError, match="also needs SHIFTWATCH_OIDC_CLIENT_ID"):
-        access_for("127.0.0.1")

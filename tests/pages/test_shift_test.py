@@ -1,23 +1,26 @@
-"""What goes wrong in daily use, in real Chromium."""
-
+import os
 import shutil
 
 from playwright.sync_api import expect
 
 from tests.builders import folder_of, shiftwatch
+from tests.cluster import Cluster
 
 
-def test_a_job_is_cancelled_survives_a_reload_and_shows_as_interrupted(server, visit):
-    reviewer = visit(server.start().url)
-    reviewer.press("Load the example study")
-    reviewer.page.get_by_role("button", name="Cancel").click()
-    reviewer.sees("was cancelled")
-    reviewer.press("Load the example study")
-    reviewer.sees("Painting")
-    reviewer.page.reload()
-    reviewer.sees("Painting")
-    server.kill()
-    visit(server.start().url).sees("Interrupted: Loading the example study")
+def test_the_command_line_and_the_dashboard_use_a_cluster_with_tls(server, visit, tmp_path):
+    sets = [
+        folder_of(tmp_path / name, 12, seed=level, level=level) for name, level in (("a", 60), ("b", 190))
+    ]
+    with Cluster(tmp_path, tls=True) as cluster:
+        cluster.add_worker()
+        # Without weights of its own, this machine cannot have done the work.
+        settings = cluster.settings | {"SHIFTWATCH_WEIGHTS": str(tmp_path / "none")}
+        assert shiftwatch("test", *sets, "--json", env=os.environ | settings)["shifted"]
+        shiftwatch("add", folder_of(tmp_path / "c", 12, seed=2, level=220))
+        reviewer = visit(server.start(**settings).url + "/shift_test")
+        reviewer.press("Run")
+        reviewer.sees("c against a")
+        reviewer.sees("Shift detected")
 
 
 def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(server, visit, tmp_path):
@@ -41,7 +44,7 @@ def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(se
     shiftwatch("delete", "dark")
     second.press("Run")
     second.sees("has been deleted")
-    expect(second.page.get_by_text("Testing")).to_have_count(0)
+    expect(second.page.get_by_text("Shift test on")).to_have_count(0)
     assert len(shiftwatch("history", "--json")) == 1
 
 

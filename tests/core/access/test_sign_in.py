@@ -8,11 +8,17 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from shiftwatch.core import InputError
+from shiftwatch.core.access.guard import Guard
 from shiftwatch.core.access.settings import access_for
-from tests.pages.provider import Provider
+from shiftwatch.core.home import Home
+from tests.provider import Provider
 
 URL = "http://127.0.0.1"
+
+
 EMAIL = "reviewer@example.org"
+
+
 VERIFIED = {"email": EMAIL, "email_verified": True}
 
 
@@ -28,16 +34,15 @@ def provider():
 
 @pytest.fixture
 def sign_in(provider, monkeypatch):
-    from shiftwatch.core.access.guard import Guard
-    from shiftwatch.core.access.settings import access_for
-
     def sign_in(claims, user_info=None, **settings):
         """The name that the dashboard is given, or None after a refusal."""
         provider.claims, provider.user_info = claims, user_info
         usual = {"OIDC_ISSUER": provider.url, "OIDC_CLIENT_ID": "id", "OIDC_CLIENT_SECRET": "secret"}
         for name, value in (usual | {"URL": URL, "USERS": "*@example.org"} | settings).items():
             monkeypatch.setenv(f"SHIFTWATCH_{name}", value)
-        browser = TestClient(Guard(say_who, access_for("127.0.0.1")), URL, follow_redirects=False)
+        browser = TestClient(
+            Guard(say_who, Home.at(), access_for(Home.at(), "127.0.0.1")), URL, follow_redirects=False
+        )
         at_provider = browser.get("/", headers={"Accept": "text/html"}).headers["Location"]
         answer = browser.get(httpx2.get(at_provider).headers["Location"])
         page = browser.get("/")
@@ -91,4 +96,4 @@ def test_the_operators_word_must_be_clear(sign_in, monkeypatch):
     sign_in(VERIFIED)
     monkeypatch.setenv("SHIFTWATCH_OIDC_EMAILS_VERIFIED", "maybe")
     with pytest.raises(InputError, match="must be true or false"):
-        access_for("127.0.0.1")
+        access_for(Home.at(), "127.0.0.1")

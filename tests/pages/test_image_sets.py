@@ -1,14 +1,9 @@
-"""A reviewer's own files, in real Chromium."""
-
 import shutil
 
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.builders import folder_of, noise, pdf_text, save, shiftwatch
-from tests.core.networks.test_models import write_onnx
-
-HOSTILE = "![x](http://example.invalid/a.png) <b>眼底</b> :red[a] \"'"
+from tests.builders import HOSTILE, noise, pdf_text, save, shiftwatch
 
 
 def test_two_sets_in_a_verdict_a_restart_and_a_pdf_out(quality_shift, warm, server, visit, tmp_path):
@@ -87,24 +82,3 @@ def test_an_untidy_upload_is_questioned_mapped_filtered_and_deleted(server, visi
     reviewer.sees("Add the images that the model was validated on")
     reviewer.open("History")
     reviewer.sees("No shift detected")
-
-
-def test_a_plan_and_a_model_are_added_by_their_forms(server, visit, tmp_path):
-    for name in "ab":
-        shiftwatch("add", folder_of(tmp_path / name, 14, seed=ord(name), label=["no", "yes"] * 7))
-    reviewer = visit(server.start().url + "/model")
-    reviewer.upload(write_onnx(tmp_path / "red.onnx"))
-    reviewer.type("Class names", "no, yes")
-    reviewer.page.get_by_label("Input size in pixels").fill("32")
-    reviewer.choose("Normalisation", "From 0 to 255")
-    reviewer.press("Add model")
-    reviewer.sees("Check the normalisation")
-    reviewer.open("Attention")
-    reviewer.sees("which ONNX Runtime does not give")
-    reviewer.open("Surveillance")
-    reviewer.make_plan(HOSTILE)
-    reviewer.click("Terms and versions")
-    reviewer.click("Make a new version")
-    reviewer.type("Reason for the new version", "A shorter horizon")
-    reviewer.press("Save the new version")
-    reviewer.sees("Version 2")
