@@ -1,7 +1,8 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-LOCK := $(BIN)/uv pip compile - --quiet --universal --python-version 3.11 --no-annotate \
+LOCK := $(BIN)/uv pip compile - --quiet --universal --python-version $(VERSION) --no-annotate \
 	--custom-compile-command "make lock" $(UPGRADE:%=--upgrade-package %)
 
 BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power false_alarms explanations coverage triage \
@@ -28,16 +29,16 @@ bench: $(INSTALLED)
 install: $(INSTALLED)
 
 # Keeps each pin that pyproject.toml still allows. UPGRADE="numpy scipy" moves those to their latest.
-lock: | $(BIN)/python
+lock: .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet uv==0.14.0
 	echo "-e ." | $(LOCK) --output-file requirements.txt
 	printf '%s\n' "-r requirements.txt" "-e .[dev]" | $(LOCK) --output-file requirements-dev.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
 
 # mypy takes a package's name from its folder, so the link gives it one whatever the clone is called.
-$(INSTALLED): requirements-dev.txt pyproject.toml | $(BIN)/python
+$(INSTALLED): requirements-dev.txt pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
 	mkdir -p .venv/checkout && ln -sfn ../.. .venv/checkout/shiftwatch
 	touch $@
