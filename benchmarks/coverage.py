@@ -22,7 +22,7 @@ def simulate(patients, prevalence, distance, correlation, rng):
         size=len(patient)
     )
     scores = 1 / (1 + np.exp(-distance * (distance * (positive - 0.5) + noise)))
-    return Part.whole(Answers(positive, None, positive, scores), patient)
+    return Part.whole(Answers(positive, None, positive, scores >= 0.5, scores), patient)
 
 
 def coverage(design, repeats=REPEATS):

@@ -1,3 +1,4 @@
+from .cases.cases import Cases as Cases
 from .cases.image_set import ImageSet as ImageSet
 from .checks.robustness.csg import csg as csg
 from .checks.shift.result import ShiftResult as ShiftResult
@@ -9,6 +10,7 @@ from .checks.triage.dirichlet import dirichlet_mutual_information as dirichlet_m
 from .errors import InputError as InputError
 from .errors import TemporaryError as TemporaryError
 from .intake.opening import open_images as open_images
+from .intake.opening import open_results as open_results
 from .networks.models import open_model as open_model
 from .networks.stand_in import train_stand_in as train_stand_in
 from .surveillance.watching import watch as watch

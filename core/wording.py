@@ -13,12 +13,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "ss")) else "s")
 
 
-def listing(items: Iterable[object], most: int = 5) -> str:
+def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     """'a, b and c', or the first few and how many more."""
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def time_left(seconds: float) -> str:

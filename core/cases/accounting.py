@@ -50,6 +50,8 @@ class Accounting:
     system_files: int = 0
     unreadable: dict[str, int] = field(default_factory=dict)
     """By cause."""
+    unit: str = "image"
+    """What `used` counts: image, or case."""
 
     def recorded(self, name: str) -> str:
         """The set's name as the history may hold it."""

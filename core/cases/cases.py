@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -12,16 +12,18 @@ import pandas as pd
 from ..errors import InputError
 from ..files import digest_of
 from ..home import Home
-from ..wording import column_name, count, group_name, listing
+from ..wording import capitalised, column_name, count, group_name, listing
 from .accounting import Accounting, Skipped, skipped_frame
+from .columns import ColumnPart, part_columns
 from .groups import case_names, patients_or_cases, private_groups, rows_where
 from .label_words import tidied
+from .merging import Combine, merged, rule_in_words
 from .privacy import private_rows
 from .values import read_attribute
 
 PATIENT_CHOICES = (
     "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
-    "state that each image is a different patient (--one-per-patient). In the dashboard, these choices "
+    "state that each is of a different patient (--one-per-patient). In the dashboard, these choices "
     "are under Image sets."
 )
 
@@ -34,7 +36,8 @@ class Cases:
     table: pd.DataFrame = field(repr=False)
     """A row a case: file or case, patient, then the user's columns."""
     records: pd.DataFrame = field(repr=False)
-    """Row for row with `table`: the row in the user's table, and all else that is known but is no attribute."""
+    """Row for row with `table`: `table_row` in the user's table, and `picture`, by which a case is recognised. That
+    is the hash of its pixels or, without images, a keyed hash of its ID and its results."""
     left_out: Sequence[Skipped] = field(default=(), repr=False)
     """Each file or table row that is not in the set."""
     skipped_rows: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
@@ -45,6 +48,18 @@ class Cases:
     """How patients were told apart, in words that hold no identifier."""
     notices: tuple[str, ...] = field(default=(), repr=False)
     """Things to check. They may name files, so they stay out of the history."""
+    row_cases: pd.Series = field(default_factory=pd.Series, repr=False)
+    """By row number in `cells`, the name of each case or image that the row describes."""
+    combine: Combine = "highest"
+    """How the scores of one case's images become one."""
+    merging: tuple[str, ...] = field(default=(), repr=False)
+    """How rows were merged, in words that hold no identifier."""
+    parts: Sequence[ColumnPart] = field(default=(), repr=False)
+    """The columns of the user's table that play a part."""
+    candidates: Mapping[str, list[str]] = field(default_factory=dict, repr=False)
+    """For each part that no column plays, the headers that might."""
+    unit: str = "case"
+    """What a row is called."""
     system_files: int = 0
     synthetic: bool = False
     model: dict[str, str] = field(default_factory=dict, repr=False)
@@ -61,7 +76,8 @@ class Cases:
     @property
     def labelled(self) -> np.ndarray:
         """A mask of the cases that have a true label."""
-        return self.labels.notna().to_numpy()
+        known = [tidied(self.table[name]).notna() for name in part_columns("label", self.table)]
+        return np.any([np.zeros(len(self), dtype=bool), *known], axis=0)
 
     @property
     def labels(self) -> pd.Series:
@@ -117,21 +133,48 @@ class Cases:
 
     def patient_keys(self) -> np.ndarray:
         """Each image's patient as a pseudonym. Refuses to guess where one is unknown."""
+        codes, names = self.patient_codes()
+        return np.array(self.home.pseudonyms(names), dtype=object)[codes]
+
+    def patient_codes(self) -> tuple[np.ndarray, pd.Index]:
+        """Each row's patient as a number, and the patients' IDs."""
         unknown = self.table["patient"].isna()
         if unknown.any():
-            which = "any image" if unknown.all() else listing(case_names(self.table)[unknown])
+            which = f"any {self.unit}" if unknown.all() else listing(case_names(self.table)[unknown])
             raise InputError(
-                f"'{self.name}' does not give the patient for {which}. Images of one patient look alike, "
+                f"'{self.name}' does not give the patient for {which}. {capitalised(self.unit)}s of one patient are alike, "
                 f"and treating them as independent causes false alarms. {PATIENT_CHOICES}"
             )
-        codes, names = pd.factorize(self.table["patient"].astype(str))
-        return np.array(self.home.pseudonyms(names), dtype=object)[codes]
+        return pd.factorize(self.table["patient"].astype(str).str.casefold())
+
+    def by_case(self) -> "Cases":
+        """A row for each case, where several images get one answer. An image that names no case is one."""
+        if "case" not in self.table or not self.table["case"].dropna().duplicated().any():
+            return self
+        names = self.table["case"].fillna(self.table["file"])
+        keys = names + "\n" + self.table["patient"].fillna("")
+        found = merged(self.table.drop(columns="file").assign(case=names), keys, self.combine)
+        own = {each.name: getattr(self, each.name) for each in fields(Cases)}
+        records, rule = (
+            self.records.iloc[found.first_rows],
+            rule_in_words(found, len(self), "case", self.combine),
+        )
+        merging = (*self.merging, *rule)
+        return Cases(
+            **own
+            | {
+                "table": found.table,
+                "records": records.reset_index(drop=True),
+                "unit": "case",
+                "merging": merging,
+            }
+        )
 
     def accounting(self) -> Accounting:
         kinds = dict(Counter(sorted(str(each.kind) for each in self.left_out)))
         unreadable = dict(Counter(sorted(each.cause for each in self.left_out if each.cause)))
         patients = self.table["patient"].dropna().astype(str).str.casefold().nunique()
-        return Accounting(len(self), patients, kinds, self.system_files, unreadable)
+        return Accounting(len(self), patients, kinds, self.system_files, unreadable, self.unit)
 
     @property
     def recorded_name(self) -> str:
@@ -140,7 +183,12 @@ class Cases:
 
     def describe(self) -> str:
         patients = self.accounting().patients
-        return count(len(self), "image") + (f" of {count(patients, 'patient')}" if patients else "")
+        return count(len(self), self.unit) + (f" of {count(patients, 'patient')}" if patients else "")
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same pictures or results, whatever their order."""
+        return digest_of("".join(sorted(self.records["picture"])).encode())
 
     @property
     def table_fingerprint(self) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..wording import first_spellings, group_key, listing, spoken
-from .columns import answer_column, attribute_columns, find_column
+from .columns import IDENTIFIERS, attribute_columns, find_column
 from .privacy import private_rows
 
 MOST_GROUPS = 60
@@ -39,9 +39,9 @@ def is_banded(values: pd.Series) -> bool:
 def group_counts(*tables: pd.DataFrame) -> dict[str, int]:
     """For each attribute that tells cases apart and names nobody, its most groups in any of these tables.
 
-    The truth and the model's own answer are no attributes.
+    The truth is no attribute.
     """
-    counts, unfit = Counter[str](), {"label", *map(answer_column, tables)}
+    counts, unfit = Counter[str](), {"label"}
     for table in tables:
         for name in attribute_columns(table):
             counts[name] = max(counts[name], groups_of(table[name]).nunique())
@@ -58,7 +58,7 @@ def groupable_columns(*tables: pd.DataFrame) -> list[str]:
 def private_groups(table: pd.DataFrame, column: str) -> np.ndarray:
     """A mask of the rows whose group may not be printed or recorded, as it could point at a patient."""
     values = table[column]
-    if column in ("file", "patient"):
+    if column in IDENTIFIERS:
         return values.notna().to_numpy()
     if is_banded(values) or (column == "age" and pd.api.types.is_numeric_dtype(values)):
         return np.zeros(len(table), dtype=bool)

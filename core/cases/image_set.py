@@ -24,16 +24,12 @@ class ImageSet(Cases):
     """Its `records` also say where each image is, and hold its hashes, size and grey-level range."""
 
     folder: Path = field(repr=False)
+    unit: str = "image"
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     corruption: Corruption | None = None
     """Applied to every picture on its way to a network."""
     scratch: object = field(default=None, repr=False)
     """Keeps an unpacked archive on disk for as long as the set or a selection from it lives."""
-
-    @property
-    def fingerprint(self) -> str:
-        """The same for the same pictures, whatever their names and order."""
-        return digest_of("".join(sorted(self.records["picture"])).encode())
 
     def prepared_as(self, settings: Preprocessing) -> "ImageSet":
         return replace(self, preprocessing=settings.preprocessing)
@@ -92,6 +88,14 @@ class ImageSet(Cases):
         if path not in self._arrays:
             self._arrays[path] = np.load(path, mmap_mode="r", allow_pickle=False)
         return self._arrays[path]
+
+
+def images_of(cases: Cases) -> ImageSet:
+    if not isinstance(cases, ImageSet):
+        raise InputError(
+            f"This needs images, and '{cases.name}' is a table of results. Choose a set with images."
+        )
+    return cases
 
 
 def decoded_alike(*sets: ImageSet) -> list[ImageSet]:

@@ -10,7 +10,9 @@ from ..wording import class_key, group_name
 
 _YES = frozenset(["1", "y", "yes", "t", "true", "pos", "positive", "+", "present", "ja", "oui", "si", "sí"])
 _NO = frozenset(["0", "n", "no", "f", "false", "neg", "negative", "-", "absent", "nein", "non"])
-_POSITIVE = re.compile(r"abnormal|malignant|referable|diseased?|.+(\+|_pos|_positive|_present)")
+_POSITIVE = re.compile(
+    r"abnormal|malignant|refer(able|ral|red)?|recall(ed)?|flag(ged)?|suspicious|detected|diseased?|.+(\+|_pos|_positive|_present)"
+)
 _NEGATIVE = re.compile(
     r"-1|normal|healthy|benign|none|no_(findings?|disease|abnormality)|.+(-|_neg|_negative|_absent)"
 )
@@ -51,6 +53,15 @@ def negated(key: str) -> str:
     """What it denies, as in "no DR". That may be a condition, or that anyone looked."""
     found = _NEGATED.fullmatch(key)
     return found[1] if found and not _NEGATIVE.fullmatch(key) and key not in UNKNOWN | UNDECIDED else ""
+
+
+def says_failure(key: str) -> bool:
+    """Whether a device says that it has no result."""
+    return bool(
+        re.search(
+            r"error|fail|time_?out|reject|insufficient|inadequate|unable|poor_quality|not_processed", key
+        )
+    )
 
 
 def is_grade(key: str) -> bool:

@@ -9,10 +9,11 @@ import pandas as pd
 from ..errors import InputError
 from ..wording import class_key, count, listing, spoken
 from .cases import Cases
-from .columns import answer_column, score_columns
-from .groups import case_names
+from .columns import score_columns
 from .label_words import says_negative, tidied
 from .scores import are_probabilities, best_threshold
+
+NO_RESULT = "no_result"
 
 
 @dataclass(frozen=True)
@@ -21,46 +22,43 @@ class Outputs:
 
     values: pd.DataFrame
     problem: str = ""
-    """Names table rows only, so that it may be stored."""
-    files: str = ""
+    """It names no case, so that it may be stored."""
+    advice: str = ""
 
     def required(self) -> pd.DataFrame:
         if self.problem:
-            raise InputError(f"{self.problem}{self.files} Correct the table and add the set again.")
+            raise InputError(self.problem + self.advice)
         return self.values
 
 
-def table_outputs(cases: Cases, needed: np.ndarray | bool = True) -> Outputs:
-    """Only the rows in the mask `needed` must have scores."""
+def table_outputs(cases: Cases) -> Outputs:
+    """NaN where a case has no score."""
     values = cases.table[score_columns(cases.table)].astype(float)
     if not len(values.columns):
         return Outputs(values, f"'{cases.name}' has no model outputs: no column 'score' or 'score_<class>'.")
-    broken = ~np.isfinite(values).all(axis=1) & needed
-    if not broken.any():
-        converted = _as_chance_of_positive(cases, values)
-        # A score whose prediction is missing cannot be converted.
-        if converted.problem or not (broken := ~np.isfinite(converted.values).all(axis=1) & needed).any():
-            return converted
-    rows = cases.records.loc[broken, "table_row"].dropna().astype(int).sort_values()
-    where = f" (table rows {listing(rows, most=10)})" if len(rows) else ""
-    return Outputs(
-        values.iloc[:, :0],
-        f"'{cases.recorded_name}' has a blank, infinite or non-numeric score "
-        f"for {count(int(broken.sum()), 'image')}{where}.",
-        f" See {listing(case_names(cases.table)[broken], most=10)}.",
+    return _as_chance_of_positive(cases, values.where(np.isfinite(values)))
+
+
+def table_rows(cases: Cases, chosen: np.ndarray) -> str:
+    """Where these cases stand in the user's table, in words that may be recorded."""
+    rows = (
+        cases.records.get("table_row", pd.Series(np.nan, index=cases.table.index))[chosen]
+        .dropna()
+        .astype(int)
     )
+    return f" (table rows {listing(rows.sort_values(), most=10)})" if len(rows) else ""
 
 
 def predictions_of(cases: Cases) -> pd.Series | None:
     """The classes that the model predicted, if the table has them and its scores are the table's own."""
-    column = answer_column(cases.table)
-    return tidied(cases.table[column]) if column and not cases.model else None
+    return cases.table["result"] if "result" in cases.table and not cases.model else None
 
 
 def _as_chance_of_positive(cases: Cases, values: pd.DataFrame) -> Outputs:
     """Many programs export the class that they predict, and their confidence in that class."""
     if (decisions := predictions_of(cases)) is None or list(values) != ["score"]:
         return Outputs(values)
+    decisions = tidied(decisions)
     known = decisions.notna() & values["score"].notna()
     scores, answers = values["score"][known], decisions[known].map(class_key)
     top = 1 if scores.max() <= 1 else 100
@@ -91,8 +89,10 @@ def shared_outputs(sets: Sequence[Cases], *, required: bool) -> tuple[list[pd.Da
     """The sets' model outputs if they are complete and comparable; otherwise none, and why."""
     found = [table_outputs(cases) for cases in sets]
     if required and (faulty := [outputs for outputs in found if outputs.problem]):
-        raise InputError(" ".join(o.problem + o.files for o in faulty) + " Correct the table, or use 'auto'.")
-    problems = [outputs.problem for outputs in found if outputs.files]
+        raise InputError(
+            " ".join(o.problem + o.advice for o in faulty) + " Correct the table, or use 'auto'."
+        )
+    problems = [outputs.problem for outputs in found if outputs.advice]
     if len({are_probabilities(each.values.to_numpy()) for each in found if each.values.size}) > 1:
         problems.append("The scores of one set run from 0 to 1, and those of another do not.")
         if required:
@@ -103,4 +103,19 @@ def shared_outputs(sets: Sequence[Cases], *, required: bool) -> tuple[list[pd.Da
             raise InputError(f"{problems[0]} Give them the same columns.")
     if problems:
         return [pd.DataFrame()] * len(sets), [f"The model's outputs were not used. {' '.join(problems)}"]
-    return [outputs.values for outputs in found], []
+    notes = [
+        f"'{cases.recorded_name}' has no score for {count(int(blank.sum()), cases.unit)}{table_rows(cases, blank)}."
+        for cases, outputs in zip(sets, found, strict=True)
+        if (blank := outputs.values.isna().any(axis=1).to_numpy()).any()
+    ]
+    if not notes:
+        return [outputs.values for outputs in found], []
+    # The filling is the same for all sets, so it tells none apart. That a score is missing may.
+    usual = pd.concat([outputs.values for outputs in found]).median().fillna(0)
+    filled = [
+        each.values.fillna(usual).assign(**{NO_RESULT: each.values.isna().any(axis=1) * 1.0})
+        if len(each.values.columns)
+        else each.values
+        for each in found
+    ]
+    return filled, notes

@@ -52,3 +52,9 @@ def best_threshold(scores: np.ndarray, flagged: np.ndarray) -> float | None:
     missed, extra = (np.searchsorted(np.sort(scores[side]), cuts) for side in (flagged, ~flagged))
     wrong = missed + (~flagged).sum() - extra
     return float(cuts[wrong.argmin()]) if wrong.min() <= len(scores) / 100 else None
+
+
+def add_up(scores: np.ndarray) -> bool:
+    """Whether each row's are the chances of classes that exclude each other, as fractions or percentages."""
+    sums = scores.sum(axis=1)
+    return not (np.abs(sums / (1 if are_probabilities(scores) else 100) - 1) > 0.05).any()

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..wording import first_spellings
+from ..wording import class_key, first_spellings, group_name
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "unknown", "missing", "-", "--", "–", "?", "#n/a")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
@@ -17,7 +17,15 @@ _SEXES = {
     **dict.fromkeys(("f", "female", "woman", "women", "w", "weiblich", "femme", "fem"), "F"),
     **dict.fromkeys(("m", "male", "man", "men", "männlich", "homme"), "M"),
 }
-_AGE_IN_YEARS = r"(?i)^0*(\d+(?:[.,]\d+)?)\s*(?:y|yo|yrs?|years?(?: old)?|jahre)?$"
+_AGE = re.compile(
+    r"(?i)[>≥]?=? ?(\d+(?:[.,]\d+)?)\+? ?(y|yo|yrs?|years?(?: old)?|jahre|m|months?|w|weeks?|d|days?)?"
+)
+_PARTS_OF_A_YEAR = {"m": 12, "w": 52.18, "d": 365.25}
+_PLAIN_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+# As in 85 %, <0.01, [0.85], np.float32(0.85) and tensor([0.85], device='cuda:0').
+_PRINTED_SCORE = rf"^(?:[\w.]+\()?[\[(\s'<>≤≥=]*({_NUMBER})\s*(%)?[\])\s']*(?:,\s*\w+=.*|,\))?$"
+_LISTED_SCORE = re.compile(rf"(?<![\w.])({_PLAIN_NUMBER})")
+_NAMED_SCORE = re.compile(rf"[{{,]\s*['\"]?([^'\":{{}},]+)['\"]?\s*:\s*(?:\w+\.\w+\()?({_PLAIN_NUMBER})")
 _FEW_GROUPS = 12
 
 
@@ -35,8 +43,40 @@ def _numbers(cells: pd.Series) -> pd.Series:
 
 
 def read_scores(cells: pd.Series) -> pd.Series:
-    """Numbers, or percentages as fractions. Anything else is NaN, and is named when a test needs it."""
-    return _numbers(cells.str.rstrip("% \u00a0")) / np.where(cells.str.endswith("%"), 100, 1)
+    """Numbers as programs print them, and percentages as fractions. Anything else is NaN: no result."""
+    scores = pd.to_numeric(cells, errors="coerce").astype(float)
+    if (odd := scores.isna() & (cells != "")).any():
+        found = _in_ascii(cells[odd]).str.extract(_PRINTED_SCORE)
+        scores[odd] = _numbers(found[0].fillna("")) / np.where(found[1].notna(), 100, 1)
+    return scores.where(np.isfinite(scores))
+
+
+def read_score_lists(cells: pd.Series) -> pd.DataFrame:
+    """A column for each class, if the cells are lists such as [0.1, 0.9] or {'yes': 0.9, 'no': 0.1}; else none."""
+    filled = cells[~_is_missing(cells)].head(100)
+    if len(filled) and all(map(_NAMED_SCORE.search, filled)):
+        rows = [dict(_NAMED_SCORE.findall(cell)) for cell in cells]
+    elif filled.str.contains(rf"\[\s*(?:\w+\.\w+\()?{_PLAIN_NUMBER}\)?(?:,\s*|\s+)\S").all() and len(filled):
+        rows = [dict(enumerate(_LISTED_SCORE.findall(cell.partition("]")[0]))) for cell in cells]
+    else:
+        return pd.DataFrame(index=cells.index)
+    return (
+        pd.DataFrame(rows, index=cells.index)
+        .astype(float)
+        .rename(columns=lambda name: f"score_{class_key(name)}")
+    )
+
+
+def _years(cells: pd.Series) -> pd.Series:
+    """Ages as plain numbers: from DICOM's 040Y and 018M, and from an anonymiser's 90+. Nobody is 999."""
+    spellings = {}
+    for text in cells.unique():
+        if found := _AGE.fullmatch(text):
+            years = float(found[1].replace(",", ".")) / _PARTS_OF_A_YEAR.get((found[2] or "y")[0].lower(), 1)
+            spellings[text] = (
+                group_name(years if found[2] is None else round(years, 2)) if years < 130 else ""
+            )
+    return cells.map(spellings).fillna(cells).astype("str")
 
 
 def read_attribute(column: str, cells: pd.Series) -> tuple[pd.Series, str]:
@@ -44,7 +84,7 @@ def read_attribute(column: str, cells: pd.Series) -> tuple[pd.Series, str]:
     if column == "sex":
         return _groups(cells.str.lower().map(_SEXES).fillna(cells).mask(_is_missing(cells), "")), ""
     if column == "age":
-        cells = cells.str.replace(_AGE_IN_YEARS, r"\1", regex=True)
+        cells = _years(cells)
     if cells.str.fullmatch(r"0|[1-9][0-9]{0,14}").all() and len(cells) and not _IDENTIFIER.fullmatch(column):
         return cells.astype("int64"), ""
     filled = _in_ascii(cells[~_is_missing(cells)])

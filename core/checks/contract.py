@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 
-from ..cases.image_set import ImageSet, decoded_alike
+from ..cases.cases import Cases
+from ..cases.image_set import ImageSet, decoded_alike, images_of
 from ..files import new_id, now
 from ..render.blocks import Banner, Section
 from ..store.run import Request, Run, SetSummary
@@ -78,15 +79,20 @@ class Inputs:
 
     workspace: "Workspace"
     request: Request
-    sets: dict[str, ImageSet]
+    sets: dict[str, Cases]
     """By role, the reference first."""
     model: "Model | None"
 
-    def scored(self, *roles: str) -> list[ImageSet]:
+    @property
+    def images(self) -> dict[str, ImageSet]:
+        """The sets, for a check that needs pictures."""
+        return {role: images_of(cases) for role, cases in self.sets.items()}
+
+    def scored(self, *roles: str) -> list[Cases]:
         """These sets with the model's outputs; without a model, with those of their tables."""
         return scored_alike(self.model, [self.sets[role] for role in roles])
 
 
-def scored_alike(model: "Model | None", sets: Sequence[ImageSet]) -> list[ImageSet]:
+def scored_alike(model: "Model | None", sets: Sequence[Cases]) -> list[Cases]:
     """Sets that are compared are decoded alike first, or their scores would differ by their file formats."""
-    return list(map(model.score, decoded_alike(*sets)) if model else sets)
+    return list(map(model.score, decoded_alike(*map(images_of, sets))) if model else sets)

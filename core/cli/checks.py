@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..cases.judging.task import Task
+from ..cases.judging.task import task_of
 from ..cases.pixels.corruptions import PAPER_KINDS, one_corruption, parse_corruptions
 from ..checks.attention.result import CAM_METHODS, AttentionOptions
 from ..checks.robustness.result import STUDIES, RobustnessOptions
@@ -46,7 +46,7 @@ def test(
 ) -> None:
     """Test whether the deployment images have shifted from the reference, and record the run."""
     from ..checks.shift.check import SHIFT
-    from .common import Given, run_and_show
+    from .common import Given, run_and_show, thresholds
 
     settings = Settings(
         method.lower(),
@@ -62,7 +62,7 @@ def test(
         "reference": Given(reference, reading, reference_table),
         "deployment": Given(deployment, reading, deployment_table),
     }
-    chosen = ShiftOptions(settings, Task(positive or [], positive_from, threshold))
+    chosen = ShiftOptions(settings, task_of(positive or [], positive_from, thresholds(threshold)))
     exit_if(fail_on_shift, [run_and_show(SHIFT, sets, chosen, model, output).level])
 
 
@@ -78,6 +78,9 @@ def subgroups(
     unknown: options.Unknown = None,
     threshold: options.Threshold = None,
     claim: options.Claims = None,
+    condition: options.Conditions = None,
+    reference_table: options.TableFile = None,
+    deployment_table: options.TableFile = None,
     model: options.Model = None,
     fail_on_shift: options.FailOnShift = False,
     reading: options.Reading = options.READING,
@@ -85,13 +88,18 @@ def subgroups(
 ) -> None:
     """The model's performance in each subgroup, with intervals by patient."""
     from ..checks.subgroups.check import SUBGROUPS
-    from .common import Given, numbers, run_and_show
+    from .common import Given, numbers, run_and_show, thresholds
 
-    task = Task(positive or [], positive_from, threshold, negative or [], unknown or [])
+    task = task_of(
+        positive or [], positive_from, thresholds(threshold), negative or [], unknown or [], condition or []
+    )
     chosen = SubgroupOptions(
         [text.split(",") for text in by] if by else None, task, numbers(claim, "--claim")
     )
-    sets = {"reference": Given(reference, reading), "deployment": Given(deployment, reading)}
+    sets = {
+        "reference": Given(reference, reading, reference_table),
+        "deployment": Given(deployment, reading, deployment_table),
+    }
     exit_if(fail_on_shift, [run_and_show(SUBGROUPS, sets, chosen, model, output).level])
 
 

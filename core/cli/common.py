@@ -14,8 +14,8 @@ from ..checks.triage.check import TRIAGE
 from ..errors import InputError
 from ..history.exports import run_csv, run_pdf, run_table
 from ..history.kinds import document_of
-from ..intake.assembly import Reading
 from ..intake.opening import reading_of
+from ..intake.source import Reading
 from ..render.terminal import print_json, print_sections, say, showing_progress
 from ..store.adding import add_path
 from ..store.job_notes import noted
@@ -45,13 +45,20 @@ def numbers(given: list[str] | None, option: str) -> dict[str, float]:
     return {name: number(text, option) for name, text in pairs(given, option).items()}
 
 
+def thresholds(given: list[str] | None) -> dict[str, float]:
+    """By condition, with "" for all."""
+    return numbers([text if "=" in text else f"={text}" for text in given or []], "--threshold")
+
+
 def conditions(given: list[str] | None, option: str) -> dict[str, list[str]]:
     return {column: groups.split(",") for column, groups in pairs(given, option).items()}
 
 
 def reading_from(given: options.Reading) -> Reading:
     columns = pairs(given.column, "--column")
-    return reading_of(given.patient, given.one_per_patient, given.patient_pattern, columns, given.day_first)
+    return reading_of(
+        given.patient, given.one_per_patient, given.patient_pattern, columns, given.day_first, given.combine
+    )
 
 
 def stored_named(workspace: Workspace, source: str) -> StoredSet | None:
@@ -63,11 +70,11 @@ def stored_named(workspace: Workspace, source: str) -> StoredSet | None:
 
 
 def resolve(
-    workspace: Workspace, source: str, reading: options.Reading, table: Path | None = None
+    workspace: Workspace, source: str, reading: options.Reading, tables: list[Path] | None = None
 ) -> StoredSet:
     """A stored set by its name; otherwise the path, which is added so that the dashboard shows it too."""
     return stored_named(workspace, source) or add_path(
-        workspace, Path(source), reading_from(reading), table=table
+        workspace, Path(source), reading_from(reading), tables=tables or ()
     )
 
 
@@ -93,7 +100,7 @@ class Given(NamedTuple):
 
     source: str | None
     reading: options.Reading = options.READING
-    table: Path | None = None
+    tables: list[Path] | None = None
 
 
 def run_and_show(
@@ -105,7 +112,7 @@ def run_and_show(
 ) -> Run:
     with working(f"{check.title} from the command line", output) as workspace:
         set_ids = {
-            role: resolve(workspace, each.source, each.reading, each.table).id
+            role: resolve(workspace, each.source, each.reading, each.tables).id
             for role, each in sets.items()
             if each.source
         }

@@ -98,6 +98,7 @@ def stand_in(
     json: options.Json = False,
 ) -> None:
     """Train a stand-in for the monitored model on the reference's labels."""
+    from ..cases.image_set import images_of
     from ..store.models import Models
     from ..store.sets import Sets
 
@@ -105,7 +106,7 @@ def stand_in(
     from .common import resolve, working
 
     with working("Training a stand-in from the command line") as workspace:
-        images = Sets(workspace).open(resolve(workspace, reference, reading))
+        images = images_of(Sets(workspace).open(resolve(workspace, reference, reading)))
         Models(workspace).add_stand_in(
             images,
             name,

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from ..networks.model_settings import NETWORKS
 
-_SOURCE = "a folder, an archive, a MedMNIST .npz file, or the name of a set in the workspace"
+_SOURCE = (
+    "a folder, an archive, a MedMNIST .npz file, a table of results, or the name of a set in the workspace"
+)
 
-Source = Annotated[str, Argument(help=f"The images: {_SOURCE}.")]
-Reference = Annotated[str, Argument(help=f"The images that the model was validated on: {_SOURCE}.")]
-Deployment = Annotated[str, Argument(help="The images from the field, given in the same ways.")]
+Source = Annotated[str, Argument(help=f"The set: {_SOURCE}.")]
+Reference = Annotated[str, Argument(help=f"What the model was validated on: {_SOURCE}.")]
+Deployment = Annotated[str, Argument(help="The set from the field, given in the same ways.")]
 
 TableFile = Annotated[
-    Path | None, Option(help="A table, if it is not the only one at the top of the source.")
+    list[Path] | None, Option(help="A table to use or to join. By default those at the top of the source.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same numbers.")]
 Alpha = Annotated[float, Option(help="The accepted chance of a false alarm.")]
@@ -29,15 +31,22 @@ Negative = Annotated[
 ]
 Unknown = Annotated[list[str] | None, Option(help="A label that says nothing, so its images are left out.")]
 PositiveFrom = Annotated[float | None, Option(help="Or the lowest grade that does, such as 2.")]
-Threshold = Annotated[float | None, Option(help="The operating point; by default 0.5.")]
-Claims = Annotated[list[str] | None, Option(metavar="METRIC=VALUE", help="Such as sensitivity=0.85.")]
+Threshold = Annotated[
+    list[str] | None, Option(metavar="[CONDITION=]SCORE", help="The operating point; by default 0.5.")
+]
+Conditions = Annotated[
+    list[str] | None, Option(help="Of a model that looks for several, one to judge. By default all.")
+]
+Claims = Annotated[
+    list[str] | None, Option(metavar="[CONDITION:]METRIC=VALUE", help="Such as sensitivity=0.85.")
+]
 FailOnShift = Annotated[bool, Option("--fail-on-shift", help="Exit with 3 on a change or an alarm.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Csv = Annotated[Path | None, Option(help="Write the result's table here.", dir_okay=False)]
 
 
 def _reading(*names: str, **settings: Any) -> Any:
-    return Option(*names, rich_help_panel="Reading the images", **settings)
+    return Option(*names, rich_help_panel="Reading the sets", **settings)
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,9 @@ class Reading:
     ] = None
     one_per_patient: Annotated[
         bool,
-        _reading("--one-per-patient", help="State that each image without a patient is of a different one."),
+        _reading(
+            "--one-per-patient", help="State that each image or case without a patient is of a different one."
+        ),
     ] = False
     patient_pattern: Annotated[str | None, _reading(help="The patient's place in a path: '{patient}_*'.")] = (
         None
@@ -58,6 +69,9 @@ class Reading:
     day_first: Annotated[
         bool | None, _reading("--day-first/--month-first", help="For dates like 03/04/25.")
     ] = None
+    combine: Annotated[
+        Literal["highest", "mean"], _reading(help="Which score stands for a case that has several.")
+    ] = "highest"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..cases.judging.task import task_of
 from ..checks.shift.catalogue import METHODS
 from ..errors import InputError
 from ..verdicts import Level, with_level
@@ -29,6 +30,7 @@ def plan(
     days: Annotated[int, typer.Option(help="Between batches, before one is overdue.")] = 31,
     subgroup: Annotated[list[str] | None, typer.Option(help="A column to watch.")] = None,
     claim: options.Claims = None,
+    condition: options.Conditions = None,
     positive: options.Positive = None,
     positive_from: options.PositiveFrom = None,
     negative: options.Negative = None,
@@ -42,12 +44,11 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Fix a surveillance plan, or a new version of one."""
-    from ..cases.judging.task import Task
 
     pass
     from ..surveillance.plan import Device, Terms
     from ..surveillance.plans import list_plans, save_plan
-    from .common import model_id, numbers, resolve, working
+    from .common import model_id, numbers, resolve, thresholds, working
 
     with working("A plan from the command line") as workspace:
         terms = Terms(
@@ -59,7 +60,14 @@ def plan(
             days_between_batches=days,
             seed=seed,
             model=model_id(workspace, model),
-            task=Task(positive or [], positive_from, threshold, negative or [], unknown or []),
+            task=task_of(
+                positive or [],
+                positive_from,
+                thresholds(threshold),
+                negative or [],
+                unknown or [],
+                condition or [],
+            ),
             claimed=numbers(claim, "--claim"),
             subgroups=subgroup or [],
             **vars(preprocessing),

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,7 @@ def inspect(
         images = (
             Sets(workspace).open(stored)
             if stored
-            else open_path(workspace.home, Path(source), reading_from(reading), table)
+            else open_path(workspace.home, Path(source), reading_from(reading), table or ())
         )
     if csv:
         csv.write_bytes(to_csv(images.table))
@@ -42,10 +43,14 @@ def inspect(
     counts = images.accounting()
     return print_json(
         {
-            "images": counts.used,
+            "images": counts.used if counts.unit == "image" else 0,
+            "cases": len(images.by_case()),
             "patients": counts.patients,
             "patient_rule": images.patient_rule,
             "columns": list(images.table.columns),
+            "parts": [asdict(each) for each in images.parts],
+            "candidates": images.candidates,
+            "merging": images.merging,
             "excluded": counts.skipped,
             "system_files": counts.system_files,
             "skipped": images.skipped.to_dict("records"),
@@ -93,7 +98,8 @@ def sets(json: options.Json = False) -> None:
         {
             "id": stored.id,
             "name": stored.name,
-            "images": stored.accounting.used if stored.accounting else 0,
+            "images": stored.accounting.used if stored.accounting and stored.has_images else 0,
+            "results": stored.accounting.used if stored.accounting and not stored.has_images else 0,
             "patients": stored.accounting.patients if stored.accounting else 0,
             "ready": not stored.question,
         }
@@ -105,7 +111,9 @@ def sets(json: options.Json = False) -> None:
 
 
 def add(
-    source: Annotated[Path, typer.Argument(help="A folder, an archive or a MedMNIST .npz file.")],
+    source: Annotated[
+        Path, typer.Argument(help="A folder, an archive, a MedMNIST .npz file or a table of results.")
+    ],
     name: Annotated[str, typer.Option(help="By default the source's own name.")] = "",
     table: options.TableFile = None,
     reading: options.Reading = options.READING,
@@ -116,7 +124,7 @@ def add(
     from .common import reading_from, working
 
     with working("Adding a set from the command line") as workspace:
-        add_path(workspace, source, reading_from(reading), name=name, table=table)
+        add_path(workspace, source, reading_from(reading), name=name, tables=table or ())
     sets(json)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..cases.judging.task import Task
 from ..home import Scratch
-from ..intake.assembly import Reading
+from ..intake.source import Reading
 from ..store.adding import keep, read_copies
 from ..store.sets import SetChanged, Sets
 from ..store.stored_set import COPIES, StoredSet

@@ -10,7 +10,7 @@ from ..render.blocks import Document, Section, Table
 from ..render.phrases import moment
 from ..store.run import Run, SetSummary
 from ..surveillance.look_report import LOOK
-from ..wording import capitalised
+from ..wording import capitalised, count
 
 KINDS: dict[str, RunKind[Any]] = {**CHECKS, LOOK.name: LOOK}
 
@@ -35,7 +35,7 @@ def _data_section(sets: list[SetSummary]) -> Section:
     reasons = sorted({kind for summary in sets for kind in summary.accounting.skipped})
     rows = [
         ["Name", *(summary.name for summary in sets)],
-        ["Images used", *(f"{summary.accounting.used:,}" for summary in sets)],
+        ["Used", *(count(summary.accounting.used, summary.accounting.unit) for summary in sets)],
         ["Patients", *(f"{s.accounting.patients:,}" if s.accounting.patients else "Not given" for s in sets)],
         ["Patients told apart by", *(capitalised(summary.patient_rule or "not given") for summary in sets)],
     ]
@@ -58,7 +58,7 @@ def _provenance_section(run: Run, versions: dict[str, str]) -> Section:
     rows = [
         ["Run", run.id],
         ["Recorded", moment(run.created)],
-        *([f"Fingerprint of the {summary.role} images", summary.fingerprint] for summary in run.sets),
+        *([f"Fingerprint of the {summary.role} set", summary.fingerprint] for summary in run.sets),
         *([name, value] for name, value in versions.items()),
     ]
     return Section("Provenance", [Table([], rows)], technical=True)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ..cases.columns import is_score
+from ..cases.columns import is_score, part_columns
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
 from ..errors import InputError
@@ -36,7 +36,13 @@ class Model:
         """The same images, with this model's outputs as their `score_<class>` columns."""
         columns = [f"score_{class_key(name)}" for name in self.settings.classes]
         scores = pd.DataFrame(self.probabilities(images).astype(float), columns=columns)
-        table = images.table.drop(columns=[name for name in images.table if is_score(name)])
+        table = images.table.drop(
+            columns=[
+                name
+                for name in images.table
+                if is_score(name) or name in part_columns("result", images.table)
+            ]
+        )
         return replace(images, table=table.join(scores), model=self.provenance())
 
     def provenance(self) -> dict[str, str]:

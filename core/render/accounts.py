@@ -1,36 +1,64 @@
 """What became of the files of one set. It names files, so it is shown and never stored."""
 
 from ..cases.accounting import Fate
-from ..cases.columns import attribute_columns, score_columns
-from ..cases.image_set import ImageSet
+from ..cases.cases import Cases
+from ..cases.columns import attribute_columns, part_columns, score_columns
+from ..cases.groups import case_names
 from ..wording import capitalised, listing, spoken
 from .blocks import Block, Bullets, Figures, Section, Table, Text
 
 _MOST_LISTED = 200
 
 
-def totals(images: ImageSet) -> Figures:
+def totals(images: Cases) -> Figures:
     counts = images.accounting()
     others = dict(counts.skipped)
     duplicate, blank, missing = (others.pop(fate, 0) for fate in (Fate.DUPLICATE, Fate.BLANK, Fate.MISSING))
-    numbers = {
-        "Images used": counts.used,
-        "Skipped": sum(others.values()),
-        "Duplicate": duplicate,
-        "Blank": blank,
-    } | ({"Rows without an image": missing} if missing else {})
+    numbers = {f"{counts.unit.capitalize()}s used": counts.used}
+    if counts.unit == "image":
+        numbers |= {"Skipped": sum(others.values()), "Duplicate": duplicate, "Blank": blank}
+        numbers |= {"Rows without an image": missing} if missing else {}
+    else:
+        numbers |= {
+            "Rows in the table": len(
+                set(images.row_cases.index[images.row_cases.isin(case_names(images.table))])
+            )
+        }
+        numbers |= {"With a label": int(images.labelled.sum())}
     patients = f"{counts.patients:,}" if counts.patients else "Unknown"
     return Figures([("Patients", patients), *((label, f"{number:,}") for label, number in numbers.items())])
 
 
-def details(images: ImageSet) -> list[Section]:
+def offers(cases: Cases) -> list[str]:
+    return [
+        f"No column is used as the {part}. It might be {listing((repr(h) for h in headers), most=12, last='or')}."
+        for part, headers in cases.candidates.items()
+    ]
+
+
+def details(images: Cases) -> list[Section]:
+    outputs = [*score_columns(images.table), *part_columns("result", images.table)]
     facts = [
         ["Patients told apart by", capitalised(images.patient_rule or "not given")],
         ["Attributes", capitalised(listing(map(spoken, attribute_columns(images.table)), most=30) or "none")],
-        ["Model outputs", capitalised(listing(map(spoken, score_columns(images.table)), most=30) or "none")],
-        ["System files and folders ignored", f"{images.system_files:,}"],
+        ["Model outputs", capitalised(listing(map(spoken, outputs), most=30) or "none")],
+        *(
+            [["System files and folders ignored", f"{images.system_files:,}"]]
+            if images.unit == "image"
+            else []
+        ),
     ]
-    blocks: list[Block] = [Table([], facts), Bullets(images.notices)]
+    blocks: list[Block] = [
+        Table([], facts),
+        Bullets([*images.by_case().merging, *images.notices, *offers(images)]),
+    ]
+    if images.parts:
+        blocks.append(
+            Table(
+                ["Column", "Used as", "Why"],
+                [[p.header, capitalised(spoken(p.part)), p.why] for p in images.parts],
+            )
+        )
     if len(images.skipped):
         listed = images.skipped[["file", "reason"]].values[:_MOST_LISTED]
         blocks.append(Table(["Not used", "Why"], listed.tolist()))

@@ -1,8 +1,9 @@
 """Add an image set to the workspace: from a folder, an archive, an upload or MedMNIST."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +15,11 @@ from ..files import digest_of, new_id, now
 from ..home import Home, Scratch
 from ..intake import medmnist
 from ..intake.archives import ARCHIVE_SUFFIXES, Entry, unpack, write_entry
-from ..intake.assembly import Reading, Source, assemble
+from ..intake.assembly import assemble
 from ..intake.copies.stripping import strip_copies
 from ..intake.listing import is_within
-from ..intake.opening import content_root, existing, read_source, source_name
+from ..intake.opening import content_root, existing, is_table, read_source, source_name, source_of_tables
+from ..intake.source import Reading, Source
 from .set_files import change_in_files, note_stamps, stamps_of
 from .sets import SetChanged, Sets, assessed
 from .stored_set import COPIES, StoredSet, path_text, save_source
@@ -30,31 +32,39 @@ def add_path(
     reading: Reading,
     *,
     name: str = "",
-    table: Path | None = None,
+    tables: Sequence[Path] = (),
     roots: list[Path] | None = None,
     ask_later: bool = False,
 ) -> StoredSet:
-    """A folder stays where it is; an archive is unpacked into the workspace.
+    """A folder of images stays where it is. An archive is unpacked into the workspace, and a table alone is copied.
 
     With `ask_later`, a set whose table raises a question is kept, so that the user can answer it.
     """
     workspace.require(SetChanged)
-    for given in (path, table):
-        if given and not is_within(given, roots):
+    for given in (path, *tables):
+        if not is_within(given, roots):
             raise InputError(
                 f"{given} is outside the folders that this server allows. Upload the files instead."
             )
-    any_name, name = not name, name or source_name(path)
-    with Scratch(workspace.home) as staging:
-        if existing(path).is_dir():
-            note_stamps(staging, stamps_of(path, table, roots))  # First, so that a change meanwhile shows.
-            source = read_source(workspace.home, path, name=name, table=table, roots=roots)
+    any_name, home = not name, workspace.home
+    with Scratch(home) as staging:
+        if is_table(path):
+            source = source_of_tables(home, [path, *tables], name)
+        elif existing(path).is_dir():
+            note_stamps(staging, stamps_of(path, tables, roots))  # First, so that a change meanwhile shows.
+            source = read_source(home, path, name=name or source_name(path), tables=tables, roots=roots)
         else:
-            source = read_copies(workspace.home, staging, name, unpack(path, staging / COPIES), table)
-        return keep(workspace, source, reading, staging, ask_later=ask_later, any_name=any_name, table=table)
+            source = read_copies(
+                home, staging, name or source_name(path), unpack(path, staging / COPIES), tables
+            )
+        return keep(
+            workspace, source, reading, staging, ask_later=ask_later, any_name=any_name, tables=tables
+        )
 
 
-def add_upload(workspace: Workspace, files: Iterable[Entry], table: Entry | None, *, name: str) -> StoredSet:
+def add_upload(
+    workspace: Workspace, files: Iterable[Entry], tables: Iterable[Entry] = (), *, name: str
+) -> StoredSet:
     workspace.require(SetChanged)
     with Scratch(workspace.home) as staging, Scratch(workspace.home) as incoming:
         files, copies = list(files), staging / COPIES
@@ -69,17 +79,15 @@ def add_upload(workspace: Workspace, files: Iterable[Entry], table: Entry | None
             left_out += write_entry(entry, incoming if entry in archives else copies)
         for archive in sorted(incoming.iterdir()):
             left_out += unpack(archive, copies if len(archives) == 1 else copies / archive.name.split(".")[0])
-        table_path = None
-        if table is not None:
-            write_entry(table, incoming / "table")
-            table_path = next((incoming / "table").iterdir())
-        return keep(
-            workspace,
-            read_copies(workspace.home, staging, name, left_out, table_path),
-            Reading(),
-            staging,
-            ask_later=True,
-        )
+        source = read_copies(workspace.home, staging, name, left_out, saved_tables(tables, incoming))
+        return keep(workspace, source, Reading(), staging, ask_later=True)
+
+
+def saved_tables(uploads: Iterable[Entry], folder: Path) -> list[Path]:
+    """Each in a folder of its own, as two may have one name."""
+    for number, upload in enumerate(uploads):
+        write_entry(upload, folder / f"table {number:03}")
+    return sorted(folder.glob("table */*"))
 
 
 def add_medmnist(workspace: Workspace, collection: str, size: int) -> StoredSet:
@@ -90,13 +98,15 @@ def add_medmnist(workspace: Workspace, collection: str, size: int) -> StoredSet:
 
 
 def read_copies(
-    home: Home, staging: Path, name: str, left_out: list[Skipped], table: Path | None = None
+    home: Home, staging: Path, name: str, left_out: list[Skipped], tables: Sequence[Path] = ()
 ) -> Source:
     """Read the workspace's own copies, and leave of them only usable images without identifying tags."""
     copies = staging / COPIES
     copies.mkdir(exist_ok=True)
     root = content_root(copies)
-    source = read_source(home, root, name=name, table=table, left_out=[*left_out, *strip_copies(root, home)])
+    source = read_source(
+        home, root, name=name, tables=tables, left_out=[*left_out, *strip_copies(root, home)]
+    )
     used = {source.folder / os.fsdecode(path) for path in source.scan.records["path"].unique()}
     for path in list(copies.resolve().rglob("*")):
         if path.is_file() and path not in used:
@@ -112,14 +122,19 @@ def keep(
     *,
     ask_later: bool = False,
     any_name: bool = False,
-    table: Path | None = None,
+    tables: Sequence[Path] = (),
 ) -> StoredSet:
     """Store the set, or return the one that already holds the same files, table and answers."""
-    if not ask_later or source.scan.records.empty:
-        assemble(source, reading)
+    if not source.has_images:  # The stored cells are all of it.
+        (staging / COPIES).mkdir(exist_ok=True)
+        source = replace(source, folder=(staging / COPIES).resolve())
+    assembled = cache(lambda: assemble(source, reading))
+    if not ask_later or (source.has_images and source.scan.records.empty):
+        assembled()
     inside = source.folder.is_relative_to(staging.resolve())
     if inside:
-        note_stamps(staging, stamps_of(source.folder, None))
+        note_stamps(staging, stamps_of(source.folder))
+    paths = [path_text(table.absolute()) for table in tables if not inside]
     stored = StoredSet(
         id=new_id(),
         name=source.name,
@@ -130,9 +145,12 @@ def keep(
         synthetic=source.synthetic,
         system_files=source.scan.system_files,
         content=_content_hash(source),
-        table=path_text(table.absolute()) if table and not inside else "",
+        table="".join(paths[:1]),
+        more_tables=paths[1:],
+        has_images=source.has_images,
+        settled=False,
     )
-    stored = assessed(stored, lambda: assemble(source, reading))
+    stored = assessed(stored, assembled)
     sets = Sets(workspace)
     with sets.lock:
         for other in sets.all():
@@ -147,7 +165,7 @@ def keep(
 
 def _is_sound(sets: Sets, other: StoredSet, new: StoredSet) -> bool:
     """Whether a stored set of the same content can stand for the new one."""
-    return other.table == new.table and not (
+    return other.tables == new.tables and not (
         sets.fault_in_files(other) or change_in_files(sets.home, other, sets.folder(other), roots=[])
     )
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ..cases.accounting import Accounting
-from ..cases.image_set import ImageSet
+from ..cases.cases import Cases
 from ..verdicts import Level
 
 
@@ -38,7 +38,7 @@ class SetSummary:
     """Whether the model in this run was a stand-in."""
 
     @classmethod
-    def of(cls, role: str, set_id: str, images: ImageSet, *, stand_in: bool) -> "SetSummary":
+    def of(cls, role: str, set_id: str, images: Cases, *, stand_in: bool) -> "SetSummary":
         months = images.table["date"].dropna().dt.strftime("%Y-%m") if "date" in images.table else []
         return cls(
             role=role,

@@ -4,7 +4,7 @@ A file is read again only if its stamp differs from the one noted when it was la
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC
 from itertools import chain
@@ -16,23 +16,27 @@ from .. import progress
 from ..errors import InputError
 from ..files import digest_of, write_whole
 from ..home import Home
-from ..intake.assembly import Source
 from ..intake.listing import Listing, display_name, list_files
 from ..intake.medmnist import scan_arrays
+from ..intake.opening import read_tables, tables_at_the_top
 from ..intake.scan import is_document, scan_files
-from ..intake.tables.cells import TABLE_SUFFIXES, read_cells
+from ..intake.source import Source
 from ..parallel import in_order
 from .seals import Stamp, stamp_of
 from .stored_set import STAMPS, StoredSet, load_source, path_from
 
 Stamps = dict[bytes, Stamp | None]
-_TABLE = b""
 
 
-def stamps_of(folder: Path, table: Path | None, roots: list[Path] | None = None) -> Stamps:
+def stamps_of(folder: Path, tables: Sequence[Path] = (), roots: list[Path] | None = None) -> Stamps:
     files = list_files(folder, roots).files
     stamps = {os.fsencode(file): stamp_of(f"{folder}/{file}") for file in files}
-    return stamps | {_TABLE: stamp_of(table) if table else None}
+    return stamps | {_table_key(number): stamp_of(table) for number, table in enumerate(tables)}
+
+
+def _table_key(number: int) -> bytes:
+    """For a table that was given apart from the folder. No file has such a name."""
+    return b"\0" * number
 
 
 def note_stamps(set_folder: Path, stamps: Stamps) -> None:
@@ -45,7 +49,7 @@ def change_in_files(home: Home, stored: StoredSet, own: Path, roots: list[Path] 
     folder, noted = own / path_from(stored.folder), Stamps()
     with suppress(OSError, msgspec.DecodeError):
         noted = msgspec.msgpack.decode((own / STAMPS).read_bytes(), type=Stamps)
-    if (stamps := stamps_of(folder, path_from(stored.table) if stored.table else None, roots)) == noted:
+    if (stamps := stamps_of(folder, stored.tables, roots)) == noted:
         return ""
     source = load_source(home, stored, own)
     paths, changes = set(source.scan.records["path"]), []
@@ -90,18 +94,22 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
     def is_newer(path: bytes) -> bool:
         return path in noted or (stamps[path] or (0, 0, 0))[2] > added
 
-    own_table = next((path for path in stamps if display_name(os.fsdecode(path)) == stored.table_name), None)
-    table = _TABLE if stored.table else own_table if stored.table_name else None
+    at_the_top = tables_at_the_top(os.fsdecode(path) for path in stamps)
+    names = stored.table_name.split(" + ")
+    own = [file for file in at_the_top if display_name(file) in (stored.table_name, *names)]
+    given = [_table_key(number) for number in range(len(stored.tables))]
     # In format 2, the folder's table of that name may never have been the one that was read.
-    if table is not None and table in touched and (stored.table or is_newer(table)):
+    keys = given or [path for path in map(os.fsencode, own) if is_newer(path)]
+    if not set(keys).isdisjoint(touched):
         try:
-            path = path_from(stored.table) if stored.table else source.folder / os.fsdecode(table)
-            same = read_cells(path).equals(source.cells)
+            same = read_tables(stored.tables or [source.folder / file for file in own])[1].equals(
+                source.cells
+            )
         except InputError:
             same = False
         if not same:
             yield f"its table {stored.table_name} was changed"
-    files = [os.fsdecode(path) for path in touched if path != _TABLE]
+    files = [os.fsdecode(path) for path in touched if path not in given]
     if (records["frame"] >= 0).any():
         again = (
             scan_arrays(source.folder, stored.name) if any(f.endswith(".npy") for f in files) else source.scan
@@ -111,9 +119,9 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
         ):
             yield "its arrays were changed"
         return
-    known = {*records["file"], stored.table_name, *skipped}
+    known = {*records["file"], *map(display_name, own), *skipped}
     for name in map(display_name, files):
-        is_table = "/" not in name and name.lower().endswith(TABLE_SUFFIXES) and table is None
+        is_table = not given and bool(tables_at_the_top([name]))
         counts = is_table or not is_document(name.rpartition("/")[2])
         if counts and name not in known and skipped.isdisjoint(map(str, Path(name).parents)):
             yield f"{name} is new"

@@ -12,14 +12,15 @@ import msgspec
 import pandas as pd
 
 from ..cache import content_cache
+from ..cases.cases import Cases
 from ..cases.groups import case_names
-from ..cases.image_set import ImageSet
 from ..cases.label_additions import LabelAddition, with_labels
 from ..cases.pixels import recent
 from ..errors import InputError, TemporaryError
 from ..files import file_hash, new_id, now, write_whole
 from ..home import Home, Scratch
-from ..intake.assembly import Reading, Source, assemble
+from ..intake.assembly import assemble
+from ..intake.source import Reading, Source
 from ..wording import listing
 from .actor import Right
 from .detectors import Detectors
@@ -72,7 +73,7 @@ class Sets(Folders[StoredSet]):
 
     def open(
         self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
-    ) -> ImageSet:
+    ) -> Cases:
         """As it was stored, with the labels of its first `additions` that had arrived by `as_of`; by default all.
 
         Where a person chooses a set for new work, `check_files` comes first.
@@ -93,7 +94,7 @@ class Sets(Folders[StoredSet]):
 
     def _subset(
         self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
-    ) -> ImageSet:
+    ) -> Cases:
         parent = self.open(self.find(stored.parent), as_of, additions)
         return replace(parent.where(stored.where), name=stored.name)
 
@@ -177,7 +178,7 @@ class Sets(Folders[StoredSet]):
             )
             if not len(images := self._subset(subset)):
                 raise InputError(
-                    f"No image of '{parent.name}' meets all of these conditions. Choose other groups."
+                    f"Nothing in '{parent.name}' meets all of these conditions. Choose other groups."
                 )
             self.publish(subset := assessed(subset, lambda: images), staging)
         return subset
@@ -222,17 +223,17 @@ class Sets(Folders[StoredSet]):
 
 
 @lru_cache(maxsize=8)
-def _assembled(home: Home, folder: Path, description: bytes) -> ImageSet:
+def _assembled(home: Home, folder: Path, description: bytes) -> Cases:
     stored = msgspec.json.decode(description, type=StoredSet)
     return assemble(load_source(home, stored, folder), stored.reading)
 
 
-def assessed(stored: StoredSet, opening: Callable[[], ImageSet]) -> StoredSet:
+def assessed(stored: StoredSet, opening: Callable[[], Cases]) -> StoredSet:
     """The description with its counts, and with the question that stands in the way of a test, if any."""
     try:
         images = opening()
         stored = replace(stored, accounting=images.accounting(), question="")
-        images.patient_keys()
+        images.patient_codes()
     except InputError as error:
         return replace(stored, question=str(error))
     return stored

@@ -12,8 +12,8 @@ from ..cases.accounting import Accounting, Skipped, skipped_frame
 from ..cases.privacy import SMALL_SET
 from ..files import write_whole
 from ..home import Home
-from ..intake.assembly import Reading, Source
 from ..intake.scan import Scan
+from ..intake.source import Reading, Source
 from .format_2 import with_causes
 
 COPIES, STAMPS = "files", "stamps.msgpack"
@@ -64,6 +64,15 @@ class StoredSet:
     earlier_readings: list[Reading] = field(default_factory=list)
     """Oldest first. The trail gives a reading by its number, since a pattern or a header may name a patient."""
     labels: list[StoredLabels] = field(default_factory=list)
+    more_tables: list[str] = field(default_factory=list)
+    """Joined to `table`."""
+    has_images: bool = True
+    settled: bool = True
+    """As for `Source`. Only a set of format 2 lacks the field."""
+
+    @property
+    def tables(self) -> list[Path]:
+        return [path_from(table) for table in (self.table, *self.more_tables) if table]
 
     @property
     def in_place(self) -> bool:
@@ -88,7 +97,14 @@ def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
     entries = [Skipped(*row) for row in with_causes(skipped).itertuples(index=False)]
     scan = Scan(records, headers.reindex(records.index), entries, stored.system_files)
     return Source(
-        stored.name, home, folder / path_from(stored.folder), scan, cells, stored.table_name, stored.synthetic
+        stored.name,
+        home,
+        folder / path_from(stored.folder),
+        scan,
+        cells,
+        stored.table_name,
+        stored.synthetic,
+        settled=stored.settled,
     )
 
 

@@ -9,10 +9,10 @@ from filelock import FileLock, Timeout
 
 from .. import progress
 from ..cases.image_set import ImageSet
-from ..cases.judging.answers import LabelQuestionError
+from ..cases.judging.flags import LabelQuestionError
 from ..checks.contract import scored_alike
+from ..checks.subgroups.analysis import analyse
 from ..checks.subgroups.result import SubgroupResult
-from ..checks.subgroups.run import analyse
 from ..checks.triage.detector import Triage
 from ..checks.triage.result import ROUTES, FitSettings
 from ..checks.triage.run import stored_triage

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..intake.archives import ARCHIVE_SUFFIXES
-from ..intake.assembly import Reading
 from ..intake.listing import is_litter
 from ..intake.opening import existing
 from ..intake.scan import is_document
+from ..intake.source import Reading
 from ..intake.tables.cells import TABLE_SUFFIXES
 from ..store.adding import add_path
 from ..store.workspace import Workspace

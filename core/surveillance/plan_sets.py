@@ -7,7 +7,8 @@ import msgspec
 
 from ..cases.image_set import ImageSet
 from ..errors import InputError
-from ..intake.assembly import Reading, assemble
+from ..intake.assembly import assemble
+from ..intake.source import Reading
 from ..networks.model_settings import ModelSettings
 from ..store.models import ModelChanged, Models, StoredModel
 from ..store.run import Run

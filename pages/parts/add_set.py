@@ -10,7 +10,7 @@ import streamlit as st
 
 from shiftwatch.core.intake import medmnist
 from shiftwatch.core.intake.archives import Entry
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_medmnist, add_path, add_upload
 from shiftwatch.core.wording import count, listing
 

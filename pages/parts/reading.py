@@ -9,8 +9,9 @@ import streamlit as st
 from shiftwatch.core.cases.columns import IGNORED, attribute_name, is_score
 from shiftwatch.core.cases.image_set import ImageSet
 from shiftwatch.core.errors import InputError
-from shiftwatch.core.intake.assembly import Reading, Source, assemble, column_mapping
+from shiftwatch.core.intake.assembly import assemble
 from shiftwatch.core.intake.paths import USUAL_PATTERNS
+from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.intake.tables.dates import AmbiguousDatesError
 from shiftwatch.core.render.blocks import Table
 from shiftwatch.core.store.stored_set import StoredSet

@@ -16,6 +16,7 @@ from ..label_words import (
     is_grade,
     is_yes_or_no,
     negated,
+    says_failure,
     says_negative,
     says_nothing,
     says_positive,
@@ -83,14 +84,28 @@ class Vocabulary:
         found = set(map(self.meaning, self.keys_of(cell)))
         return next(each for each in (Meaning.POSITIVE, Meaning.UNKNOWN, *Meaning) if each in found)
 
-    def meaning_of_answer(self, answer: object) -> Meaning | None:
-        """Of something that the model said; None if it is no class of these labels, and no plain yes or no."""
-        key = self.key(group_name(answer))
-        if key in self.classes:
+    def meaning_of_answer(self, answer: str, *, yes_or_no: bool) -> Meaning | None:
+        """Of something that the model said, where unknown means no result. None if nothing shows what it means.
+
+        With `yes_or_no`, 1 and 0 are not grades.
+        """
+        key = self.key(answer)
+        if key in self._named and not (yes_or_no and is_grade(key) and len(self.classes) > 2):
+            return self._named[key]
+        if key in self.classes and not (yes_or_no and is_grade(key) and len(self.classes) > 2):
             return self.meaning(key)
-        if any(map(says_negative, self.positive)) or (is_grade(key) and not is_yes_or_no(key)):
+        if key in UNDECIDED or says_failure(key) or says_nothing(key, ["0"]):
+            return Meaning.UNKNOWN
+        if is_grade(key) and not yes_or_no and self.task.positive_from is not None:
+            return Meaning.POSITIVE if int(key) >= self.task.positive_from else Meaning.NEGATIVE
+        if not self.positive or any(map(says_negative, self.positive)):
             return None
-        return Meaning.POSITIVE if says_positive(key) else Meaning.NEGATIVE if says_negative(key) else None
+        denied = negated(key)
+        if says_negative(key) and (
+            not denied or says_positive(denied) or any(_resembles(denied, p) for p in self.positive)
+        ):
+            return Meaning.NEGATIVE
+        return Meaning.POSITIVE if says_positive(key) else None
 
     def values(self) -> list[LabelValue]:
         """Each spelling, the commonest first."""

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from ...home import is_pseudonym
@@ -19,30 +18,35 @@ from .task import LabelValue, Meaning, Task
 
 
 def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers | str:
-    """Its answers, or else what it lacks. Only the images that have a label need a score."""
-    if not cases.labelled.any():
+    """Its answers, or else what it lacks."""
+    if "label" not in cases.table or not cases.labelled.any():
         return "true labels"
-    if not score_columns(cases.table):
+    decisions = predictions_of(cases)
+    if decisions is None and not score_columns(cases.table):
         return "model outputs"
-    outputs = table_outputs(cases, needed=False).required()
-    usual = reference.table["label"] if reference and reference.labelled.any() else None
-    answers = answers_of(
-        cases.table["label"], outputs, recalled(task, cases, reference), usual, predictions_of(cases)
-    )
-    table_outputs(cases, needed=np.isin(np.arange(len(cases)), answers.rows)).required()
-    return answers if len(answers.rows) else "true labels"
+    outputs = table_outputs(cases)
+    scores = outputs.required() if outputs.advice else outputs.values
+    usual = reference.table.get("label") if reference and reference.labelled.any() else None
+    answers = answers_of(cases.table["label"], scores, recalled(task, cases, reference), usual, decisions)
+    return answers if len(answers.rows) else "case with both a label and a result"
 
 
-def _conditions(cases: Cases) -> pd.Series:
+def _named_by_labels(cases: Cases) -> pd.Series:
     """A row for each thing that a label says, under the position of its image."""
-    cells = cases.table.get("label", pd.Series(dtype="str")).dropna().map(group_name)
-    return cells.map(conditions_in(cells.unique())).explode()
+    cells = cases.table.get("label", pd.Series(dtype="str")).dropna()
+    names = {cell: group_name(cell) for cell in cells.unique()}
+    parts = conditions_in(list(names.values()))
+    if all(len(each) == 1 for each in parts.values()):
+        return cells.map(names)
+    return cells.map(names).map(parts).explode()
 
 
 def _public_keys(cases: Cases) -> set[str]:
     """The labels that enough patients share for them to name nobody, and the classes of the model."""
-    written = _conditions(cases)
+    written = _named_by_labels(cases)
     keys = written.map({name: class_key(name) for name in written.unique()})
+    if all(map(is_common_word, keys.unique())):
+        return set(keys.unique())
     public = keys[~private_rows(keys, patients_or_cases(cases.table)[keys.index])]
     return {*public, *(name.removeprefix("score_") for name in score_columns(cases.table))}
 
@@ -63,9 +67,9 @@ def description_of(cases: Cases, answers: Answers) -> str:
     if answers.positive is None:
         return answers.rule
     if not names:
-        return f"No image here has a positive label. {answers.rule}"
-    either = " or ".join(listing(names, most=12).rsplit(" and ", 1))
-    return f"An image is positive if its label says {either}. {answers.rule}"
+        return f"No {cases.unit} here has a positive label. {answers.rule}"
+    either = listing(names, most=12, last="or")
+    return f"{'An' if cases.unit == 'image' else 'A'} {cases.unit} is positive if its label says {either}. {answers.rule}"
 
 
 def _with_names(task: Task, renamed: dict[str, str]) -> Task:
@@ -92,5 +96,5 @@ def recalled(task: Task, cases: Cases, *others: Cases | None) -> Task:
     """Undoes `for_the_record`, for the labels that these sets have."""
     if not any(map(is_pseudonym, (*task.positive, *task.negative, *task.unknown))):
         return task
-    names = [name for each in (cases, *others) if each for name in _conditions(each).unique()]
+    names = [name for each in (cases, *others) if each for name in _named_by_labels(each).unique()]
     return _with_names(task, dict(zip(cases.home.pseudonyms(map(class_key, names)), names, strict=True)))

@@ -1,10 +1,10 @@
 """How to judge a model, and what that makes of each label. Plain values, as they are stored as JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ...wording import group_name
+from ...wording import class_key, group_name
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Task:
     """Labels that count as negative, where that is not evident."""
     unknown: list[str] = field(default_factory=list)
     """Labels that say nothing, so that their images are left out."""
+    conditions: list[str] = field(default_factory=list)
+    """Where the model looks for several, those to judge, each on its own. By default all."""
+    thresholds: dict[str, float] = field(default_factory=dict)
+    """By condition, in place of `threshold`."""
 
 
 class Meaning(StrEnum):
@@ -49,14 +53,20 @@ Names = str | int | Sequence[str | int]
 def task_of(
     positive: Names,
     positive_from: float | None,
-    threshold: float | None,
+    threshold: float | Mapping[str, float] | None,
     negative: Names = (),
     unknown: Names = (),
+    conditions: Names = (),
 ) -> Task:
-    def listed(names: Names) -> list[str]:
-        return [
-            group_name(name)
-            for name in (names if isinstance(names, Iterable) and not isinstance(names, str) else [names])
-        ]
+    """From the arguments of a public function. A threshold may be one for each condition, with "" for the others."""
 
-    return Task(listed(positive), positive_from, threshold, listed(negative), listed(unknown))
+    def listed(names: Names) -> list[str]:
+        several = isinstance(names, Iterable) and not isinstance(names, str)
+        return list(map(group_name, names if several else [names]))  # type: ignore[arg-type]
+
+    thresholds = dict(threshold) if isinstance(threshold, Mapping) else {"": threshold}
+    usual = thresholds.pop("", None)
+    own = {class_key(name): float(value) for name, value in thresholds.items() if value is not None}
+    return Task(
+        listed(positive), positive_from, usual, listed(negative), listed(unknown), listed(conditions), own
+    )

@@ -19,7 +19,7 @@ from .result import AttentionOptions, AttentionResult
 
 def run(inputs: Inputs, options: AttentionOptions) -> AttentionResult:
     """Without a model, the maps are those of a classifier between the two sets."""
-    model, sets = inputs.model, [images.prepared_as(options) for images in inputs.sets.values()]
+    model, sets = inputs.model, [images.prepared_as(options) for images in inputs.images.values()]
     if model and options.corruptions:
         return _as_images_degrade(model, sets[0], options)
     targets: Sequence[str | None]
@@ -34,7 +34,7 @@ def run(inputs: Inputs, options: AttentionOptions) -> AttentionResult:
             versions(model=model),
         )
     rows = {}
-    for role, images, pictures, target in zip(inputs.sets, sets, suggested, targets, strict=True):
+    for role, images, pictures, target in zip(inputs.images, sets, suggested, targets, strict=True):
         chosen = _rows(images, options.files.get(role, []), pictures)
         views = maps_of(model, images, chosen, options.method, target)
         rows[f"{role.capitalize()}: {images.recorded_name}"] = views

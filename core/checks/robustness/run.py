@@ -10,7 +10,7 @@ from .study import Study
 
 
 def run(inputs: Inputs, options: RobustnessOptions) -> RobustnessResult:
-    study, sets = Study(options, inputs.model), inputs.sets.values()
+    study, sets = Study(options, inputs.model), inputs.images.values()
     result = RobustnessResult(
         study=options.study,
         features=options.features,

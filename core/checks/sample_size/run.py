@@ -25,7 +25,7 @@ _MOST_REFERENCE_PATIENTS = 500
 
 
 def run(inputs: Inputs, options: SampleSizeOptions) -> PowerResult:
-    return plan_sizes(inputs.sets["reference"], options, inputs.sets.get(OTHER_ROLE), inputs.model)
+    return plan_sizes(inputs.images["reference"], options, inputs.images.get(OTHER_ROLE), inputs.model)
 
 
 def plan_sizes(

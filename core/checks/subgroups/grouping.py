@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...cases.cases import Cases
-from ...cases.columns import find_column, is_score
+from ...cases.columns import IDENTIFIERS, find_column, is_score
 from ...cases.groups import MOST_GROUPS, groups_of, is_identifying
 from ...cases.privacy import WITHHELD
 from ...errors import InputError
@@ -19,7 +19,7 @@ _NOT_RECORDED = "not recorded"
 def groupable(cases: Cases, column: str) -> str:
     """The column's name in the table, if its groups may be printed."""
     name = find_column(cases.table, column)
-    if name in ("file", "patient") or is_score(name):
+    if name in IDENTIFIERS or is_score(name):
         raise InputError(f"'{name}' is not an attribute to group by. Choose one such as sex or site.")
     if is_identifying(cases.table, name):
         raise InputError(

@@ -24,21 +24,22 @@ def metrics_of(answers: Answers, patient: np.ndarray, *, probabilities: bool) ->
         return measured_proportion(correct[rows], patient[rows])
 
     metrics = {"accuracy": measured_proportion(correct, patient)}
-    if answers.scores is None or answers.positive is None:
+    if answers.flagged is None or answers.positive is None:
         return metrics
-    flagged, errors = answers.scores >= answers.threshold, answers.scores - answers.positive
     metrics |= {
         "sensitivity": right_among(answers.positive),
         "specificity": right_among(~answers.positive),
-        "ppv": right_among(flagged),
-        "npv": right_among(~flagged),
-        "auc": auc(answers.positive, answers.scores, patient),
+        "ppv": right_among(answers.flagged),
+        "npv": right_among(~answers.flagged),
     }
-    if probabilities:
-        metrics |= {
-            "brier": measured_proportion(errors**2, patient),
-            "calibration": signed_mean(errors, patient),
-        }
+    if answers.scores is not None:
+        positive, scores, scored = (
+            each[np.isfinite(answers.scores)] for each in (answers.positive, answers.scores, patient)
+        )
+        metrics["auc"] = auc(positive, scores, scored)
+        if probabilities:
+            metrics["brier"] = measured_proportion((scores - positive) ** 2, scored)
+            metrics["calibration"] = signed_mean(scores - positive, scored)
     if answers.predicted is not None and len(answers.classes) > 2:
         metrics["class_accuracy"] = measured_proportion(answers.truth == answers.predicted, patient)
     return metrics
@@ -90,16 +91,15 @@ def with_details(performance: Performance, whole: Part) -> Performance:
     """Add the confusion matrix and the reliability curve."""
     answers, patient = whole.answers, whole.patient
     truth, predicted, classes = answers.truth, answers.predicted, list(answers.classes)
-    if predicted is None and answers.positive is not None and answers.scores is not None:
+    if predicted is None and answers.positive is not None and answers.flagged is not None:
         classes = ["Negative", "Positive"]
-        truth, predicted = np.array(classes)[
-            [answers.positive * 1, (answers.scores >= answers.threshold) * 1]
-        ]
-    confusion = [[int(((truth == a) & (predicted == b)).sum()) for b in classes] for a in classes]
+        truth, predicted = np.array(classes)[[answers.positive * 1, answers.flagged * 1]]
+    counts = pd.crosstab(truth, predicted).reindex(index=classes, columns=classes, fill_value=0)
+    confusion = counts.to_numpy().tolist()
     reliability = []
     if whole.probabilities and answers.scores is not None and answers.positive is not None:
         band = np.digitize(answers.scores, (0.2, 0.4, 0.6, 0.8))
-        for rows in (band == number for number in np.unique(band)):
+        for rows in ((band == number) & np.isfinite(answers.scores) for number in np.unique(band)):
             if not np.isnan((seen := proportion(answers.positive[rows], patient[rows])).estimate):
                 reliability.append((float(answers.scores[rows].mean()), seen.estimate, seen.low, seen.high))
     return replace(performance, classes=classes, confusion=confusion, reliability=reliability)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...cases.judging.task import LabelValue, Task
 from ...errors import InputError
 from ...verdicts import Level
-from ...wording import listing
+from ...wording import class_key, listing
 
 METRIC_TITLES = {
     "accuracy": "Accuracy",
@@ -75,6 +75,7 @@ class Performance:
     """For each band of scores: the mean score, then the share that is positive and its interval."""
     labels: list[LabelValue] = field(default_factory=list)
     beats_guessing: Level | None = None
+    without_result: int = 0
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,29 @@ class SubgroupResult:
     """What could not be tested. Any of them rules out green."""
     margin: float | None = None
     """The shortfall that green rules out. None in a result of format 2, which ruled out none."""
+    unit: str = "image"
+    """What the values count."""
+    by_condition: dict[str, "SubgroupResult"] = field(default_factory=dict)
+    """For a model that looks for several conditions. `sets` is then empty."""
+
+    @property
+    def parts(self) -> dict[str, "SubgroupResult"]:
+        return self.by_condition or {"": self}
+
+
+def claims_for(condition: str, claimed: Mapping[str, float]) -> dict[str, float]:
+    """A claim is "sensitivity" for every condition, or "effusion:sensitivity" for one."""
+    named = [
+        (*name.rpartition(":")[::2], value)
+        for name, value in sorted(claimed.items(), key=lambda c: ":" in c[0])
+    ]
+    return {metric: value for own, metric, value in named if class_key(own) in ("", condition)}
 
 
 def check_claims(claimed: Mapping[str, float]) -> None:
     claimable = [metric for metric in METRIC_TITLES if metric not in LOWER_IS_BETTER]
-    for metric, value in claimed.items():
+    for name, value in claimed.items():
+        metric = name.rpartition(":")[2]
         if metric not in claimable or not 0 < value <= 1:
             raise InputError(
                 f"A claim is one of {listing(claimable, most=9)} with a value from 0 to 1, not {metric} = {value:g}."

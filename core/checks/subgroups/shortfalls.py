@@ -49,10 +49,12 @@ class _Comparison:
         return Level.NONE if difference(_ONE_SIDED).low >= -self.margin else Level.UNKNOWN
 
 
-def estimates(sets: Sequence[Labelled], claimed: Mapping[str, float]) -> list[list[Estimate]]:
+def estimates(
+    sets: Sequence[Labelled], claimed: Mapping[str, float], conditions: int = 1
+) -> list[list[Estimate]]:
     """For each set, the whole and then each group. Any set after the first is also compared with the first.
 
-    Half of the chance of a false alarm is shared among the whole sets, and half among all groups.
+    The chance of a false alarm is shared among the model's conditions. Of each part, half is for the whole sets.
     """
     found: list[tuple[int, Group, dict[str, Metric], list[_Comparison]]] = []
     for number, each in enumerate(sets):
@@ -78,7 +80,7 @@ def estimates(sets: Sequence[Labelled], claimed: Mapping[str, float]) -> list[li
     )
     by_set: list[list[Estimate]] = [[] for _ in sets]
     for number, group, metrics, comparisons in found:
-        alpha = _ALPHA / max(len(tested), 1) / max(tested[group == WHOLE], 1)
+        alpha = _ALPHA / conditions / max(len(tested), 1) / max(tested[group == WHOLE], 1)
         levels = defaultdict(list)
         for comparison in comparisons:
             levels[comparison.metric].append((comparison.level(alpha), comparison))
@@ -93,9 +95,11 @@ def _with_claims(own: Part, claimed: Mapping[str, float], margin: float) -> Iter
 
 
 def _with(own: Part, other: Part, against: str) -> list[_Comparison]:
-    if own.answers.scores is not None:
+    if own.answers.flagged is not None:
         return [
-            _Comparison(name, against, own.metrics[name], other.metrics[name]) for name in _FREE_OF_PREVALENCE
+            _Comparison(name, against, own.metrics[name], other.metrics[name])
+            for name in _FREE_OF_PREVALENCE
+            if name in own.metrics and name in other.metrics
         ]
     # With many classes, the other side's accuracy is taken at this side's mix of them.
     shared = np.isin(own.answers.truth, list(other.recalls))
@@ -151,8 +155,7 @@ def labelling_skew(whole: Part) -> int:
 
 def labelled_shares(answers: Answers) -> tuple[float, float] | None:
     """Among flagged images and among the others, unless chance explains the difference."""
-    if (flagged := answers.flagged_of_all) is None:
-        return None
+    flagged = answers.said_of_all
     totals, labelled = (
         np.array([(each == 1).sum(), (each == 0).sum()]) for each in (flagged, flagged[answers.rows])
     )

@@ -1,15 +1,37 @@
 """The verdict of a subgroup analysis, in words."""
 
+from dataclasses import replace
+
 from ...render.blocks import Banner
-from ...verdicts import Level
-from ...wording import count, listing
+from ...verdicts import Level, gravity
+from ...wording import capitalised, count, listing, spoken
 from .result import METRIC_TITLES, Estimate, Performance, SubgroupResult
 
 COMPARED_WITH = {"claim": "the claim", "rest": "the rest of its set", "reference": "the reference"}
 
 
 def banner(result: SubgroupResult) -> Banner:
+    if result.by_condition:
+        return _over_conditions(result)
     return alarm_banner(result) or _too_little_evidence(result) or _nothing_found(result)
+
+
+def _over_conditions(result: SubgroupResult) -> Banner:
+    banners = {spoken(name): banner(part) for name, part in result.by_condition.items()}
+    level = min((each.level or Level.UNKNOWN for each in banners.values()), key=gravity)
+    if result.gaps and level is not Level.ALARM:
+        return Banner(Level.UNKNOWN, "Not everything could be tested", " ".join(result.gaps))
+    names = [name for name, each in banners.items() if each.level is level]
+    if len(banners) == 1:
+        return replace(banners[names[0]], headline=f"{capitalised(names[0])}. {banners[names[0]].headline}")
+    share = f"{len(names)} of {count(len(banners), 'condition')}"
+    headline = {
+        Level.ALARM: f"The model falls short on {share}",
+        Level.UNKNOWN: f"Too little evidence on {share}",
+    }.get(level, f"No shortfall on any of {count(len(banners), 'condition')}")
+    return Banner(
+        level, headline, f"{capitalised(listing(names, most=20))}. The table gives each condition's verdict."
+    )
 
 
 def alarm_banner(result: SubgroupResult) -> Banner | None:
@@ -25,7 +47,7 @@ def alarm_banner(result: SubgroupResult) -> Banner | None:
         return Banner(Level.ALARM, f"The {role} set as a whole falls short", text + also)
     for each in reversed(result.sets):
         if each.beats_guessing is Level.ALARM:
-            text = f"{_overall(each)} Check the model, and that labels and scores were read as you meant."
+            text = f"{_overall(each)} Check the model, its operating point, and that labels and scores were read as you meant."
             return Banner(
                 Level.ALARM, f"On the {each.role} set, the model does no better than guessing", text
             )

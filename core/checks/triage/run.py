@@ -63,9 +63,9 @@ def stored_triage(
 
 
 def run(inputs: Inputs, options: TriageOptions) -> TriageResult:
-    known, images = inputs.sets["reference"], inputs.sets["deployment"]
+    known, images = inputs.images["reference"], inputs.images["deployment"]
     settings, policy = options.settings, options.policy
-    triage = stored_triage(inputs.workspace, inputs.sets, inputs.request.sets, settings)
+    triage = stored_triage(inputs.workspace, inputs.images, inputs.request.sets, settings)
     router, (raw, logits) = triage.router, triage.raw_scores(images)
     routes = router.route(raw, policy).assign(picture=images.records["picture"])
     usual, thresholds = router.scores(router.calibration, policy), router.thresholds(policy)

@@ -15,7 +15,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ...cases import limits
-from ...cases.columns import names_the_file
+from ...cases.columns import names_a_key
 from ...errors import InputError
 from ...wording import class_key, column_name, listing
 
@@ -37,7 +37,7 @@ def read_cells(path: Path) -> pd.DataFrame:
     data = path.read_bytes()
     rows = _workbook_rows(path, data) if data.startswith(_WORKBOOK_SIGNATURES) else _text_rows(path, data)
     if len(rows) < 2:
-        raise InputError(f"{path.name} has no rows under a header. Give it a header and a row an image.")
+        raise InputError(f"{path.name} has no rows under a header. Give it a header and a row a case.")
     return _frame(path, rows[_header_position(rows) :])
 
 
@@ -67,7 +67,7 @@ def _text_rows(path: Path, data: bytes) -> Rows:
     def fit(delimiter: str) -> tuple[bool, int]:
         top = _filled(islice(reader(delimiter), 4 * _HEADER_WITHIN))
         header = top[_header_position(top)][1] if top else []
-        return any(map(names_the_file, header)), sum(map(bool, header))
+        return any(map(names_a_key, header)), sum(map(bool, header))
 
     try:
         delimiter = max(_DELIMITERS, key=fit)
@@ -99,12 +99,10 @@ def _workbook_rows(path: Path, data: bytes) -> Rows:
             f"{path.name} is damaged or protected by a password. Save it again as a plain .xlsx or CSV file."
         ) from error
     filled = {name: rows for name, rows in sheets.items() if rows}
-    about_files = [
-        n for n, rows in filled.items() if any(map(names_the_file, rows[_header_position(rows)][1]))
-    ]
+    about_files = [n for n, rows in filled.items() if any(map(names_a_key, rows[_header_position(rows)][1]))]
     if len(about_files) > 1:
         raise InputError(
-            f"{path.name} lists images on several sheets ({listing(about_files)}). Put all rows on one sheet."
+            f"{path.name} lists cases on several sheets ({listing(about_files)}). Put all rows on one sheet."
         )
     return filled[about_files[0]] if about_files else max(filled.values(), key=len, default=[])
 
@@ -145,7 +143,7 @@ def _header_position(rows: Rows) -> int:
     """The header is the first full row that names a file column, or else the first full row."""
     widths = [sum(map(bool, row)) for _, row in rows[: 4 * _HEADER_WITHIN]]
     usual = max(Counter(widths).items(), key=lambda item: (item[0] * item[1], item[0]))[0]
-    naming = [i for i, (_, row) in enumerate(rows[:_HEADER_WITHIN]) if any(map(names_the_file, row))]
+    naming = [i for i, (_, row) in enumerate(rows[:_HEADER_WITHIN]) if any(map(names_a_key, row))]
     full = [i for i, width in enumerate(widths) if width >= usual - 1 and (width > 1 or usual == 1)]
     return next((i for i in naming if widths[i] >= usual), next(iter(naming or full)))
 
@@ -168,3 +166,16 @@ def _frame(path: Path, rows: Rows) -> pd.DataFrame:
         name: [row[i] if i < len(row) else "" for _, row in body] for name, i in zip(names, used, strict=True)
     }
     return pd.DataFrame(columns, index=[number for number, _ in body], dtype="str")
+
+
+def cells_of(frame: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame as `read_cells` would give it from a CSV file. An index with a name is a column."""
+    frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    if frame.empty or frame.columns.has_duplicates:
+        raise InputError("The DataFrame has no rows, or two columns of one name. Give it a row a case.")
+    # Whole numbers become floats beside a blank, and an ID of 12 must not turn into 12.0.
+    whole = [
+        name for name, values in frame.select_dtypes("floating").items() if (values.dropna() % 1 == 0).all()
+    ]
+    text = frame.astype(dict.fromkeys(whole, "Int64")).astype("str").fillna("")
+    return text.apply(lambda column: column.str.strip()).set_axis(frame.index + 2)

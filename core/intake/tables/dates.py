@@ -8,11 +8,13 @@ from dateutil import parser
 
 from ...cases.values import MISSING
 from ...errors import InputError
+from ...wording import count
 
 _TIME = r"(?:[T ,]+\d{1,2}[:.]?\d{2}.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.:年](\d{1,2})(?:[-/.:月](\d{1,2})日?)?" + _TIME)
-_COMPACT = re.compile(r"((?:19|20)\d{2})(\d{2})(\d{2})(?:\d{6})?" + _TIME)
+_COMPACT = re.compile(r"((?:19|20)\d{2})(\d{2})(?:(\d{2})(?:\d{6})?)?" + _TIME)
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4}|\d{2})" + _TIME)
+_MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/.](\d{4})")
 _SPREADSHEET_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -28,23 +30,26 @@ class AmbiguousDatesError(InputError):
         self.example = example
 
 
-def read_dates(cells: pd.Series, *, source: str, day_first: bool | None, required: pd.Series) -> pd.Series:
-    """Text that is no date is an error in the `required` rows. In others, such as a total, it is empty."""
+def read_dates(
+    cells: pd.Series, *, source: str, day_first: bool | None, required: pd.Index
+) -> tuple[pd.Series, list[str]]:
+    """The dates, and a notice of any in the `required` rows that give no month and year, which stay empty."""
     spellings = [text for text in cells.unique() if text.lower() not in MISSING]
     if day_first is None:
         day_first = _order_shown(spellings, source)
-    days = {}
+    days, unread = {}, []
     for text in spellings:
         try:
             days[text] = _day(text, day_first)
-        except (ValueError, OverflowError) as error:
-            if (rows := cells.index[(cells == text) & cells.index.isin(required)]).empty:
-                continue
-            raise InputError(
-                f"{source}, row {rows[0]}: '{text}' is not a date. "
-                "Write it as year-month-day, such as 2025-03-31, or leave the cell empty."
-            ) from error
-    return pd.to_datetime(cells.map(days.get)).astype("datetime64[s]")
+        except (ValueError, OverflowError):
+            unread.append(text)
+    rows, notices = cells.index[cells.isin(unread) & cells.index.isin(required)], []
+    if len(rows):
+        notices.append(
+            f"{source} has {count(len(rows), 'date')} without a month and a year that can be read, such as "
+            f"'{cells[rows[0]]}' in row {rows[0]}. They are left empty; write them as 2025-03-31 to use them."
+        )
+    return pd.to_datetime(cells.map(days)).astype("datetime64[s]"), notices
 
 
 def _order_shown(spellings: list[str], source: str) -> bool:
@@ -71,6 +76,8 @@ def _day(text: str, day_first: bool) -> date:
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         year = datetime.strptime(match[4], "%Y" if len(match[4]) == 4 else "%y").year
         return date(year, int(month), int(day))
+    if match := _MONTH_AND_YEAR.fullmatch(text):
+        return date(int(match[2]), int(match[1]), 1)
     if match := _SPREADSHEET_SERIAL.fullmatch(text):
         return _SPREADSHEET_EPOCH + timedelta(days=int(match[1]))
     # Named months. Two different defaults show whether the text itself gave the year and the month.

@@ -1,23 +1,18 @@
-"""Which table row belongs to which image: by path, by name, or by name without its extension."""
+"""Which table row belongs to which image: by path, by name, by name without its extension, or by its start."""
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import pandas as pd
 
 from ...cases.accounting import Fate, Skipped
 from ...wording import listing
 
-_EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|dcm|dicom|ima)$")
-
-
-@dataclass(frozen=True)
-class Matches:
-    row_of_file: dict[str, int]
-    """Also for the files that a row names and that are not there."""
-    problems: list[Skipped]
+EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|dcm|dicom|ima)$")
 
 
 def _parts(path: str) -> list[str]:
@@ -39,7 +34,7 @@ class FileIndex:
             parts = _parts(file)
             self._folders.update(parts[:-1])
             for ending in _endings(parts):
-                self._by_ending.setdefault(_EXTENSION.sub("", ending), []).append(file)
+                self._by_ending.setdefault(EXTENSION.sub("", ending), []).append(file)
 
     def find(self, written: str) -> list[str]:
         """The files that `written` could mean."""
@@ -47,7 +42,7 @@ class FileIndex:
             return [exact]
         parts = _parts(written)
         for ending in _endings(parts):
-            if found := self._by_ending.get(_EXTENSION.sub("", ending)):
+            if found := self._by_ending.get(EXTENSION.sub("", ending)):
                 # 'train/a.jpg' does not mean 'test/a.jpg' when there is a folder called train.
                 if "/" not in ending and len(parts) > 1 and parts[-2] in self._folders:
                     return []
@@ -56,29 +51,40 @@ class FileIndex:
                 return [file for file in found if file.casefold().endswith(parts[-1])] or found
         return []
 
+    def starting(self, written: str) -> list[str]:
+        """All files whose name starts with this ID, or that lie in a folder of that name."""
+        return self._by_start.get("/".join(_parts(written)), [])
 
-def match_rows(cells: pd.DataFrame, file_header: str, index: FileIndex, table_name: str) -> Matches:
-    rows_of_file: dict[str, list[int]] = {}
-    problems, rows_of_missing = [], {}
-    for row, written in cells[file_header].items():
-        found = index.find(written)
-        if len(found) == 1:
-            rows_of_file.setdefault(found[0], []).append(row)
-        elif found:
+    @cached_property
+    def _by_start(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for file in sorted(self._files):
+            *folders, name = _parts(file)
+            for start in {
+                *folders,
+                *(name[: end.start()] for end in islice(re.finditer(r"[-_. ]", name), 8)),
+            }:
+                found[start].append(file)
+        return found
+
+
+def match_rows(
+    names: pd.Series, index: FileIndex, table_name: str, *, by_start: bool
+) -> tuple[pd.Series, list[Skipped]]:
+    """By row number, each file that the row names, and also the name of one that is not there."""
+    rows, files, problems = [], [], {}
+    for row, written in names.items():
+        found = index.starting(written) if by_start else index.find(written)
+        if len(found) > 1 and not by_start:
             reason = (
                 f"Ambiguous: row {row} of {table_name} could mean {listing(found[:4], most=4)}. "
                 "Add the folder and the extension to the name."
             )
-            problems.append(Skipped(written, reason, Fate.AMBIGUOUS))
-        else:
+            problems[written], found = Skipped(written, reason, Fate.AMBIGUOUS), []
+        elif not found:
             reason = f"Row {row} of {table_name} matches no image. Check the name, or add the file."
-            problems.append(Skipped(written or f"(row {row})", reason, Fate.MISSING))
-            rows_of_missing[problems[-1].file] = row
-    row_of_file = {}
-    for file, rows in rows_of_file.items():
-        if len(rows) == 1 or len(cells.loc[rows].drop(columns=file_header).drop_duplicates()) <= 1:
-            row_of_file[file] = rows[0]
-        else:
-            reason = f"Ambiguous: rows {listing(rows)} of {table_name} disagree about it. Keep one of them."
-            problems.append(Skipped(file, reason, Fate.AMBIGUOUS))
-    return Matches(rows_of_missing | row_of_file, problems)
+            found = [written or f"(row {row})"]
+            problems.setdefault(found[0], Skipped(found[0], reason, Fate.MISSING))
+        rows += [row] * len(found)
+        files += found
+    return pd.Series(files, index=rows, dtype="str"), list(problems.values())

@@ -7,12 +7,12 @@ import pandas as pd
 
 from ... import progress
 from ...cases.image_set import ImageSet
-from ...cases.judging.answers import LabelQuestionError
+from ...cases.judging.flags import LabelQuestionError
 from ...checks.contract import scored_alike
 from ...checks.robustness.check import ROBUSTNESS
+from ...checks.subgroups.analysis import analyse
 from ...checks.subgroups.grouping import groupable
 from ...checks.subgroups.result import SubgroupResult
-from ...checks.subgroups.run import analyse
 from ...errors import InputError
 from ...files import new_id, now
 from ...store.reports import Issued, ReportIssued, issue, list_issued, trail_anchor

@@ -15,7 +15,7 @@ from pydicom.encaps import encapsulate
 from shiftwatch.core import InputError, open_images
 from shiftwatch.core.cases import limits
 from shiftwatch.core.intake.archives import Entry
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path, add_upload
 from tests.builders import dicom, noise, save
 

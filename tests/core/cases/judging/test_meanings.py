@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from shiftwatch.core import InputError, subgroup_performance
 from shiftwatch.core.cases.judging.answers import answers_of
 from shiftwatch.core.cases.judging.task import Task
-from shiftwatch.core.checks.subgroups.run import analyse
+from shiftwatch.core.checks.subgroups.analysis import analyse
 from tests.builders import table_set
 
 
