@@ -31,7 +31,7 @@ with middle:
     deployment = choices.choose_set("deployment", sets)
 with right:
     model = choices.choose_model("Maps of", "Where the two sets differ", key="mapped model")
-if not choices.are_ready(reference, deployment):
+if not (choices.have_images(reference, deployment) and choices.are_ready(reference, deployment)):
     st.stop()
 if model is None:
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,11 +2,13 @@ from contextlib import suppress
 
 import streamlit as st
 
+from shiftwatch.core.cases.image_set import images_of
 from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.accounts import totals
 from shiftwatch.pages.parts import choices, jobs, set_details
 from shiftwatch.pages.parts.add_set import add_set_form
 from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.labels import labels_form, table_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.reading import reading_form
 from shiftwatch.pages.parts.screens import link
@@ -29,7 +31,7 @@ wanted_open = len(sets) < 2 and "view" not in st.query_params and not any(stored
 with form, st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"):
     add_set_form()
 if not sets:
-    st.markdown("Add the images that the model was validated on, then a set from the field.")
+    st.markdown("Add the images or the results that the model was validated on, then a set from the field.")
     st.stop()
 
 stored = choices.choose_set("image", sets)
@@ -43,7 +45,7 @@ if stored.synthetic:
     st.caption("Synthetic images from the example study.")
 if stored.question and not stored.parent:
     st.warning(
-        "Answer below before this set is tested. Images of one patient look alike, so Shiftwatch must know which "
+        "Answer below before this set is tested. Cases of one patient are alike, so Shiftwatch must know which "
         "they are."
         if stored.accounting
         else "This set's table could not be read as it is. Answer below before the set is tested.",
@@ -54,18 +56,27 @@ elif stored.question:
     st.warning(plain(stored.question), icon=":material/help:")
     link("image_sets", "Open the set that this subset was taken from", set=stored.parent)
 if stored.accounting is None:
+    if not stored.parent:
+        with st.expander("Replace the table"):
+            table_form(stored)
     set_details.manage(stored)
     st.stop()
 
 images = stored_sets().open(stored)
 Painter("totals").block(totals(images))
 views = {
-    "Gallery": lambda: set_details.gallery(stored, images),
+    "Gallery": lambda: set_details.gallery(stored, images_of(images)),
     "Files and notices": lambda: set_details.accounting(images),
     "Patients and columns": lambda: reading_form(stored),
+    "Add labels": lambda: labels_form([stored], stored.id),
+    "Replace the table": lambda: table_form(stored),
     "Make a subset": lambda: set_details.subset_form(stored, images),
     "Rename or delete": lambda: set_details.manage(stored),
 }
 if stored.question or stored.parent:
     del views["Patients and columns"]
+if stored.parent:
+    del views["Replace the table"]
+if not stored.has_images:
+    del views["Gallery"]
 show_tabs(views, f"view {stored.id}")

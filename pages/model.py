@@ -3,6 +3,7 @@ from typing import Any
 
 import streamlit as st
 
+from shiftwatch.core.cases.image_set import images_of
 from shiftwatch.core.cases.views import View
 from shiftwatch.core.history.pictures import pictures_in
 from shiftwatch.core.networks.model_settings import NETWORKS
@@ -50,20 +51,24 @@ def stand_in_form(sets: list[StoredSet]) -> None:
     if st.button(
         "Train",
         type="primary",
-        disabled=not (choices.are_ready(reference) and choices.are_labelled(reference)),
+        disabled=not (
+            choices.have_images(reference)
+            and choices.are_ready(reference)
+            and choices.are_labelled(reference)
+        ),
     ):
         store, models = stored_sets(), stored_models()
         jobs.start(
             "Training a stand-in",
             SCREEN,
-            lambda: models.add_stand_in(store.open(reference), **options),
+            lambda: models.add_stand_in(images_of(store.open(reference)), **options),
             (reference.id, options),
         )
 
 
 @st.cache_data(max_entries=16, show_spinner="Running the model on a few images")
 def previewed(stored: StoredModel, images: StoredSet) -> tuple[list[View], list[str]]:
-    return preview(stored_models().load(stored), stored_sets().open(images))
+    return preview(stored_models().load(stored), images_of(stored_sets().open(images)))
 
 
 sets, form = stored_sets().all(), st.container()
@@ -121,7 +126,7 @@ with st.expander("Settings"):
     ):
         stored_models().delete(stored)
         st.rerun()
-if usable := [each for each in sets if each.accounting]:
+if usable := [each for each in sets if each.accounting and each.has_images]:
     with right:
         images = choices.choose_set("preview", usable, "Preview on")
     with shown:

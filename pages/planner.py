@@ -67,7 +67,7 @@ with left:
 kind = right.segmented_control(
     "The shift to detect", (SUBGROUP, CORRUPTION, OTHER), default=SUBGROUP, required=True
 )
-if not choices.are_ready(reference):
+if not (choices.have_images(reference) and choices.are_ready(reference)):
     st.stop()
 other, shift = None, None
 if kind == OTHER:
@@ -75,7 +75,7 @@ if kind == OTHER:
     with left:
         other = choices.choose_set("deployment", sets, "The other set")
     with right:
-        shift = share_choice(20) if choices.are_ready(other) else None
+        shift = share_choice(20) if choices.have_images(other) and choices.are_ready(other) else None
 else:
     shift = subgroup_choice(reference) if kind == SUBGROUP else corruption_choice(reference)
 button, options = st.columns([1, 7])

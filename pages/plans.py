@@ -7,11 +7,13 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.store.workspace import Workspace
 from shiftwatch.core.surveillance import status_report as board
 from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports
+from shiftwatch.core.surveillance.plan_sets import sets_of_plan
 from shiftwatch.core.surveillance.plans import list_plans
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.wording import count
 from shiftwatch.pages.parts import choices, jobs
 from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.labels import labels_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.plan_form import plan_form
 from shiftwatch.pages.parts.records import report_rows
@@ -31,7 +33,7 @@ def batches(status: PlanStatus, sets: list[StoredSet]) -> None:
 
     left, middle, right = st.columns([4, 3, 2], vertical_alignment="bottom")
     with left:
-        stored = choices.choose_set("deployment", sets, "Images from the field")
+        stored = choices.choose_set("deployment", sets, "Set from the field")
     ready = choices.are_ready(stored)
     dated = ready and "date" in stored_sets().open(stored).table
     by_month = middle.toggle("A batch for each month", dated, disabled=not dated, key=f"by month {stored.id}")
@@ -44,7 +46,7 @@ def batches(status: PlanStatus, sets: list[StoredSet]) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            "A batch cannot be taken back. Images that the plan has counted are never counted again.",
+            "A batch cannot be taken back. What the plan has counted is never counted again.",
             width="content",
         )
         link("image_sets", "Upload a batch")
@@ -111,6 +113,7 @@ for finding in status.open_findings:
 show_tabs(
     {
         "Batches": lambda: batches(status, sets),
+        "Labels": lambda: labels_form(sets_of_plan(workspace(), status.plan), status.plan.id),
         "Periodic report": lambda: reports(status),
         "Terms and versions": lambda: terms(status, sets),
     },

@@ -75,7 +75,11 @@ with right:
         if kind == "overlap"
         else choices.choose_model("Also measure a model (slower)", "None", "studied model")
     )
-ready = choices.are_ready(*chosen) and choices.are_labelled(*([] if kind == "deployment" else chosen))
+ready = (
+    choices.have_images(*chosen)
+    and choices.are_ready(*chosen)
+    and choices.are_labelled(*([] if kind == "deployment" else chosen))
+)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings", key="robustness settings", on_change="rerun"):
     left, right = st.columns(2)

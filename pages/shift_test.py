@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from shiftwatch.core.cases.judging.task import Task
@@ -11,6 +13,7 @@ from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.judging import threshold_choice
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.session import stored_sets
 from shiftwatch.pages.parts.text import plain
 
 
@@ -50,12 +53,16 @@ def next_steps() -> None:
         link("plans", "Watch under a plan")
 
 
-sets = choices.needs_sets(2, "A shift test compares two image sets: the reference, and one from the field.")
+sets = choices.needs_sets(2, "A shift test compares two sets: the reference, and one from the field.")
 reference, deployment = choices.choose_pair(sets)
 ready = choices.are_ready(reference, deployment) and choices.are_distinct(reference, deployment)
+attributes = None
+if ready:
+    opened = [stored_sets().open(stored) for stored in (reference, deployment)]
+    attributes = choices.attributes_choice(opened, f"{reference.id} {deployment.id}")
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
-    settings = chosen_settings()
+    settings = replace(chosen_settings(), attributes=attributes)
     left, right = st.columns([3, 1])
     with left:
         model = choices.choose_model()

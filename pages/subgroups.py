@@ -1,13 +1,15 @@
 import streamlit as st
 
-from shiftwatch.core.cases.columns import score_columns
+from shiftwatch.core.cases.columns import has_outputs
 from shiftwatch.core.cases.groups import groupable_columns
+from shiftwatch.core.cases.judging.conditions import chosen_conditions
+from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.subgroups.check import SUBGROUPS
 from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.wording import capitalised, spoken
 from shiftwatch.pages.parts import choices
 from shiftwatch.pages.parts.checks import offer
-from shiftwatch.pages.parts.judging import claims_choice, meanings_choice, task_choice
+from shiftwatch.pages.parts.judging import claims_choice, judging_choices
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import stored_sets
@@ -26,11 +28,11 @@ opened = [stored_sets().open(stored) for stored in (reference, deployment) if st
 table = opened[0].table
 with right:
     model = (
-        choices.choose_model() if score_columns(table) else choices.choose_model(none="", key="needed model")
+        choices.choose_model() if has_outputs(table) else choices.choose_model(none="", key="needed model")
     )
-if not (model or score_columns(table)):
+if not (model or has_outputs(table)):
     st.info(
-        "This needs the model's scores, and the reference's table has none.",
+        "This needs the model's scores or decisions, and the reference's table has none.",
         icon=":material/info:",
     )
     link("model", "Add the model's weights, or train a stand-in")
@@ -43,7 +45,7 @@ if not (model or score_columns(table)):
     st.stop()
 
 left, right = st.columns([2, 1])
-columns = groupable_columns(*(each.table for each in opened))
+columns = groupable_columns(*(each.by_case().table for each in opened))
 attributes = left.multiselect(
     "Subgroups by",
     columns,
@@ -51,13 +53,12 @@ attributes = left.multiselect(
     lambda name: capitalised(spoken(name)),
     key=f"by {reference.id} {columns}",
 )
-with right:
-    task = task_choice(opened[0], model, reference.id)
-settled = meanings_choice(opened, model, task, reference.id)
+settled = judging_choices(opened, model, reference.id, right)
+conditions = chosen_conditions(opened[0], settled) if settled and not model else []
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
-    task, claimed = claims_choice(settled or task, "claim")
+    task, claimed = claims_choice(settled or Task(), "claim", conditions)
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
 roles, chosen = {"reference": reference, "deployment": deployment}, SubgroupOptions(groupings, task, claimed)
 if run := offer(SUBGROUPS, roles, chosen, button, model=model, ready=settled is not None):

@@ -11,7 +11,9 @@ sets = choices.needs_sets(
     2, "Triage learns what the reference looks like, then judges each image of another set."
 )
 reference, deployment = choices.choose_pair(sets)
-ready = choices.are_ready(reference, None if deployment.accounting else deployment)
+ready = choices.have_images(reference, deployment) and choices.are_ready(
+    reference, None if deployment.accounting else deployment
+)
 ready = ready and choices.are_distinct(reference, deployment)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -142,8 +142,8 @@ class Cases:
         if unknown.any():
             which = f"any {self.unit}" if unknown.all() else listing(case_names(self.table)[unknown])
             raise InputError(
-                f"'{self.name}' does not give the patient for {which}. {capitalised(self.unit)}s of one patient are alike, "
-                f"and treating them as independent causes false alarms. {PATIENT_CHOICES}"
+                f"'{self.name}' does not give the patient for {which}. {capitalised(self.unit)}s of one patient "
+                f"are alike, and treating them as independent causes false alarms. {PATIENT_CHOICES}"
             )
         return pd.factorize(self.table["patient"].astype(str).str.casefold())
 
@@ -154,21 +154,19 @@ class Cases:
         names = self.table["case"].fillna(self.table["file"])
         keys = names + "\n" + self.table["patient"].fillna("")
         found = merged(self.table.drop(columns="file").assign(case=names), keys, self.combine)
-        own = {each.name: getattr(self, each.name) for each in fields(Cases)}
+        own: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(Cases)}
         records, rule = (
             self.records.iloc[found.first_rows],
             rule_in_words(found, len(self), "case", self.combine),
         )
         merging = (*self.merging, *rule)
-        return Cases(
-            **own
-            | {
-                "table": found.table,
-                "records": records.reset_index(drop=True),
-                "unit": "case",
-                "merging": merging,
-            }
-        )
+        own |= {
+            "table": found.table,
+            "records": records.reset_index(drop=True),
+            "unit": "case",
+            "merging": merging,
+        }
+        return Cases(**own)
 
     def accounting(self) -> Accounting:
         kinds = dict(Counter(sorted(str(each.kind) for each in self.left_out)))

@@ -26,7 +26,8 @@ _SPELLINGS = {
     "score": "score modelscore aiscore aiprobability probability prob modeloutput modelprobability predictedprobability "
     "predictionscore predprob predproba yprob yproba yscore",
     "result": "result airesult modelresult deviceresult aidecision modeldecision decision predictedclass "
-    "predictedlabel predclass predlabel aiprediction modelprediction prediction predicted pred ypred aioutput answer",
+    "predictedlabel predclass predlabel aiprediction modelprediction "
+    "prediction predicted pred ypred aioutput answer",
     "site": "site siteid sitename sitecode",
     "version": "version modelversion aiversion algorithmversion",
     "view": "view viewposition",

@@ -6,10 +6,12 @@ from datetime import datetime
 
 import pandas as pd
 
-from ..wording import group_name
+from ..wording import count, group_name
 from .cases import Set
 from .groups import case_names
 from .values import read_attribute
+
+_ORIGIN = ["chance", "source", "arrived"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,8 @@ class LabelAddition:
     """Who or what gave them, such as a biopsy register."""
     arrived: datetime
     labels: pd.DataFrame
-    """A row a case: `case` (its name in the set), `label` as text, and its `chance` of having been labelled."""
+    """A row a case: `case` (its name in the set), its `chance` of having been labelled, and as text its `label`,
+    or a `label_<condition>` for each."""
 
 
 def with_labels(cases: Set, additions: Iterable[LabelAddition], as_of: datetime | None = None) -> Set:
@@ -29,10 +32,21 @@ def with_labels(cases: Set, additions: Iterable[LabelAddition], as_of: datetime 
     if not known:
         return cases
     added = pd.concat(each.labels.assign(source=each.source, arrived=each.arrived) for each in known)
-    latest = added.drop_duplicates("case", keep="last").set_index("case").reindex(case_names(cases.table))
-    latest = latest.set_axis(cases.table.index)
-    earlier = cases.table["label"].dropna().map(group_name) if "label" in cases.table else ""
-    labels = read_attribute("label", latest.pop("label").fillna(earlier).fillna("").astype("str"))[0]
-    return replace(
-        cases, table=cases.table.assign(label=labels), records=cases.records.join(latest.add_prefix("label_"))
+    names = case_names(cases.table)
+    latest = added.groupby("case").last()
+    lost = int((~latest.index.isin(names)).sum())
+    latest, table = latest.reindex(names).set_axis(cases.table.index), cases.table.copy()
+    for column in latest.columns.drop(_ORIGIN):
+        earlier = as_text(table[column]) if column in table else ""
+        table[column] = read_attribute("label", latest[column].fillna(earlier).fillna("").astype("str"))[0]
+    notices = (
+        [f"Added labels name {count(lost, 'case')} that the set, as it is now read, does not have."]
+        if lost
+        else []
     )
+    records = cases.records.join(latest[_ORIGIN].add_prefix("label_"))
+    return replace(cases, table=table, records=records, notices=(*cases.notices, *notices))
+
+
+def as_text(labels: pd.Series) -> pd.Series:
+    return labels.map({label: group_name(label) for label in labels.dropna().unique()}).astype("str")

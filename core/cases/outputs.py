@@ -9,8 +9,8 @@ import pandas as pd
 from ..errors import InputError
 from ..wording import class_key, count, listing, spoken
 from .cases import Cases
-from .columns import score_columns
-from .label_words import says_negative, tidied
+from .columns import part_columns, score_columns
+from .label_words import UNDECIDED, is_grade, says_failure, says_negative, tidied
 from .scores import are_probabilities, best_threshold
 
 NO_RESULT = "no_result"
@@ -88,7 +88,8 @@ def _as_chance_of_positive(cases: Cases, values: pd.DataFrame) -> Outputs:
 def shared_outputs(sets: Sequence[Cases], *, required: bool) -> tuple[list[pd.DataFrame], list[str]]:
     """The sets' model outputs if they are complete and comparable; otherwise none, and why."""
     found = [table_outputs(cases) for cases in sets]
-    if required and (faulty := [outputs for outputs in found if outputs.problem]):
+    decided = all(part_columns("result", cases.table) for cases in sets)
+    if required and not decided and (faulty := [outputs for outputs in found if outputs.problem]):
         raise InputError(
             " ".join(o.problem + o.advice for o in faulty) + " Correct the table, or use 'auto'."
         )
@@ -103,19 +104,45 @@ def shared_outputs(sets: Sequence[Cases], *, required: bool) -> tuple[list[pd.Da
             raise InputError(f"{problems[0]} Give them the same columns.")
     if problems:
         return [pd.DataFrame()] * len(sets), [f"The model's outputs were not used. {' '.join(problems)}"]
+    parts = [each.values.join(said) for each, said in zip(found, _decisions(sets), strict=True)]
+    blanks = [part.isna().any(axis=1) for part in parts]
     notes = [
-        f"'{cases.recorded_name}' has no score for {count(int(blank.sum()), cases.unit)}{table_rows(cases, blank)}."
-        for cases, outputs in zip(sets, found, strict=True)
-        if (blank := outputs.values.isna().any(axis=1).to_numpy()).any()
+        f"'{cases.recorded_name}' lacks a result for {count(int(blank.sum()), cases.unit)}"
+        f"{table_rows(cases, blank.to_numpy())}."
+        for cases, blank in zip(sets, blanks, strict=True)
+        if blank.any()
     ]
     if not notes:
-        return [outputs.values for outputs in found], []
-    # The filling is the same for all sets, so it tells none apart. That a score is missing may.
-    usual = pd.concat([outputs.values for outputs in found]).median().fillna(0)
+        return parts, []
+    # The filling is the same for all sets, so it tells none apart. That a result is missing may.
+    usual = pd.concat(parts).median().fillna(0)
     filled = [
-        each.values.fillna(usual).assign(**{NO_RESULT: each.values.isna().any(axis=1) * 1.0})
-        if len(each.values.columns)
-        else each.values
-        for each in found
+        part.fillna(usual).assign(**{NO_RESULT: blank * 1.0})
+        for part, blank in zip(parts, blanks, strict=True)
     ]
-    return filled, notes
+    return [new if part.size else part for new, part in zip(filled, parts, strict=True)], notes
+
+
+def _decisions(sets: Sequence[Cases]) -> list[pd.DataFrame]:
+    """The model's own answers as numbers: a grade, or 1 for anything that it flags and 0 for the rest."""
+    shared = [
+        name for name in part_columns("result", sets[0].table) if all(name in each.table for each in sets)
+    ]
+
+    def number(answer: object) -> float:
+        key = class_key(answer)
+        if key in UNDECIDED or says_failure(key):
+            return np.nan
+        return int(key) if is_grade(key) else float(not says_negative(key))
+
+    def numbers(answers: pd.Series) -> pd.Series:
+        return (
+            tidied(answers)
+            .map({each: number(each) for each in tidied(answers).dropna().unique()})
+            .astype(float)
+        )
+
+    return [
+        pd.DataFrame({name: numbers(each.table[name]) for name in shared}, index=each.table.index)
+        for each in sets
+    ]

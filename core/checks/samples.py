@@ -1,10 +1,12 @@
 """From image sets to the arrays that the statistics take."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
+from ..cases.cases import Cases
 from ..cases.columns import attribute_columns
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
@@ -17,15 +19,19 @@ from ..version import VERSION
 
 
 def sample_of(images: ImageSet, encoder: Encoder, *, outputs: pd.DataFrame | None = None) -> Sample:
-    patients = images.patient_keys()
-    features = encode(images, encoder)
+    sample, features = table_sample(images, outputs), encode(images, encoder)
+    return replace(sample, features=features.stages, properties=features.properties, unit="image")
+
+
+def table_sample(cases: Cases, outputs: pd.DataFrame | None = None) -> Sample:
+    """Without features."""
     return Sample(
-        patients,
-        images.records["picture"].to_numpy(object),
-        features.stages,
-        features.properties,
-        images.without_rare_labels().table[attribute_columns(images.table)],
-        pd.DataFrame() if outputs is None else outputs,
+        patients=cases.patient_keys(),
+        pictures=cases.records["picture"].to_numpy(object),
+        features=np.empty((len(cases), 0), np.float32),
+        attributes=cases.without_rare_labels().table[attribute_columns(cases.table)],
+        outputs=pd.DataFrame() if outputs is None else outputs,
+        unit="case",
     )
 
 

@@ -10,14 +10,24 @@ import typer
 
 from ..errors import InputError, explain, is_temporary
 from ..wording import without_controls
-from . import checks, dashboard, models, plans, records, sets
+from . import checks, dashboard, labels, models, plans, records, sets
 from .exit_status import BAD_INPUT, TRY_AGAIN
 from .option_groups import with_groups_spread
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Checks": [checks.test, checks.subgroups, checks.triage, checks.attention, checks.csg, checks.power],
     "Surveillance": [plans.plan, plans.plans, plans.monitor, plans.findings, plans.finding],
-    "Image sets": [sets.inspect, sets.example, sets.add, sets.sets, sets.subset, sets.rename, sets.delete],
+    "Image sets": [
+        sets.inspect,
+        sets.example,
+        sets.add,
+        sets.sets,
+        sets.table,
+        sets.subset,
+        sets.rename,
+        sets.delete,
+    ],
+    "Labels": [labels.labels, labels.withdraw],
     "Models": [models.add_model, models.stand_in, models.models, models.weights],
     "Records": [records.history, records.report, records.verify, records.backup, records.restore],
 }

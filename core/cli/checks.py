@@ -29,6 +29,7 @@ def test(
     method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "auto",
     alpha: options.Alpha = 0.05,
     seed: options.Seed = 0,
+    attribute: options.Attributes = None,
     permutations: Annotated[
         int | None, typer.Option(help="By default 999, or more at a strict alpha.")
     ] = None,
@@ -44,9 +45,9 @@ def test(
     reading: options.Reading = options.READING,
     output: options.Output = options.OUTPUT,
 ) -> None:
-    """Test whether the deployment images have shifted from the reference, and record the run."""
+    """Test whether the deployment set has shifted from the reference, and record the run."""
     from ..checks.shift.check import SHIFT
-    from .common import Given, run_and_show, thresholds
+    from .common import Given, counted, run_and_show, thresholds
 
     settings = Settings(
         method.lower(),
@@ -56,6 +57,7 @@ def test(
         network=network,
         resolution=resolution,
         epochs=epochs,
+        attributes=counted(attribute),
         **vars(preprocessing),
     )
     sets = {

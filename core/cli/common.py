@@ -50,6 +50,10 @@ def thresholds(given: list[str] | None) -> dict[str, float]:
     return numbers([text if "=" in text else f"={text}" for text in given or []], "--threshold")
 
 
+def counted(given: list[str] | None) -> tuple[str, ...] | None:
+    return tuple(name for name in given if name != "none") if given else None
+
+
 def conditions(given: list[str] | None, option: str) -> dict[str, list[str]]:
     return {column: groups.split(",") for column, groups in pairs(given, option).items()}
 

@@ -34,6 +34,12 @@ PositiveFrom = Annotated[float | None, Option(help="Or the lowest grade that doe
 Threshold = Annotated[
     list[str] | None, Option(metavar="[CONDITION=]SCORE", help="The operating point; by default 0.5.")
 ]
+Attributes = Annotated[
+    list[str] | None,
+    Option(
+        help="A column that counts in the test, or 'none'. By default sex, age, site, device, view and the like."
+    ),
+]
 Conditions = Annotated[
     list[str] | None, Option(help="Of a model that looks for several, one to judge. By default all.")
 ]

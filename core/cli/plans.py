@@ -29,6 +29,7 @@ def plan(
     horizon: Annotated[int, typer.Option(help="In batches.")] = 12,
     days: Annotated[int, typer.Option(help="Between batches, before one is overdue.")] = 31,
     subgroup: Annotated[list[str] | None, typer.Option(help="A column to watch.")] = None,
+    attribute: options.Attributes = None,
     claim: options.Claims = None,
     condition: options.Conditions = None,
     positive: options.Positive = None,
@@ -48,7 +49,7 @@ def plan(
     pass
     from ..surveillance.plan import Device, Terms
     from ..surveillance.plans import list_plans, save_plan
-    from .common import model_id, numbers, resolve, thresholds, working
+    from .common import counted, model_id, numbers, resolve, thresholds, working
 
     with working("A plan from the command line") as workspace:
         terms = Terms(
@@ -70,6 +71,7 @@ def plan(
             ),
             claimed=numbers(claim, "--claim"),
             subgroups=subgroup or [],
+            attributes=counted(attribute),
             **vars(preprocessing),
         )
         current = next((each for each in list_plans(workspace) if each.name == name), None)

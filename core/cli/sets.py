@@ -128,6 +128,25 @@ def add(
     sets(json)
 
 
+def table(
+    name: SetName,
+    tables: Annotated[list[Path], typer.Argument(help="The new table, or several to join.")],
+    reading: options.Reading = options.READING,
+    json: options.Json = False,
+) -> None:
+    """Give a set a table, or replace the one that it has. Its images stay."""
+    from ..intake.opening import source_of_tables
+    from ..store.sets import Sets
+    from .common import reading_from, working
+
+    with working("Replacing a table from the command line") as workspace:
+        stored_sets = Sets(workspace)
+        stored = stored_sets.find(name)
+        chosen = stored.reading.without_columns() if reading == options.READING else reading_from(reading)
+        stored_sets.replace_table(stored, source_of_tables(workspace.home, tables), chosen)
+    sets(json)
+
+
 def subset(
     parent: SetName,
     name: Annotated[str, typer.Argument(help="The subset's name.")],

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ..cases.image_set import ImageSet
+from ..cases.image_set import ImageSet, images_of
 from ..cases.thumbnails import DEFAULT_OPACITY, SIZE, thumbnail
 from ..cases.views import View
 from ..errors import DamagedError, InputError, UnreadableImageError
@@ -20,9 +20,9 @@ def sets_at_hand(workspace: Workspace, set_ids: Collection[str]) -> list[ImageSe
     """A recorded run opens without the sets that were deleted or damaged since."""
     found, sets = [], Sets(workspace)
     for stored in sets.all():
-        if stored.id in set_ids and stored.accounting:
+        if stored.id in set_ids and stored.accounting and stored.has_images:
             with suppress(DamagedError):
-                found.append(sets.open(stored))
+                found.append(images_of(sets.open(stored)))
     return found
 
 

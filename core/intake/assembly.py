@@ -68,6 +68,7 @@ def _assemble_images(source: Source, reading: Reading) -> ImageSet:
             from_folders.append(
                 ColumnPart(FOLDER, "label", "No column is the label, and the folders look like classes")
             )
+    assumed = patients.isna()
     if reading.one_per_patient:
         own = (
             ("image " + records["digest"]).mask(text["case"].notna(), "case " + text["case"])
@@ -98,7 +99,7 @@ def _assemble_images(source: Source, reading: Reading) -> ImageSet:
         home=source.home,
         table=table.reset_index(drop=True),
         left_out=skipped,
-        records=records.assign(table_row=rows)[keep].reset_index(drop=True),
+        records=records.assign(table_row=rows, patient_assumed=assumed)[keep].reset_index(drop=True),
         skipped_rows=typed(
             described.by_file[described.by_file.index.isin([each.file for each in skipped])], []
         ),

@@ -45,13 +45,16 @@ def assemble_results(source: Source, reading: Reading) -> Cases:
         else pd.Series("", index=table.index, dtype="str")
     )
     patients, rule = patients_of(written, FROM_THE_TABLE if "patient" in rows else "", own_names, reading)
+    assumed = patients.isna()
     if reading.one_per_patient:
         patients, rule = each_a_patient(patients, rule, "case " + own_names, "case", notices)
     return Cases(
         name=source.name,
         home=source.home,
         table=pd.concat([own_names.rename(key), patients.rename("patient"), table], axis=1),
-        records=pd.DataFrame({"table_row": rows.index[found.first_rows], "picture": identity}),
+        records=pd.DataFrame(
+            {"table_row": rows.index[found.first_rows], "picture": identity, "patient_assumed": assumed}
+        ),
         cells=source.cells,
         row_cases=row_cases,
         combine=reading.combine,

@@ -1,6 +1,6 @@
 """What was read from disk, and the user's answers about how to read it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +23,10 @@ class Reading:
     day_first: bool | None = None
     combine: Combine = "highest"
     """How the scores of one case's rows become one."""
+
+    def without_columns(self) -> "Reading":
+        """For another table, to which the answers about this one's headers and dates do not carry over."""
+        return replace(self, columns={}, day_first=None)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from ..cases.accounting import Fate
 from ..cases.cases import Cases
 from ..cases.columns import attribute_columns, part_columns, score_columns
 from ..cases.groups import case_names
-from ..wording import capitalised, listing, spoken
-from .blocks import Block, Bullets, Figures, Section, Table, Text
+from ..intake.label_matching import LabelMatch
+from ..wording import capitalised, count, listing, spoken
+from .blocks import Block, Bullets, Figures, Lead, Section, Table, Text
 
 _MOST_LISTED = 200
 
@@ -65,3 +66,39 @@ def details(images: Cases) -> list[Section]:
     if (more := len(images.skipped) - _MOST_LISTED) > 0:
         blocks.append(Text(f"And {more:,} more, which the export lists."))
     return [Section("", blocks)]
+
+
+def label_changes(match: LabelMatch) -> list[Block]:
+    contradicted = match.contradictions["case"].nunique()
+    figures = {
+        "Cases matched": match.cases,
+        "Newly labelled": match.cases - match.unchanged - contradicted,
+        "As before": match.unchanged,
+        "Contradicted": contradicted,
+        "Rows not matched": len(match.unmatched) + len(match.ambiguous),
+    }
+    points = [
+        f"The {count(match.rows, 'row')} of {match.table_name} were matched by the column '{match.key}'."
+    ]
+    if match.unmatched:
+        points.append(f"No case was found for {listing(match.unmatched, most=20)}.")
+    if match.ambiguous:
+        points.append(
+            f"Different cases of several sets are called {listing(match.ambiguous, most=20)}, so these get no label. "
+            "Add the labels to one set, or give the table a column of patients."
+        )
+    if match.without_label:
+        points.append(
+            f"{count(match.without_label, 'row')} that matched had no label, which changes nothing."
+        )
+    blocks: list[Block] = [
+        Figures([(name, f"{number:,}") for name, number in figures.items()]),
+        Bullets(points),
+    ]
+    if contradicted:
+        rows = match.contradictions.head(_MOST_LISTED).astype("str").values.tolist()
+        blocks += [
+            Lead("These contradict an earlier label. The new one counts, and the earlier one stays stored."),
+            Table(["Case", "Column", "Earlier", "Now"], rows),
+        ]
+    return blocks

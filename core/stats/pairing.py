@@ -56,6 +56,10 @@ class Pair:
     """For the reference's rows, even where the deployment set has no outputs."""
     load: PixelLoader | None = None
 
+    @property
+    def has_images(self) -> bool:
+        return self.pooled.features.shape[1] > 0
+
     @cached_property
     def deployed(self) -> np.ndarray:
         return self.period > 0
@@ -98,10 +102,10 @@ def pair_up(
     most_tested: int = MOST_TESTED_A_SIDE,
 ) -> Pair:
     samples = [reference, *([deployment] if isinstance(deployment, Sample) else deployment)]
-    notes: list[str] = []
+    notes, unit = list[str](), reference.unit
     distinct = _distinct_rows(samples, notes)
     recurring = bool(distinct.drop_duplicates(["patient", "period"])["patient"].duplicated().any())
-    latest = _in_latest_batch(distinct, notes)
+    latest = _in_latest_batch(distinct, notes, unit)
     rows = _at_most(latest, MOST_POOLED_A_SIDE, rng)
     rows = rows.assign(patient=pd.factorize(rows["patient"])[0])
     patient, period = rows["patient"].to_numpy(), rows["period"].to_numpy()
@@ -109,12 +113,12 @@ def pair_up(
     pooled = joined(*parts)
     membership = (np.bincount(patient, period == 0) > 0) + 2 * (np.bincount(patient, period > 0) > 0)
     paired = _paired(pooled.features, patient, period > 0, membership == 3, rng)
-    matched = _matched(rows, len(samples), paired, rng, notes)
+    matched = _matched(rows, len(samples), paired, rng, notes, unit)
     tested = _at_most(matched, most_tested, rng)
     if len(rows) < len(latest) or len(tested) < len(matched):
         notes.append(
             "To bound time and memory, the test used a random subsample of patients with about "
-            f"{most_tested:,} images a set."
+            f"{most_tested:,} {unit}s a set."
         )
     if shared := int((membership == 3).sum()):
         notes.append(
@@ -155,17 +159,15 @@ def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
             "picture": np.concatenate([sample.pictures for sample in samples]),
         }
     ).sort_values(["period", "picture"], kind="stable", ignore_index=True)
+    unit = samples[0].unit
     repeated = rows.duplicated(["period", "picture"])
     copied = rows.duplicated("picture") & ~repeated
     if repeated.any():
-        notes.append(
-            f"{count(int(repeated.sum()), 'image')} repeated another of the same set and counted once."
-        )
+        notes.append(f"{count(int(repeated.sum()), unit)} repeated another of the same set and counted once.")
     if copied.any():
         notes.append(
-            f"The sets overlap: {count(int(copied.sum()), 'image')} of the {len(rows) - len(samples[0]):,} from "
-            "deployment had been seen before, pixel for pixel. These copies were left out, and the figures "
-            "describe the other images."
+            f"The sets overlap: {count(int(copied.sum()), unit)} of the {len(rows) - len(samples[0]):,} from "
+            f"deployment had been seen before. These copies were left out, and the figures describe the other {unit}s."
         )
         owner = rows.groupby("picture")["patient"].transform("first")
         same_person = dict(zip(rows["patient"][copied], owner[copied], strict=True))
@@ -174,7 +176,7 @@ def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
     return rows[~(repeated | copied)]
 
 
-def _in_latest_batch(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _in_latest_batch(rows: pd.DataFrame, notes: list[str], unit: str) -> pd.DataFrame:
     """Each ID in the last batch that has it. The visits of one patient must not add up as separate evidence."""
     kept, later = (rows["period"] == 0).to_numpy(copy=True), set[object]()
     for period in np.unique(rows["period"][~kept])[::-1]:
@@ -187,7 +189,7 @@ def _in_latest_batch(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if not kept.all():
         notes.append(
             "Patient identifiers recur between batches, so the evidence leaves out "
-            f"{count(int((~kept).sum()), 'image')} of earlier ones. If each batch is numbered anew, give every "
+            f"{count(int((~kept).sum()), unit)} of earlier ones. If each batch is numbered anew, give every "
             "patient an identifier of their own."
         )
     return rows[kept]
@@ -220,7 +222,7 @@ def _paired(
     """
     paired = np.zeros(len(shared), dtype=bool)
     most = shared.sum() - _FREE_FOR_EACH_UNSHARED * (~shared).sum()
-    if most <= 0:
+    if most <= 0 or not features.shape[1]:
         return paired
     offered = rng.permutation(np.flatnonzero(shared))[: min(most, MOST_TESTED_A_SIDE)]
     rows, visit = np.flatnonzero(np.isin(patient, offered)), 2 * patient + deployed
@@ -232,7 +234,12 @@ def _paired(
 
 
 def _matched(
-    rows: pd.DataFrame, periods: int, paired: np.ndarray, rng: np.random.Generator, notes: list[str]
+    rows: pd.DataFrame,
+    periods: int,
+    paired: np.ndarray,
+    rng: np.random.Generator,
+    notes: list[str],
+    noun: str,
 ) -> pd.DataFrame:
     """Drop images at random until all sets have the same spread of images a patient.
 
@@ -253,7 +260,7 @@ def _matched(
     turn = pd.Series(rng.random(len(rows))).groupby(unit).rank().to_numpy()
     kept = turn <= allowed.ravel()[unit]
     notes.append(
-        f"The sets differ in images a patient, which could pass for a shift. To even that out, the test left out "
-        f"{count(int((~kept).sum()), 'image')} at random, and no patient."
+        f"The sets differ in {noun}s a patient, which could pass for a shift. To even that out, the test left out "
+        f"{count(int((~kept).sum()), noun)} at random, and no patient."
     )
     return rows[kept]

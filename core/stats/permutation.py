@@ -105,6 +105,21 @@ class Permutations:
         scale = math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
         return array(self._signed @ standard).astype(float) / scale
 
+    def known_mean_difference(self, values: torch.Tensor) -> np.ndarray:
+        """`mean_difference` over the patients who have a value, as NaN marks none.
+
+        Each assignment is scaled by its own numbers of them, so a set with more gaps is not taken for a shifted one.
+        """
+        shares = self.shuffles.means(values.isfinite().float())
+        known = (shares > 0).float()
+        means = self.shuffles.means(values.nan_to_num().float()) / shares.clamp(min=1e-9)
+        means = (means - means.sum(0) / known.sum(0)) * known
+        means /= (means.square().sum(0) / known.sum(0)).sqrt().clamp(min=1e-9)
+        sides = self._members, self._others.float()
+        (after, before), (n, m) = ([side @ part for side in sides] for part in (means, known))
+        n, m = n.clamp(min=1e-9), m.clamp(min=1e-9)
+        return array((after / n - before / m) / (1 / n + 1 / m).sqrt()).astype(float)
+
     def mmd(self, between: torch.Tensor) -> np.ndarray:
         """Unbiased squared MMD, from `Shuffles.between`."""
         n, m = self.deployment_patients, self.reference_patients

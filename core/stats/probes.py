@@ -140,8 +140,11 @@ class Probes:
 
 def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
     targets = attribute_targets(pair)
-    if not targets:
-        return Probes([], pair.features[:, :0], np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
+    if not (targets and pair.has_images):
+        nothing = np.zeros(len(targets))
+        return Probes(
+            targets, tensor(np.zeros((len(pair.period), len(targets)))), nothing, nothing > 0, nothing
+        )
     weight = pair.weight * ~pair.deployed
     truth = np.column_stack([target.values for target in targets])
     known = np.isfinite(truth) * weight[:, None]

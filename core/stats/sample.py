@@ -31,6 +31,10 @@ class Sample:
     """The monitored model's scores, all finite."""
     faults: Faults | None = None
     """For a reference. They stay whole when rows are taken."""
+    counted: tuple[str, ...] = ()
+    """For a reference: the attributes whose recorded values count in a test."""
+    unit: str = "image"
+    """What a row is called. Cases without images have no features."""
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -61,4 +65,6 @@ def joined(*samples: Sample) -> Sample:
         attributes=pd.concat(attributes, ignore_index=True),
         outputs=pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),
         faults=samples[0].faults,
+        counted=samples[0].counted,
+        unit=samples[0].unit,
     )

@@ -178,3 +178,8 @@ def _content_hash(source: Source) -> str:
         if table is not None and len(table.columns)
     ]
     return digest_of(f"{parts} {source.scan.skipped}".encode())
+
+
+def uploaded_table(home: Home, uploads: Iterable[Entry]) -> Source:
+    with Scratch(home) as incoming:
+        return source_of_tables(home, saved_tables(uploads, incoming))

@@ -129,11 +129,11 @@ class Folders(Generic[Item]):
             pending = staging.rename(self.folder(item).with_suffix(_PENDING_FOLDER))
             self.workspace.record(self._event("Added", item, seal=seal_of(pending, description)))
 
-    def update(self, item: Item) -> None:
+    def update(self, item: Item, verb: str = "Changed") -> None:
         with self._settling():
             folder = self.folder(self.find(item.id))
             write_whole(folder.with_suffix(_PENDING_DESCRIPTION), description := msgspec.json.encode(item))
-            self.workspace.record(self._event("Changed", item, seal=seal_of(folder, description)))
+            self.workspace.record(self._event(verb, item, seal=seal_of(folder, description)))
 
     def remove(self, item: Item | Damaged) -> None:
         with self._settling():

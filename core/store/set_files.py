@@ -100,7 +100,7 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
     given = [_table_key(number) for number in range(len(stored.tables))]
     # In format 2, the folder's table of that name may never have been the one that was read.
     keys = given or [path for path in map(os.fsencode, own) if is_newer(path)]
-    if not set(keys).isdisjoint(touched):
+    if not (stored.replacements or set(keys).isdisjoint(touched)):
         try:
             same = read_tables(stored.tables or [source.folder / file for file in own])[1].equals(
                 source.cells
@@ -121,7 +121,7 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
         return
     known = {*records["file"], *map(display_name, own), *skipped}
     for name in map(display_name, files):
-        is_table = not given and bool(tables_at_the_top([name]))
+        is_table = not (given or stored.replacements) and bool(tables_at_the_top([name]))
         counts = is_table or not is_document(name.rpartition("/")[2])
         if counts and name not in known and skipped.isdisjoint(map(str, Path(name).parents)):
             yield f"{name} is new"

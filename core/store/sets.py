@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
@@ -21,7 +22,9 @@ from ..files import file_hash, new_id, now, write_whole
 from ..home import Home, Scratch
 from ..intake.assembly import assemble
 from ..intake.source import Reading, Source
-from ..wording import listing
+from ..intake.tables.dates import AmbiguousDatesError
+from ..intake.tables.roles import ColumnQuestionError
+from ..wording import count, listing
 from .actor import Right
 from .detectors import Detectors
 from .folders import Damaged, Folders
@@ -29,7 +32,7 @@ from .job_notes import dismiss, note_reader_of, readers_of
 from .key import check_key
 from .seals import file_digest
 from .set_files import change_in_files
-from .stored_set import COPIES, StoredLabels, StoredSet, load_source, path_from
+from .stored_set import COPIES, StoredLabels, StoredSet, StoredTable, load_source, path_from
 from .trail import Event
 
 
@@ -52,6 +55,8 @@ class Sets(Folders[StoredSet]):
             "day_first": item.reading.day_first,
             "corrections": len(item.earlier_readings),
             "label_additions": len(item.labels),
+            "withdrawn_additions": sum(bool(each.withdrawn) for each in item.labels),
+            "tables_replaced": len(item.replacements),
         }
 
     def sealed_files(self, folder: Path) -> list[Path]:
@@ -68,8 +73,13 @@ class Sets(Folders[StoredSet]):
             return False
 
     def fault_in_files(self, item: StoredSet) -> str:
-        altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in item.labels)
-        return "its added labels were changed or are missing" if altered else super().fault_in_files(item)
+        added: list[StoredLabels | StoredTable] = [*item.labels, *item.replacements]
+        altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in added)
+        return (
+            "its added labels or table were changed or are missing"
+            if altered
+            else super().fault_in_files(item)
+        )
 
     def open(
         self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
@@ -89,6 +99,7 @@ class Sets(Folders[StoredSet]):
             added = [
                 LabelAddition(each.source, each.arrived, pd.read_parquet(folder / each.file))
                 for each in stored.labels[:additions]
+                if not each.withdrawn
             ]
         return with_labels(images, added, as_of)
 
@@ -146,7 +157,7 @@ class Sets(Folders[StoredSet]):
                 )
             )
 
-    def add_labels(self, stored: StoredSet, addition: LabelAddition) -> None:
+    def add_labels(self, stored: StoredSet, addition: LabelAddition, import_id: str = "") -> None:
         """To the set that holds its files, so that all its subsets have them too."""
         self.workspace.require(self.event)
         with self.lock:
@@ -156,15 +167,66 @@ class Sets(Folders[StoredSet]):
                 raise InputError(
                     f"'{root.name}' has no case {listing(unknown)}. Correct or remove those labels."
                 )
-            path = self.folder(root) / f"{new_id()}.labels"
-            write_whole(path, addition.labels.to_parquet(index=False))
-            added = StoredLabels(path.name, file_hash(path), addition.source, addition.arrived)
-            self._revise(replace(root, labels=[*root.labels, added]))
+            file, digest = self._put(root, "labels", addition.labels)
+            added = StoredLabels(
+                file, digest, addition.source, addition.arrived, import_id or new_id(), len(named)
+            )
+            verb = f"Added labels for {count(len(named), 'case')}, as import {added.id}, to"
+            self._revise(replace(root, labels=[*root.labels, added]), verb)
 
-    def _revise(self, root: StoredSet) -> None:
+    def withdraw_labels(self, import_id: str, reason: str) -> None:
+        """They stay stored, and are read no more."""
+        if not reason.strip():
+            raise InputError("Withdrawing labels needs a reason. Say what was wrong with them.")
+        with self.lock:
+            holding = [
+                s for s in self.all() if any(each.id == import_id and not each.withdrawn for each in s.labels)
+            ]
+            if not holding:
+                raise InputError(
+                    f"No labels of an import '{import_id}' are in use. 'shiftwatch labels SET' lists them."
+                )
+            for root in holding:
+                labels = [
+                    replace(each, withdrawn=now()) if each.id == import_id else each for each in root.labels
+                ]
+                self._revise(
+                    replace(root, labels=labels), f"Withdrew the import {import_id} ({reason.strip()}) from"
+                )
+
+    def replace_table(
+        self, stored: StoredSet, table: Source, reading: Reading, *, ask_later: bool = False
+    ) -> None:
+        """Or give the set its first. Its images, its added labels and its earlier table stay."""
+        self.workspace.require(self.event)
+        assert table.cells is not None
+        with self.lock:
+            root = self.find(stored.id)
+            if root.parent:
+                raise InputError(f"'{root.name}' is a subset. Give the table to '{self.root_of(root).name}'.")
+            source = replace(self.source(root), cells=table.cells, table_name=table.table_name, settled=False)
+            with suppress(*([ColumnQuestionError, AmbiguousDatesError] if ask_later else [])):
+                assemble(source, reading)
+            changed = replace(
+                root,
+                table_name=table.table_name,
+                replacements=[*root.replacements, StoredTable(*self._put(root, "table", table.cells))],
+                reading=reading,
+                earlier_readings=[*root.earlier_readings, root.reading],
+                content="",
+                settled=False,
+            )
+            self._revise(changed, "Replaced the table of")
+
+    def _put(self, root: StoredSet, kind: str, table: pd.DataFrame) -> tuple[str, str]:
+        """A further file in its folder. Its description holds the hash, and so seals it."""
+        write_whole(path := self.folder(root) / f"{new_id()}.{kind}", table.to_parquet())
+        return path.name, file_hash(path)
+
+    def _revise(self, root: StoredSet, verb: str = "Changed") -> None:
         """What its subsets hold may change with it."""
         for member in (root, *self.subsets_of(root)):
-            self.update(assessed(member, partial(self.open, member)))
+            self.update(assessed(member, partial(self.open, member)), verb if member is root else "Changed")
 
     def make_subset(self, parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
         with self.lock, Scratch(self.home) as staging:
@@ -175,6 +237,7 @@ class Sets(Folders[StoredSet]):
                 synthetic=parent.synthetic,
                 parent=parent.id,
                 where=where,
+                has_images=parent.has_images,
             )
             if not len(images := self._subset(subset)):
                 raise InputError(

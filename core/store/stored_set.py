@@ -38,6 +38,18 @@ class StoredLabels:
     digest: str
     source: str
     arrived: datetime
+    id: str = ""
+    """Of the import, which may reach several sets."""
+    cases: int = 0
+    withdrawn: datetime | None = None
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """A table that took the place of the one that a set came with."""
+
+    file: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,8 @@ class StoredSet:
     labels: list[StoredLabels] = field(default_factory=list)
     more_tables: list[str] = field(default_factory=list)
     """Joined to `table`."""
+    replacements: list[StoredTable] = field(default_factory=list)
+    """Oldest first. The last one is in use."""
     has_images: bool = True
     settled: bool = True
     """As for `Source`. Only a set of format 2 lacks the field."""
@@ -93,7 +107,8 @@ def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
     records, headers, skipped = (
         pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
     )
-    cells = pd.read_parquet(folder / "cells.parquet") if stored.table_name else None
+    table = stored.replacements[-1].file if stored.replacements else "cells.parquet"
+    cells = pd.read_parquet(folder / table) if stored.table_name else None
     entries = [Skipped(*row) for row in with_causes(skipped).itertuples(index=False)]
     scan = Scan(records, headers.reindex(records.index), entries, stored.system_files)
     return Source(

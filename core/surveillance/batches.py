@@ -8,6 +8,7 @@ from functools import partial
 from filelock import FileLock, Timeout
 
 from .. import progress
+from ..cases.cases import Cases
 from ..cases.image_set import ImageSet
 from ..cases.judging.flags import LabelQuestionError
 from ..checks.contract import scored_alike
@@ -75,7 +76,7 @@ class BatchCounter:
 
     def take(self, stored: StoredSet, by_month: bool) -> None:
         whole = self.sets.open(stored)
-        whole.patient_keys()
+        whole.patient_codes()
         for batch in self._months(whole) if by_month else [whole]:
             seen = [
                 *self.reference.records["picture"],
@@ -83,7 +84,7 @@ class BatchCounter:
             ]
             old = batch.records["picture"].isin(seen)
             if old.any():
-                batch = replace(batch.select(~old), name=f"{batch.name}, new images")
+                batch = replace(batch.select(~old), name=f"{batch.name}, new {batch.unit}s")
             if not len(batch):
                 self.arrivals.messages.append(f"{batch.name}: none, so nothing was counted again.")
             elif batch.accounting().patients < FEWEST_PATIENTS:
@@ -94,14 +95,14 @@ class BatchCounter:
             else:
                 self.arrivals.runs.append(self._look(stored, batch, int(old.sum())))
 
-    def _months(self, images: ImageSet) -> Iterator[ImageSet]:
+    def _months(self, images: Cases) -> Iterator[Cases]:
         if "date" not in images.table or images.table["date"].isna().all():
             raise InputError(
                 f"'{images.name}' has no dates to split on. Map its date column, or add it as one batch."
             )
         if undated := int(images.table["date"].isna().sum()):
             self.arrivals.messages.append(
-                f"{images.name}: {count(undated, 'image')} without a date did not count."
+                f"{images.name}: {count(undated, images.unit)} without a date did not count."
             )
         for month in sorted(images.table["date"].dropna().dt.strftime("%Y-%m").unique()):
             if month < f"{now():%Y-%m}":
@@ -109,7 +110,7 @@ class BatchCounter:
             else:
                 self.arrivals.messages.append(f"{month} is not over, so it waits.")
 
-    def _earlier(self, status: PlanStatus, notes: list[str]) -> list[ImageSet]:
+    def _earlier(self, status: PlanStatus, notes: list[str]) -> list[Cases]:
         """The batches whose evidence still counts: within the horizon, and after the last closed finding."""
         closed = [
             finding.closed_after_look
@@ -125,11 +126,11 @@ class BatchCounter:
             )
         return list(found.values())
 
-    def _look(self, stored: StoredSet, batch: ImageSet, repeated: int) -> Run:
+    def _look(self, stored: StoredSet, batch: Cases, repeated: int) -> Run:
         status, notes = status_of(self.workspace, self.plan.id), list[str]()
         if repeated:
             notes.append(
-                f"{count(repeated, 'image')} had been counted before, or belong to the reference, and were left out."
+                f"{count(repeated, batch.unit)} had been counted before, or belong to the reference, and were left out."
             )
         terms, number = self.plan.terms, len(status.current_looks) + 1
         reference, *batches = scored_alike(self.model, [self.reference, *self._earlier(status, notes), batch])
@@ -171,7 +172,9 @@ class BatchCounter:
                 change.append(FindingOpened(finding.id, f"Opened the finding {title}", finding))
         self.counted[run.id] = pictures
 
-    def _routes(self, batch: ImageSet, notes: list[str]) -> dict[str, int]:
+    def _routes(self, batch: Cases, notes: list[str]) -> dict[str, int]:
+        if not (isinstance(batch, ImageSet) and isinstance(self.reference, ImageSet)):
+            return {}
         try:
             terms = self.plan.terms
             settings = FitSettings(terms.seed, **vars(terms.preprocessing))
@@ -184,7 +187,7 @@ class BatchCounter:
         routes = self._triage.route(batch)["route"]
         return {route: int((routes == route).sum()) for route in ROUTES}
 
-    def _performance(self, reference: ImageSet, batch: ImageSet, notes: list[str]) -> SubgroupResult | None:
+    def _performance(self, reference: Cases, batch: Cases, notes: list[str]) -> SubgroupResult | None:
         if not batch.labelled.any():
             return None
         try:

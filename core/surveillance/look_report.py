@@ -7,7 +7,7 @@ from ..checks.subgroups.verdict import value_text
 from ..render.blocks import Banner, Block, Bullets, Figures, Section, Table, Text
 from ..render.phrases import p_text
 from ..verdicts import with_level
-from ..wording import capitalised
+from ..wording import capitalised, count, spoken
 from .look import LookResult
 
 METHOD = (
@@ -34,22 +34,22 @@ def sections(result: LookResult) -> list[Section]:
             for s in result.signals
         ]
         blocks.append(Table(["Monitor", "Group", "Verdict", "What it found"], said))
-    if result.performance:
-        estimates = [e for e in result.performance.sets[0].estimates if e.metric in HEADLINE_METRICS]
+    for name, part in result.performance.parts.items() if result.performance else ():
+        [found], of = part.sets, f" for {spoken(name)}" if name else ""
         rows = [
             [METRIC_TITLES[e.metric], value_text(e) + (", below the claim" if e.below_claim else "")]
-            for e in estimates
+            for e in found.estimates
+            if e.metric in HEADLINE_METRICS
         ]
+        rows += [["No result", count(found.without_result, part.unit)]] if found.without_result else []
         blocks.append(
-            Table(
-                [f"On {result.performance.sets[0].labelled:,} labelled images", "Value (95% interval)"], rows
-            )
+            Table([f"On {found.labelled:,} labelled {part.unit}s{of}", "Value (95% interval)"], rows)
         )
     return [
         *([causes_section(images.shift.explanation)] if images.shift else []),
         Section("This batch", blocks),
         *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
-        *(mix_section(images.shift.explanation) if images.shift else []),
+        *(mix_section(images.shift.explanation, images.shift.unit) if images.shift else []),
         Section(
             "Method",
             [Text(METHOD), Table([], [["Version of the plan", str(result.plan_version)]])],

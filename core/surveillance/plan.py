@@ -37,11 +37,15 @@ class Terms(Preprocessing):
     task: Task = field(default_factory=Task)
     claimed: dict[str, float] = field(default_factory=dict)
     subgroups: list[str] = field(default_factory=list)
+    attributes: tuple[str, ...] | None = None
+    """As for `Settings`."""
 
     @property
     def test(self) -> Settings:
         """With the whole budget as alpha."""
-        return Settings(self.method, self.alpha, self.seed, **vars(self.preprocessing))
+        return Settings(
+            self.method, self.alpha, self.seed, attributes=self.attributes, **vars(self.preprocessing)
+        )
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..cases.image_set import ImageSet
+from ..cases.cases import Cases
 from ..errors import InputError
 from ..intake.assembly import assemble
 from ..intake.source import Reading
 from ..networks.model_settings import ModelSettings
 from ..store.models import ModelChanged, Models, StoredModel
 from ..store.run import Run
+from ..store.runs import runs_of_plan
 from ..store.sets import SetChanged, Sets
 from ..store.stored_set import StoredSet
 from ..store.trail import Event, events
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from ..networks.models import Model
 
 
-def plan_inputs(workspace: Workspace, plan: Plan) -> tuple[ImageSet, "Model | None"]:
+def plan_inputs(workspace: Workspace, plan: Plan) -> tuple[Cases, "Model | None"]:
     """Its reference, with the labels that it had then, and its model."""
     sets, models = Sets(workspace), Models(workspace)
     advice = "Make a new version of the plan, and give the reason."
@@ -59,6 +60,8 @@ def _recorded_at(workspace: Workspace, plan: Plan, kind: type[Event[Any]], subje
 
 
 def _is_read_as_planned(sets: Sets, root: StoredSet, record: dict[str, Any]) -> bool:
+    if record.get("tables_replaced", 0) != len(root.replacements):
+        return False
     if "reading" in record:  # Format 2 kept it in the trail.
         planned = msgspec.convert(record["reading"], Reading)
     else:
@@ -78,7 +81,14 @@ def _runs_as_planned(workspace: Workspace, plan: Plan, model: StoredModel) -> bo
     return (record["weights_hash"], settings) == (model.weights_hash, model.settings)
 
 
-def batches_of(sets: Sets, runs: list[Run], counted: dict[str, list[str]]) -> dict[str, ImageSet]:
+def sets_of_plan(workspace: Workspace, plan: Plan) -> list[StoredSet]:
+    """Those that its batches came from, as far as they are still there."""
+    with workspace.reading() as connection:
+        ids = {run.sets[-1].id for run in runs_of_plan(connection, plan.id)}
+    return [stored for stored in Sets(workspace).all() if stored.id in ids]
+
+
+def batches_of(sets: Sets, runs: list[Run], counted: dict[str, list[str]]) -> dict[str, Cases]:
     """By run, the batches whose sets are still there."""
     found = {}
     for run in runs:

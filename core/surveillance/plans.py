@@ -4,13 +4,16 @@ from dataclasses import astuple, replace
 
 import numpy as np
 
-from ..cases.image_set import ImageSet
-from ..cases.judging.recording import for_the_record, judged
+from ..cases.cases import Cases
+from ..cases.columns import find_column, has_outputs
+from ..cases.image_set import images_of
+from ..cases.judging.recording import for_the_record
 from ..cases.judging.task import Task
 from ..cases.outputs import table_outputs
 from ..cases.scores import checked_threshold
 from ..checks.shift.catalogue import METHODS
 from ..checks.shift.settings import look_settings
+from ..checks.subgroups.analysis import analyse
 from ..checks.subgroups.grouping import groupable
 from ..checks.subgroups.result import check_claims
 from ..errors import InputError
@@ -60,7 +63,7 @@ def save_plan(
     return plan
 
 
-def _check(name: str, terms: Terms, reference: ImageSet) -> None:
+def _check(name: str, terms: Terms, reference: Cases) -> None:
     if not all(text.strip() for text in (name, *astuple(terms.device))):
         raise InputError(
             "A plan needs a name, and the device's manufacturer, name, model version, identifier and intended "
@@ -75,8 +78,15 @@ def _check(name: str, terms: Terms, reference: ImageSet) -> None:
         groupable(reference, column)
     if terms.model:
         checked_threshold(terms.task.threshold, np.array([0.0, 1.0]))
-    elif terms.claimed or terms.task != Task():  # Ask now what the batches' labels would leave open later.
-        judged(reference, terms.task)
+    elif (
+        (terms.claimed or terms.task != Task()) and reference.labelled.any() and has_outputs(reference.table)
+    ):
+        # Ask now what the batches' labels would leave open later.
+        analyse({"reference": reference}, [], terms.task, terms.claimed)
+    for column in terms.attributes or ():
+        find_column(reference.table, column)
+    if terms.model or METHODS[terms.method].trains:
+        images_of(reference)
     if METHODS[terms.method].needs_outputs and not terms.model:
         table_outputs(reference).required()
 

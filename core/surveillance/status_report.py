@@ -108,7 +108,9 @@ def performance(runs: Sequence[tuple[Run, LookResult]], claimed: dict[str, float
         points = [
             (index, e.estimate, e.low, e.high)
             for index, look in enumerate(looks)
-            for e in (look.performance.sets[0].estimates if look.performance else [])
+            for e in (
+                look.performance.sets[0].estimates if look.performance and look.performance.sets else []
+            )
             if e.metric == metric and e.estimate is not None
         ]
         if points:
@@ -135,7 +137,11 @@ def _labels(names: Sequence[str]) -> str:
 def terms_table(plan: Plan) -> Table:
     terms, device = plan.terms, plan.terms.device
     claims = listing(
-        f"{METRIC_TITLES[metric].lower()} {share_text(value)}" for metric, value in terms.claimed.items()
+        f"{METRIC_TITLES[metric].lower()} {share_text(value)}"
+        + (f" for {spoken(condition)}" if condition else "")
+        for (condition, _, metric), value in (
+            (name.rpartition(":"), value) for name, value in terms.claimed.items()
+        )
     )
     positive = (
         f"Grade {terms.task.positive_from:g} and above"
@@ -162,6 +168,16 @@ def terms_table(plan: Plan) -> Table:
         *([["Counts as negative", _labels(terms.task.negative)]] if terms.task.negative else []),
         *([["Counts as unknown", _labels(terms.task.unknown)]] if terms.task.unknown else []),
         *([["Operating point", f"{terms.task.threshold:g}"]] if terms.task.threshold is not None else []),
+        *(
+            [f"Operating point for {spoken(name)}", f"{value:g}"]
+            for name, value in terms.task.thresholds.items()
+        ),
+        *([["Conditions", _labels(terms.task.conditions)]] if terms.task.conditions else []),
+        *(
+            [["Columns that count in the test", _labels(terms.attributes) or "None"]]
+            if terms.attributes is not None
+            else []
+        ),
         ["Subgroups watched", capitalised(listing(map(spoken, terms.subgroups), most=20) or "none")],
     ]
     return Table([], rows)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..cases.image_set import ImageSet
+from ..cases.cases import Cases
 from ..checks.shift.settings import Settings, look_settings
 from .monitors.images import look_at
 
 
 def watch(
-    reference: ImageSet,
-    batches: Iterable[ImageSet],
+    reference: Cases,
+    batches: Iterable[Cases],
     alpha: float = 0.05,
     seed: int = 0,
     *,
@@ -29,7 +29,7 @@ def watch(
     0      1    0.004167   True
     """
     settings = look_settings(Settings(method, alpha, int(seed), crop=crop), horizon)
-    seen, rows = list[ImageSet](), []
+    seen, rows = list[Cases](), []
     for number, batch in enumerate(batches, 1):
         seen.append(batch)
         found, _ = look_at(reference, seen[-horizon:], settings, number)

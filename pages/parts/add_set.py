@@ -1,7 +1,7 @@
-"""The three ways to add an image set."""
+"""The ways to add a set."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,10 +25,11 @@ def add_set_form() -> None:
     ways: dict[str, Callable[[], None]] = {
         "Upload files": partial(_upload, folder=False),
         "Upload a folder": partial(_upload, folder=True),
+        "Results without images": _results,
         "Folder on the server": _server_folder,
         "MedMNIST": _medmnist,
     }
-    way = st.segmented_control("Where are the images?", list(ways), default="Upload files", required=True)
+    way = st.segmented_control("What do you have?", list(ways), default="Upload files", required=True)
     ways[way]()
 
 
@@ -43,11 +44,29 @@ def _upload(*, folder: bool) -> None:
         key=f"images {folder} {turn}",
         help="JPEG, PNG, TIFF, BMP, WebP or DICOM. A table at the top of a folder or archive is used too.",
     )
-    table = right.file_uploader(
-        "Its table, CSV or Excel (optional)",
+    tables = right.file_uploader(
+        "Its tables, CSV or Excel (optional)",
+        accept_multiple_files=True,
         key=f"table {turn}",
         help="A row for each image: its file name, then patient, label, date, model score and any others.",
     )
+    _name_and_add(files, tables, turn, folder=folder)
+
+
+def _results() -> None:
+    turn = st.session_state.setdefault("uploads", 0)
+    tables = st.file_uploader(
+        "Tables of the device's results, CSV or Excel",
+        accept_multiple_files=True,
+        key=f"results {turn}",
+        help="A row for each case or image, with a score or a decision. Several tables are joined by the file, case "
+        "or accession number that they share. Labels can come now or later.",
+    )
+    _name_and_add([], tables, turn, folder=False)
+
+
+def _name_and_add(images: Sequence[Any], tables: Sequence[Any], turn: int, *, folder: bool) -> None:
+    files = images or tables
     suggested = (
         files[0].name.split("/")[0].split(".")[0] if files and (folder or len(files) == 1) else "Upload"
     )
@@ -59,10 +78,8 @@ def _upload(*, folder: bool) -> None:
     )
     if st.button("Add set", type="primary", disabled=not files):
         st.session_state["uploads"] += 1
-        entries = [Entry(file.name, file) for file in files]
-        work = partial(
-            add_upload, workspace(), entries, Entry(table.name, table) if table else None, name=name
-        )
+        uploads = ([Entry(file.name, file) for file in each] for each in (images, tables))
+        work = partial(add_upload, workspace(), *uploads, name=name)
         jobs.start(f"Adding {name}", _SCREEN, work, [file.file_id for file in files])
 
 
@@ -72,7 +89,7 @@ def _server_folder() -> None:
         st.info("This shared server allows no folders. Whoever runs it can name some in SHIFTWATCH_ROOTS.")
         return
     with st.form(f"server folder {st.session_state.get('newest set')}", border=False):
-        place = st.text_input("Path of a folder or an archive")
+        place = st.text_input("Path of a folder, an archive or a table")
         st.caption(
             plain(
                 "A folder is read where it is, and never changed."
@@ -80,26 +97,24 @@ def _server_folder() -> None:
             )
         )
         left, right = st.columns(2)
-        table = left.text_input(
-            "Path of its table (optional)", placeholder="The only table at the top of the folder"
-        )
+        table = left.text_input("Path of its table (optional)", placeholder="Those at the top of the folder")
         name = right.text_input("Name", placeholder="The folder's name").strip()
         if st.form_submit_button("Add set", type="primary"):
             if not place.strip():
-                st.error("Type the path of a folder or an archive first.")
+                st.error("Type the path of a folder, an archive or a table first.")
                 return
-            path, table_path = _typed_path(place), _typed_path(table) if table.strip() else None
+            path, tables = _typed_path(place), [_typed_path(table)] if table.strip() else []
             work = partial(
                 add_path,
                 workspace(),
                 path,
                 Reading(),
                 name=name,
-                table=table_path,
+                tables=tables,
                 roots=roots,
                 ask_later=True,
             )
-            jobs.start(f"Adding {name or path.name}", _SCREEN, work, (path, table_path))
+            jobs.start(f"Adding {name or path.name}", _SCREEN, work, (path, tables))
 
 
 def _typed_path(text: str) -> Path:

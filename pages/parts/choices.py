@@ -1,23 +1,27 @@
 """Choices that carry from screen to screen."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from shiftwatch.core.cases.cases import Cases
 from shiftwatch.core.cases.preprocessing import Preprocessing
+from shiftwatch.core.checks.shift.recorded import columns_in_all, counts_by_default
 from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.phrases import share_text
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.wording import capitalised, listing, spoken
 
 from .screens import link
 from .session import server_access, stored_models, stored_sets, workspace
 from .text import plain
 
 _HELP = {
-    "reference": "The images that the model was validated on.",
-    "deployment": "The images from the field.",
+    "reference": "The images or results that the model was validated on.",
+    "deployment": "The images or results from the field.",
 }
 
 
@@ -152,13 +156,42 @@ def are_unchanged(*sets: StoredSet | None) -> bool:
     return True
 
 
+def have_images(*sets: StoredSet | None) -> bool:
+    if tables := list(
+        dict.fromkeys(f"'{stored.name}'" for stored in sets if stored and not stored.has_images)
+    ):
+        verb = "is a table" if len(tables) == 1 else "are tables"
+        st.info(plain(f"This needs images, and {listing(tables)} {verb} of results."), icon=":material/info:")
+        link("image_sets", "Add a set with images")
+    return not tables
+
+
+def attributes_choice(
+    sets: Sequence[Cases], key: str, known: Sequence[str] | None = None
+) -> tuple[str, ...] | None:
+    """None while it is left as it was offered, so that the choice stays the usual one."""
+    columns = columns_in_all([each.table for each in (sets[0], sets[-1])])
+    usual = list(filter(counts_by_default, columns))
+    chosen = st.multiselect(
+        "Columns that count",
+        columns,
+        usual if known is None else [name for name in known if name in columns],
+        lambda name: capitalised(spoken(name)),
+        key=f"counted {key} {columns}",
+        placeholder="None" if columns else "The sets share none",
+        help="A change in the mix of these is a shift. Leave out any that differ by design, such as a batch number.",
+    )
+    return None if chosen == usual else tuple(chosen)
+
+
 def are_labelled(*sets: StoredSet) -> bool:
     lacking = [stored for stored in sets if not stored_sets().open(stored).labelled.any()]
     for stored in lacking:
         st.info(plain(f"This needs true labels, and '{stored.name}' has none."), icon=":material/info:")
+        link("image_sets", "Add a table of labels", set=stored.id, view="Add labels")
         link(
             "image_sets",
-            "Choose its label column",
+            "Or choose its label column",
             set=stored.parent or stored.id,
             view="Patients and columns",
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from shiftwatch.core.cases.image_set import images_of
 from shiftwatch.core.cases.pixels.corruptions import KINDS, Corruption, corruptions_of, parse_corruptions
 from shiftwatch.core.cases.thumbnails import thumbnail
 from shiftwatch.core.cases.views import View
@@ -25,6 +26,6 @@ def levels_choice(kind: str, usual: Sequence[Corruption] = ()) -> tuple[Corrupti
 
 
 def previews(stored: StoredSet, corruptions: Sequence[Corruption], columns: int = 7) -> None:
-    images = stored_sets().open(stored)
+    images = images_of(stored_sets().open(stored))
     views = [View("", "Clean"), *(View("", each.title, (each.kind, each.level)) for each in corruptions)]
     image_grid([(thumbnail(images, 0, view), view.caption) for view in views], columns)

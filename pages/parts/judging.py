@@ -1,18 +1,24 @@
 """Choices about how the model is judged."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from shiftwatch.core.cases.cases import Cases
 from shiftwatch.core.cases.columns import score_columns
-from shiftwatch.core.cases.image_set import ImageSet
+from shiftwatch.core.cases.judging.answers import vocabulary_of
+from shiftwatch.core.cases.judging.conditions import conditions_of, for_condition
 from shiftwatch.core.cases.judging.meanings import Vocabulary
 from shiftwatch.core.cases.judging.recording import recalled
 from shiftwatch.core.cases.judging.task import LabelValue, Meaning, Task
 from shiftwatch.core.cases.label_words import is_grade
+from shiftwatch.core.cases.outputs import predictions_of
 from shiftwatch.core.checks.subgroups.result import METRIC_TITLES
 from shiftwatch.core.store.models import StoredModel
-from shiftwatch.core.wording import class_key, count, spoken
+from shiftwatch.core.surveillance.plan import Terms
+from shiftwatch.core.wording import capitalised, class_key, count, spoken
 
 from .choices import pick
 from .text import plain
@@ -21,17 +27,84 @@ _CLAIMS = ("sensitivity", "specificity", "accuracy")
 _MOST_VALUES = 40
 
 
-def _outputs(images: ImageSet, model: StoredModel | None) -> list[str]:
-    return (
+def _vocabulary(
+    cases: Cases, model: StoredModel | None, task: Task, reference: Cases | None = None
+) -> Vocabulary:
+    outputs = (
         [f"score_{class_key(name)}" for name in model.settings.classes]
         if model
-        else score_columns(images.table)
+        else score_columns(cases.table)
+    )
+    usual, decisions = (
+        reference.table["label"] if reference else None,
+        None if model else predictions_of(cases),
+    )
+    return vocabulary_of(cases.table["label"], outputs, task, usual, decisions)
+
+
+def judging_choices(
+    sets: Sequence[Cases],
+    model: StoredModel | None,
+    key: str,
+    place: DeltaGenerator,
+    known: Task | None = None,
+) -> Task | None:
+    """What counts as positive, in `place`, and then how each label is read. None while a question is open."""
+    sets = [cases.by_case() for cases in sets]
+    if model or not (conditions := conditions_of(sets[0])):
+        if "label" not in sets[0].table:
+            st.info(
+                "A model gives one answer, and this set has a label for each of several conditions.",
+                icon=":material/info:",
+            )
+            return None
+        with place:
+            task = task_choice(sets[0], model, key, known)
+        return meanings_choice(sets, model, task, key, known)
+    start = [name for name in conditions if known and name in known.conditions]
+    chosen = place.multiselect(
+        "Conditions",
+        conditions,
+        start,
+        lambda name: capitalised(spoken(name)),
+        key=f"conditions {key}",
+        placeholder=f"All {len(conditions)}",
+    )
+    task = Task(
+        conditions=chosen, negative=known.negative if known else [], unknown=known.unknown if known else []
+    )
+    # The labels of one condition are shown: the first that has a question, if any has.
+    views = [
+        [for_condition(cases, name, Task(), conditions) for cases in sets] for name in chosen or conditions
+    ]
+    views = [own for own in views if "label" in own[0][0].table]
+
+    def has_doubt(own: list[tuple[Cases, Task]]) -> bool:
+        labelled = [(cases, each) for cases, each in own if "label" in cases.table]
+        return any(
+            v.doubt for cases, each in labelled for v in _vocabulary(cases, None, each, own[0][0]).values()
+        )
+
+    if not views:
+        return task
+    shown = next(filter(has_doubt, views), views[0])
+    base = shown[0][1]
+    settled = meanings_choice([cases for cases, _ in shown], None, base, key, None, alone=len(views) == 1)
+    if settled is None:
+        return None
+    negative = [name for name in settled.negative if name not in base.negative]
+    positive = settled.positive if settled.positive != base.positive else []
+    return replace(
+        task,
+        positive=positive,
+        negative=[*task.negative, *negative],
+        unknown=[*task.unknown, *settled.unknown],
     )
 
 
-def task_choice(images: ImageSet, model: StoredModel | None, key: str, known: Task | None = None) -> Task:
-    outputs = _outputs(images, model)
-    evident = Vocabulary(images.table["label"], outputs, Task())
+def task_choice(images: Cases, model: StoredModel | None, key: str, known: Task | None = None) -> Task:
+    evident = _vocabulary(images, model, Task())
+    outputs = evident.scored
     classes, grades = evident.classes, list(filter(is_grade, evident.classes))
     if len(grades) > 2 and len(grades) > len(classes) / 2:
         titles = {grade: f"Grade {grade} and above" for grade in grades[1:]}
@@ -54,12 +127,21 @@ def task_choice(images: ImageSet, model: StoredModel | None, key: str, known: Ta
 
 
 def meanings_choice(
-    sets: list[ImageSet], model: StoredModel | None, task: Task, key: str, known: Task | None = None
+    sets: list[Cases],
+    model: StoredModel | None,
+    task: Task,
+    key: str,
+    known: Task | None = None,
+    *,
+    alone: bool = True,
 ) -> Task | None:
-    """Shows each label with its meaning. Returns the task with the reviewer's corrections, once none is in doubt."""
-    sets, outputs = [images for images in sets if "label" in images.table], _outputs(sets[0], model)
-    readings = [Vocabulary(each.table["label"], outputs, task, sets[0].table["label"]) for each in sets]
-    if len(outputs) == 1 and not readings[0].positive:
+    """Shows each label with its meaning. Returns the task with the reviewer's corrections, once none is in doubt.
+
+    Unless the condition is judged `alone`, no further label can be made positive: it would be so for all.
+    """
+    sets = [images for images in sets if "label" in images.table]
+    readings = [_vocabulary(each, model, task, sets[0]) for each in sets]
+    if len(readings[0].scored) == 1 and not readings[0].positive:
         st.info(
             "Choose which labels count as positive: those that a high score stands for.",
             icon=":material/help:",
@@ -84,11 +166,15 @@ def meanings_choice(
     }
     options = list(named) if readings[0].positive else [Meaning.CLASS, Meaning.UNKNOWN]
     unanswered = max(doubts - _MOST_VALUES, 0)
-    with st.expander("How the labels are read", expanded=bool(doubts)):
+    with st.expander(
+        "How the labels are read" if alone else "How the labels are read, for one of the conditions",
+        expanded=bool(doubts),
+    ):
         for value in values[:_MOST_VALUES]:
             start = stated.get(class_key(value.name)) if known or value.doubt else None
             start = start if start in options else None if value.doubt else value.meaning
-            chosen = _meaning_choice(value, options, start, f"meaning {key} {task} {value.name}")
+            own = options if alone or value.meaning is Meaning.POSITIVE else options[1:]
+            chosen = _meaning_choice(value, own, start, f"meaning {key} {task} {value.name}", sets[0].unit)
             unanswered += chosen is None
             if chosen in named and (chosen is not value.meaning or value.doubt):
                 named[chosen].append(value.name)
@@ -106,11 +192,11 @@ def meanings_choice(
 
 
 def _meaning_choice(
-    value: LabelValue, options: list[Meaning], start: Meaning | None, key: str
+    value: LabelValue, options: list[Meaning], start: Meaning | None, key: str, unit: str
 ) -> Meaning | None:
     name, choice = st.columns([3, 2], vertical_alignment="center")
     doubt = f" {plain(value.doubt)}." if value.doubt else ""
-    name.markdown(f"**{plain(value.name)}** ({count(value.images, 'image')}){doubt}")
+    name.markdown(f"**{plain(value.name)}** ({count(value.images, unit)}){doubt}")
     return choice.radio(
         plain(f"Meaning of {value.name}"),
         options,
@@ -123,31 +209,41 @@ def _meaning_choice(
     )
 
 
-def threshold_choice(key: str, start: float | None = None) -> float | None:
+def threshold_choice(key: str, start: float | None = None, of: str = "") -> float | None:
     return st.number_input(
-        "Operating point",
+        plain(f"Operating point{of}"),
         value=start,
-        placeholder="0.5",
+        placeholder="As above" if of else "0.5",
         step=0.05,
         format="%g",
         key=f"{key} point",
-        help="The threshold: the model calls an image positive from this score up.",
+        help="The threshold: the model calls a case positive from this score up, unless it gave a decision.",
         persist_state="session",
     )
 
 
 def claims_choice(
-    task: Task, key: str, threshold: float | None = None, known: dict[str, float] | None = None
+    task: Task, key: str, conditions: Sequence[str] = (), known: Terms | None = None
 ) -> tuple[Task, dict[str, float]]:
-    first, *others = st.columns(4)
-    with first:
-        threshold = threshold_choice(key, threshold)
-    claimed = {metric: value for metric, value in (known or {}).items() if metric not in _CLAIMS}
-    for place, metric in zip(others, _CLAIMS, strict=True):
-        start = 100 * known[metric] if known and metric in known else None
-        title = f"Claimed {METRIC_TITLES[metric].lower()} (%)"
-        if value := place.number_input(
-            title, 1.0, 100.0, start, 1.0, "%g", key=f"{key} {metric}", persist_state="session"
-        ):
-            claimed[metric] = value / 100
-    return replace(task, threshold=threshold), claimed
+    """The operating point and the claims: once for all, and once for each of several conditions."""
+    earlier, thresholds = known.claimed if known else {}, {}
+    points = {"": known.task.threshold, **known.task.thresholds} if known else {}
+    claimed = {name: value for name, value in earlier.items() if name.rpartition(":")[2] not in _CLAIMS}
+    for condition in ["", *conditions] if len(conditions) > 1 else [""]:
+        first, *others = st.columns(4)
+        of, prefix = (f", {spoken(condition)}", f"{condition}:") if condition else ("", "")
+        with first:
+            thresholds[condition] = threshold_choice(f"{key}{of}", points.get(condition), of)
+        for place, metric in zip(others, _CLAIMS, strict=True):
+            start = 100 * earlier[prefix + metric] if prefix + metric in earlier else None
+            title = plain(f"Claimed {METRIC_TITLES[metric].lower()}{of} (%)")
+            own = f"{key} {prefix}{metric}"
+            if value := place.number_input(
+                title, 1.0, 100.0, start, 1.0, "%g", key=own, persist_state="session"
+            ):
+                claimed[prefix + metric] = value / 100
+    usual, own_points = (
+        thresholds.pop(""),
+        {name: value for name, value in thresholds.items() if name and value is not None},
+    )
+    return replace(task, threshold=usual, thresholds=own_points), claimed

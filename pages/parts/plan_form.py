@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from shiftwatch.core.cases.columns import score_columns
+from shiftwatch.core.cases.columns import has_outputs
 from shiftwatch.core.cases.groups import groupable_columns
+from shiftwatch.core.cases.judging.conditions import chosen_conditions
 from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.shift.catalogue import METHODS
 from shiftwatch.core.store.stored_set import StoredSet
@@ -12,7 +13,7 @@ from shiftwatch.core.surveillance.plans import save_plan
 from shiftwatch.core.wording import capitalised, spoken
 
 from . import choices
-from .judging import claims_choice, meanings_choice, task_choice
+from .judging import claims_choice, judging_choices
 from .session import stored_models, stored_sets, workspace
 
 _DEVICE = {
@@ -62,7 +63,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         return None
     images = stored_sets().open(reference)
     table = images.table
-    if not (model or score_columns(table)):
+    if not (model or has_outputs(table)):
         st.caption(
             "This reference's table has no scores. Unless you choose a model, the plan watches the images but "
             "not the model's performance."
@@ -89,15 +90,13 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     days = third.number_input("Days between batches", 1, 366, known.days_between_batches, key=f"{key} days")
     task, claimed = Task(), dict[str, float]()
     settled: Task | None = task
-    if images.labelled.any():
+    if images.labelled.any() and (model or has_outputs(table)):
         own, earlier = f"{key} {reference.id}", known.task if current else None
-        with fourth:
-            task = task_choice(images, models.get(model), own, earlier)
-        if model or score_columns(table):
-            settled = meanings_choice([images], models.get(model), task, own, earlier)
-        else:
-            settled = task
-        task, claimed = claims_choice(settled or task, key, known.task.threshold, known.claimed)
+        settled = judging_choices([images], models.get(model), own, fourth, earlier)
+    if model or has_outputs(table):
+        conditions = chosen_conditions(images, settled) if settled and not model else []
+        task, claimed = claims_choice(settled or task, key, conditions, known)
+    attributes = choices.attributes_choice([images], f"{key} {reference.id}", known.attributes)
     columns = list(
         dict.fromkeys([*groupable_columns(table), *(name for name in known.subgroups if name in table)])
     )
@@ -109,7 +108,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         lambda name: capitalised(spoken(name)),
         key=f"{key} {reference.id} groups",
     )
-    preprocessing = choices.preprocessing_choice(key, known)
+    preprocessing = choices.preprocessing_choice(key, known) if reference.has_images else {}
     reason = st.text_input("Reason for the new version", key=f"{key} reason") if current else ""
     st.caption(
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
@@ -133,6 +132,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         task=task,
         claimed=claimed,
         subgroups=subgroups,
+        attributes=attributes,
         **preprocessing,
     )
     return save_plan(workspace(), name, terms, reason=reason, after=current)

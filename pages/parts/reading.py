@@ -2,20 +2,24 @@
 
 from dataclasses import replace
 from textwrap import shorten
+from typing import get_args
 
 import pandas as pd
 import streamlit as st
 
-from shiftwatch.core.cases.columns import IGNORED, attribute_name, is_score
-from shiftwatch.core.cases.image_set import ImageSet
+from shiftwatch.core.cases.cases import Cases
+from shiftwatch.core.cases.columns import IGNORED, attribute_name, is_score, part_columns
+from shiftwatch.core.cases.merging import Combine
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.intake.assembly import assemble
 from shiftwatch.core.intake.paths import USUAL_PATTERNS
 from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.intake.tables.dates import AmbiguousDatesError
-from shiftwatch.core.render.blocks import Table
+from shiftwatch.core.intake.tables.roles import ColumnQuestionError, Roles, roles_of
+from shiftwatch.core.render.accounts import offers
+from shiftwatch.core.render.blocks import Bullets, Table
 from shiftwatch.core.store.stored_set import StoredSet
-from shiftwatch.core.wording import column_name, count
+from shiftwatch.core.wording import class_key, count
 
 from .blocks import Painter
 from .session import stored_sets
@@ -23,11 +27,19 @@ from .text import plain
 
 _MEANINGS = {
     "file": "Image file",
+    "case": "Case or accession number",
     "patient": "Patient",
     "label": "True label",
     "date": "Date",
     "score": "Model score (yes or no)",
-    "class score": "Model score for one class",
+    "class score": "Model score for one class or condition",
+    "result": "Model's decision",
+    "condition": "Condition of this row",
+    "condition label": "True label for one condition",
+    "condition result": "Model's decision for one condition",
+    "site": "Site",
+    "version": "Model version",
+    "view": "View",
     "sex": "Sex",
     "age": "Age",
     "attribute": "Attribute to group by",
@@ -36,20 +48,23 @@ _MEANINGS = {
 _GIVEN, _PATTERN, _EACH = (
     "From a column of the table, or from DICOM headers",
     "From the file name or folder",
-    "Each image is a different patient",
+    "Each {} is a different patient",
 )
 
 
 def reading_form(stored: StoredSet) -> None:
     source = stored_sets().source(stored)
     reading = _patients(stored)
-    preview = st.container()
+    if (answered := _answered(source, reading, stored.id) if stored.question else reading) is None:
+        return
+    reading, preview = answered, st.container()
     if source.cells is not None:
         reading = _columns(stored, source, reading)
     with preview:
         reading, images = _tried(stored, source, reading)
         if images is not None:
             _patient_preview(images)
+            Painter("offers").block(Bullets([*images.by_case().merging, *offers(images)]))
         changed = images is not None and reading != stored.reading
         save = st.button("Save", type="primary", disabled=not changed)
     # Below a long list of columns, the first button is out of sight.
@@ -62,8 +77,15 @@ def reading_form(stored: StoredSet) -> None:
 
 
 def _patients(stored: StoredSet) -> Reading:
-    reading, ways = stored.reading, (_GIVEN, _PATTERN, _EACH)
-    current = _PATTERN if reading.patient_pattern else _EACH if reading.one_per_patient else _GIVEN
+    reading, each = stored.reading, _EACH.format("image" if stored.has_images else "case")
+    ways = (_GIVEN, _PATTERN, each) if stored.has_images else ("From a column of the table", each)
+    current = (
+        each
+        if reading.one_per_patient
+        else _PATTERN
+        if reading.patient_pattern and stored.has_images
+        else ways[0]
+    )
     way = st.radio(
         "How are patients told apart?", ways, ways.index(current), key=f"way {stored.id}", horizontal=True
     )
@@ -78,41 +100,70 @@ def _patients(stored: StoredSet) -> Reading:
             key=f"pattern {stored.id}",
             help=plain("Or type a pattern, such as scan_{patient}_* where the asterisk is any text."),
         )
-    elif way == _EACH:
+    elif way == each:
         st.caption("Choose this only if you know it. If patients do repeat, tests will raise false alarms.")
-    return replace(reading, patient_pattern=pattern, one_per_patient=way == _EACH)
+    return replace(reading, patient_pattern=pattern, one_per_patient=way == each)
 
 
-def _meaning(name: str) -> str:
-    return name if name in _MEANINGS else "class score" if is_score(name) else "attribute"
+def _meaning(name: str, roles: Roles) -> str:
+    own = {f"condition {part}": part_columns(part, roles.names.values()) for part in ("label", "result")}
+    several = next((meaning for meaning, names in own.items() if name in names), "attribute")
+    return name if name in _MEANINGS else "class score" if is_score(name) else several
+
+
+def _answered(source: Source, reading: Reading, key: str) -> Reading | None:
+    """Asks what the table leaves open about its columns. None until that is answered."""
+    try:
+        assemble(source, reading)
+    except ColumnQuestionError as asked:
+        answer = st.radio(plain(asked.question), asked.answers, None, plain, key=f"{key} {asked.question}")
+        return replace(reading, columns=reading.columns | asked.answers[answer]) if answer else None
+    except InputError:  # It is shown beside the preview.
+        pass
+    return reading
 
 
 def _columns(stored: StoredSet, source: Source, reading: Reading) -> Reading:
     assert source.cells is not None
     st.markdown(f"**Columns of {plain(source.table_name)}**")
-    mapping, chosen = column_mapping(source, stored.reading), dict(stored.reading.columns)
-    headers, meanings = list(mapping), list(_MEANINGS)
+    roles, chosen = roles_of(source, reading), dict(reading.columns)
+    headers, meanings = list(roles.names), list(_MEANINGS)
     for start in range(0, len(headers), 4):
         for place, header in zip(st.columns(4), headers[start:], strict=False):
-            known = _meaning(mapping[header])
+            known = _meaning(roles.names[header], roles)
+            key = f"{stored.id} {len(stored.earlier_readings)} means {header}"
             meaning = place.selectbox(
-                plain(header),
-                meanings,
-                meanings.index(known),
-                _MEANINGS.__getitem__,
-                key=f"{stored.id} means {header}",
+                plain(header), meanings, meanings.index(known), _MEANINGS.__getitem__, key=key
             )
+            values = shorten(", ".join(source.cells[header].head(50).unique()[:3]), 60, placeholder=" …")
             place.caption(
-                plain(shorten(", ".join(source.cells[header].head(50).unique()[:3]), 60, placeholder=" …"))
+                plain(
+                    "\n".join(filter(None, [values, roles.reasons.get(header) if meaning == known else ""]))
+                )
             )
             if meaning != known:
-                chosen = {h: name for h, name in chosen.items() if column_name(h) != column_name(header)}
-                special = {"attribute": attribute_name(header), "class score": f"score_{column_name(header)}"}
-                chosen[header] = special.get(meaning, meaning)
-    return replace(reading, columns=chosen)
+                chosen = {h: name for h, name in chosen.items() if class_key(h) != class_key(header)}
+                name = class_key(header).removeprefix("prob_")
+                special = {
+                    "class score": f"score_{name}",
+                    "condition label": f"label_{name}",
+                    "condition result": f"result_{name}",
+                }
+                chosen[header] = (
+                    attribute_name(header) if meaning == "attribute" else special.get(meaning, meaning)
+                )
+    combine = st.radio(
+        "Where a case has several scores, use",
+        get_args(Combine),
+        get_args(Combine).index(reading.combine),
+        lambda name: f"The {name}",
+        key=f"combine {stored.id}",
+        horizontal=True,
+    )
+    return replace(reading, columns=chosen, combine=combine)
 
 
-def _tried(stored: StoredSet, source: Source, reading: Reading) -> tuple[Reading, ImageSet | None]:
+def _tried(stored: StoredSet, source: Source, reading: Reading) -> tuple[Reading, Cases | None]:
     """Read the set as chosen, and ask about its dates if they are open to doubt."""
     try:
         try:
@@ -131,15 +182,15 @@ def _tried(stored: StoredSet, source: Source, reading: Reading) -> tuple[Reading
         return reading, None
 
 
-def _patient_preview(images: ImageSet) -> None:
+def _patient_preview(images: Cases) -> None:
     patients = images.table["patient"]
     if patients.isna().all():
         st.markdown(
-            "This gives no patient for any image. Mark a column below as the patient, or choose another way."
+            f"This gives no patient for any {images.unit}. Mark a column below as the patient, or choose another way."
         )
         return
     unknown = (
-        f" The patient of {count(int(patients.isna().sum()), 'image')} stays unknown."
+        f" The patient of {count(int(patients.isna().sum()), images.unit)} stays unknown."
         if patients.isna().any()
         else ""
     )
@@ -148,5 +199,5 @@ def _patient_preview(images: ImageSet) -> None:
     )
     some = pd.concat([images.table[patients.isna()].head(2), images.table[patients.notna()].head(4)]).head(4)
     Painter("preview").block(
-        Table(["File", "Patient"], some[["file", "patient"]].fillna("Unknown").values.tolist())
+        Table([some.columns[0].capitalize(), "Patient"], some.iloc[:, :2].fillna("Unknown").values.tolist())
     )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from shiftwatch.core.cases.cases import Cases
 from shiftwatch.core.cases.columns import attribute_columns
 from shiftwatch.core.cases.groups import groups_of, subset_name
 from shiftwatch.core.cases.image_set import ImageSet
@@ -41,15 +42,15 @@ def gallery(stored: StoredSet, images: ImageSet) -> None:
     image_grid([(jpeg, images.table["file"][row]) for row, jpeg in zip(rows, jpegs, strict=True)], 6)
 
 
-def accounting(images: ImageSet) -> None:
+def accounting(images: Cases) -> None:
     Painter("accounts").sections(details(images))
     with st.container(horizontal=True):
-        csv_button("Download the table as read", lambda: to_csv(images.table), "images.csv")
+        csv_button("Download the table as read", lambda: to_csv(images.table), "table.csv")
         if len(images.skipped):
             csv_button("Download the skipped files", lambda: to_csv(images.skipped), "skipped.csv")
 
 
-def subset_form(stored: StoredSet, images: ImageSet) -> None:
+def subset_form(stored: StoredSet, images: Cases) -> None:
     columns = (["date"] if "date" in images.table else []) + attribute_columns(images.table)
     if not columns:
         st.markdown("This set has no columns to filter by. Add it with a table, or in class folders.")

@@ -69,7 +69,7 @@ def description_of(cases: Cases, answers: Answers) -> str:
     if not names:
         return f"No {cases.unit} here has a positive label. {answers.rule}"
     either = listing(names, most=12, last="or")
-    return f"{'An' if cases.unit == 'image' else 'A'} {cases.unit} is positive if its label says {either}. {answers.rule}"
+    return f"Each {cases.unit} is positive if its label says {either}. {answers.rule}"
 
 
 def _with_names(task: Task, renamed: dict[str, str]) -> Task:

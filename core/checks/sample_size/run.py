@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...cases.cases import Cases
 from ...cases.groups import names_private_group, rows_where
 from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.outputs import shared_outputs
@@ -106,7 +107,7 @@ def _strengths(shift: PlannedShift, other: ImageSet | None, usual_share: float) 
 
 
 def _outputs(
-    sets: list[ImageSet], shift: PlannedShift, model: Model | None
+    sets: list[Cases], shift: PlannedShift, model: Model | None
 ) -> tuple[list[pd.DataFrame], list[str]]:
     if shift.corruption and not model:  # The table's scores are those of the clean images.
         return [pd.DataFrame()] * len(sets), []

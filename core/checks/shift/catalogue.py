@@ -27,7 +27,8 @@ METHODS = {
         "Automatic",
         "The images are compared in several ways at once: their overall appearance (kernel MMD on a "
         "pretrained network's features), the reference's attributes as far as images reveal them, usual "
-        "faults of acquisition, plain image properties, and the model's outputs where both sets have them. "
+        "faults of acquisition, plain image properties, and the model's outputs and the "
+        "recorded attributes where both sets have them. "
         "One p-value covers all.",
         uses_outputs=True,
         needs_faults=True,

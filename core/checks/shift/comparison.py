@@ -14,7 +14,7 @@ from ...stats.sample import PixelLoader, Sample
 from .catalogue import METHODS
 from .feature_map import feature_map, separability
 from .methods.outcome import Outcome
-from .result import Counts, Explanation, ShiftResult, Verdict
+from .result import Counts, Explanation, FeatureMap, ShiftResult, Verdict
 from .settings import Settings
 
 
@@ -36,7 +36,7 @@ def pvalue_of(
 
 def _advice(pair: Pair, settings: Settings) -> str:
     if not pair.deployed.any():
-        return "Every deployment image is also in the reference. Choose two sets with different images."
+        return f"Every deployment {pair.pooled.unit} is also in the reference. Choose two different sets."
     needed = FEWEST_PATIENTS * (2 if METHODS[settings.method].trains else 1)
     return (
         f"This test needs at least {needed} different patients in each set, and more at a strict false-alarm "
@@ -71,12 +71,13 @@ def compare(
         settings=settings,
         reference=counts[0],
         deployment=counts[1],
-        effect_size=round(separability(pair), 4),
+        effect_size=round(separability(pair), 4) if pair.has_images else None,
         statistic=float(outcome.statistics[0]),
         statistic_name=outcome.statistic_name,
         null_distribution=[float(f"{value:.5g}") for value in outcome.statistics[1:]],
         evidence=outcome.evidence,
         notes=[*pair.notes, *outcome.notes],
-        feature_map=feature_map(pair, rng),
+        feature_map=feature_map(pair, rng) if pair.has_images else FeatureMap(),
+        unit=reference.unit,
         explanation=explain(pair, shifted, rng) if explain else Explanation(),
     )

@@ -50,7 +50,10 @@ def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: 
 
     if not (tested := sides_for(spans)):
         return Look(1.0, 0, pair.notes)
-    aspects = aspects_of(pair, shuffles, rng)
+    try:
+        aspects = aspects_of(pair, shuffles, rng)
+    except TooFewPatientsError:
+        return Look(1.0, 0, pair.notes)
     statistics = [aspect.statistic(sides) for sides in tested.values() for aspect in aspects]
     found = pvalue(combine(statistics, [aspect.weight for aspect in aspects] * len(tested)))
     if found > settings.alpha:

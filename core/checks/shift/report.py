@@ -19,7 +19,7 @@ from ...render.charts import DEPLOYMENT, GREY, REFERENCE, Axis, Chart, Mark, Ser
 from ...render.phrases import p_text, share_text
 from ...stats.histograms import histograms
 from ...verdicts import Level
-from ...wording import capitalised, count, listing
+from ...wording import capitalised, count, listing, spoken
 from .catalogue import METHODS
 from .explanation.report import causes_section, mix_section, newcomers
 from .result import Counts, ShiftResult, Verdict
@@ -31,14 +31,14 @@ def banner(result: ShiftResult) -> Banner:
         return Banner(Level.UNKNOWN, "Too few patients to tell", text)
     if result.shifted:
         text = (
-            "The deployment images differ from the reference by more than chance explains. A shift is not "
-            "proof of harm: it is a reason to check how the model performs on these images."
+            f"The deployment {result.unit}s differ from the reference by more than chance explains. A shift is not "
+            f"proof of harm: it is a reason to check how the model performs on these {result.unit}s."
         )
         return Banner(Level.CHANGE, "Shift detected", text)
     text = (
-        "The deployment images differ from the reference no more than chance explains. With "
+        f"The deployment {result.unit}s differ from the reference no more than chance explains. With "
         f"{count(result.deployment.tested_patients, 'deployment patient')} tested, a small shift could still go "
-        "unseen."
+        "unseen." + ("" if result.unit == "image" else " Only the tables were compared.")
     )
     return Banner(Level.NONE, "No shift detected", text)
 
@@ -47,17 +47,20 @@ def sections(result: ShiftResult) -> list[Section]:
     notes = points_to_note(result.notes)
     if result.verdict is Verdict.TOO_FEW:
         return [*notes, _method(result)]
-    places = result.feature_map
+    places, pictured = result.feature_map, result.unit == "image"
     examples = Beside(
         Gallery("Least like the reference", list(map(View, places.least_typical))),
         Gallery("Most like the reference", list(map(View, places.most_typical))),
     )
     return [
         causes_section(result.explanation) if result.shifted else Section("", newcomers(result.explanation)),
-        Section("Deployment images", [examples]),
-        Section("The evidence", [Beside(_map(result), _chance(result)), *_figures(result)]),
+        *([Section("Deployment images", [examples])] if pictured else []),
+        Section(
+            "The evidence",
+            [Beside(_map(result), _chance(result)) if pictured else _chance(result), *_figures(result)],
+        ),
         *notes,
-        *mix_section(result.explanation),
+        *mix_section(result.explanation, result.unit),
         _method(result),
     ]
 
@@ -70,16 +73,21 @@ def _tested(side: Counts) -> str:
 def _figures(result: ShiftResult) -> list[Block]:
     figures = [
         ("p-value", p_text(result.pvalue)),
-        ("Told apart", f"{result.effect_size:.0%}"),
+        *([] if result.effect_size is None else [("Told apart", f"{result.effect_size:.0%}")]),
         ("Reference patients tested", _tested(result.reference)),
         ("Deployment patients tested", _tested(result.deployment)),
     ]
     meaning = (
         f"A p-value of {result.settings.alpha:g} or less counts as a shift, so with no real shift about "
-        f"{share_text(result.settings.alpha)} of tests raise a false alarm. 'Told apart' is the size of the "
-        "difference: how often a classifier, shown one image from each set, picks the deployment one. "
-        "50% is guessing and 100% is always."
+        f"{share_text(result.settings.alpha)} of tests raise a false alarm."
     )
+    if result.effect_size is not None:
+        meaning += (
+            " 'Told apart' is the size of the difference: how often a classifier, shown one image from each set, "
+            "picks the deployment one. 50% is guessing and 100% is always."
+        )
+    if counted := result.settings.attributes:
+        meaning += f" These columns of the tables counted: {listing(map(spoken, counted), most=20)}."
     return [Figures(figures), Text(meaning, quiet=True)]
 
 
@@ -134,12 +142,15 @@ def _method(result: ShiftResult) -> Section:
             [result.statistic_name, f"{result.statistic:.4g}"],
         ]
         for name, side in (("Reference", result.reference), ("Deployment", result.deployment)):
-            tested = f"{count(side.tested_images, 'image')} of {count(side.tested_patients, 'patient')}"
+            tested = f"{count(side.tested_images, result.unit)} of {count(side.tested_patients, 'patient')}"
             rows.append([f"{name} in the statistic", tested])
+    summary = method.summary
+    if result.unit != "image" and settings.method == "auto":
+        summary = "The model's outputs and each column that counts are compared. One p-value covers all."
     by_patient = (
-        " The p-value comes from reshuffling whole patients, since one patient's images are not independent."
+        f" The p-value comes from reshuffling whole patients, whose {result.unit}s are not independent."
     )
-    blocks: list[Block] = [Text(method.summary + by_patient), Table([], rows)]
+    blocks: list[Block] = [Text(summary + by_patient), Table([], rows)]
     if len(result.evidence) > 1:
         parts = [[part.name, p_text(part.pvalue)] for part in result.evidence]
         blocks.append(Table(["Part of the test", "p-value on its own, not corrected"], parts))

@@ -58,7 +58,7 @@ class Mix:
 @dataclass(frozen=True)
 class Cause:
     kind: str
-    """property, attribute, group or new group."""
+    """property, attribute, outputs, group or new group."""
     subject: str
     sentence: str
     rose: bool
@@ -120,6 +120,8 @@ class ShiftResult:
     explanation: Explanation = field(default_factory=Explanation)
     feature_map: FeatureMap = field(default_factory=FeatureMap, repr=False)
     versions: dict[str, str] = field(default_factory=dict, repr=False)
+    unit: str = "image"
+    """What `Counts` count. "case" where the test had no images."""
 
     @property
     def shifted(self) -> bool:

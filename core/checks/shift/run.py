@@ -1,10 +1,13 @@
-"""The shift test on two image sets. Stores nothing but the feature cache."""
+"""The shift test on two sets, with or without images. Stores nothing but the feature cache."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from ...cases.cases import labelled_alike
+import numpy as np
+
+from ...cases.cases import Cases, labelled_alike
 from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.judging.task import Names, task_of
 from ...cases.outputs import shared_outputs, table_outputs
@@ -13,23 +16,26 @@ from ...errors import InputError
 from ...networks.default_encoder import default_encoder
 from ...networks.encoder import Encoder
 from ...stats.sample import Sample, joined
+from ...wording import count
 from ..contract import Inputs
-from ..samples import pixel_loader, sample_of, versions
+from ..samples import pixel_loader, sample_of, table_sample, versions
 from .catalogue import METHODS
 from .comparison import compare
 from .explanation.explain import explain
 from .faults import change_trier, with_faults
+from .recorded import counted_columns, is_bookkeeping
 from .result import ShiftResult
 from .settings import Settings, ShiftOptions
 
 
 def shift_test(
-    reference: ImageSet,
-    deployment: ImageSet,
+    reference: Cases,
+    deployment: Cases,
     method: str = "auto",
     alpha: float = 0.05,
     seed: int = 0,
     *,
+    attributes: Sequence[str] | None = None,
     permutations: int | None = None,
     crop: bool = False,
     network: str | None = None,
@@ -47,6 +53,8 @@ def shift_test(
     Args:
         method: "auto", "c2st", "mmdd" or "muks".
         alpha: the accepted chance of a false alarm.
+        attributes: the columns that count where both sets record them. By default those about patients and
+            acquisition, such as sex, age, site, device and view.
         permutations: by default 999, or more where alpha needs it.
         crop: cut fundus photographs to their circle.
         network, resolution, epochs: train C2ST or MMDD end to end, in place of a head on cached features.
@@ -65,6 +73,7 @@ def shift_test(
         network=network,
         resolution=resolution,
         epochs=epochs,
+        attributes=None if attributes is None else tuple(attributes),
     )
     return compare_sets(
         reference, [deployment], ShiftOptions(settings, task_of(positive, positive_from, threshold))
@@ -76,34 +85,73 @@ def run(inputs: Inputs, options: ShiftOptions) -> ShiftResult:
     return compare_sets(reference, [deployment], options)
 
 
-def compare_sets(
-    reference: ImageSet, deployment: Sequence[ImageSet], options: ShiftOptions, encoder: Encoder | None = None
-) -> ShiftResult:
+def compare_sets(reference: Cases, deployment: Sequence[Cases], options: ShiftOptions) -> ShiftResult:
     """The deployment side may be several sets, taken as one."""
     if options.task.threshold is not None:  # Refuse before the slow part.
-        checked_threshold(options.task.threshold, table_outputs(reference).values.to_numpy().ravel())
-    encoder = encoder or default_encoder()
-    sets, (first, *others), notes = samples_for([reference, *deployment], options.settings, encoder)
-    explainer = partial(explain, try_change=change_trier(sets[0], encoder), task=options.task)
-    result = compare(first, joined(*others), options.settings, pixel_loader(*sets), explainer)
-    return replace(result, notes=[*result.notes, *notes], versions=versions(encoder) | reference.model)
+        scores = table_outputs(reference).values.to_numpy().ravel()
+        checked_threshold(options.task.threshold, scores[np.isfinite(scores)])
+    found = samples_for([reference, *deployment], options.settings)
+    first, *others = found.samples
+    try_change = change_trier(found.images[0], found.encoder) if found.encoder else None
+    explainer = partial(explain, try_change=try_change, task=options.task)
+    settings = replace(options.settings, attributes=first.counted)
+    result = compare(first, joined(*others), settings, pixel_loader(*found.images), explainer)
+    return replace(
+        result, notes=[*result.notes, *found.notes], versions=versions(found.encoder) | reference.model
+    )
 
 
-def samples_for(
-    sets: Sequence[ImageSet], settings: Settings, encoder: Encoder
-) -> tuple[list[ImageSet], list[Sample], list[str]]:
-    """The sets as they are decoded for this comparison, their arrays, and notes for the result."""
-    for images in sets:  # Refuse before the slow part.
-        if not len(images):
-            raise InputError(f"'{images.name}' has no images. Choose another set or selection.")
-        images.patient_keys()
-    sets, method = decoded_alike(*(images.prepared_as(settings) for images in sets)), METHODS[settings.method]
+class Compared(NamedTuple):
+    samples: list[Sample]
+    notes: list[str]
+    images: Sequence[ImageSet] = ()
+    """As they are decoded for this comparison. Empty unless every set has images."""
+    encoder: Encoder | None = None
+
+
+def samples_for(sets: Sequence[Cases], settings: Settings) -> Compared:
+    for cases in sets:  # Refuse before the slow part.
+        if not len(cases):
+            raise InputError(f"'{cases.name}' has no {cases.unit}s. Choose another set or selection.")
+        cases.patient_codes()
+    method = METHODS[settings.method]
+    images = [each.prepared_as(settings) for each in labelled_alike(sets) if isinstance(each, ImageSet)]
+    if method.trains and len(images) < len(sets):
+        raise InputError(f"{method.short_title} needs images in both sets. Use the automatic test, or MUKS.")
+    sets = (
+        (images := decoded_alike(*images))
+        if len(images) == len(sets)
+        else labelled_alike([each.by_case() for each in sets])
+    )
     outputs, notes = shared_outputs(sets, required=method.needs_outputs)
-    sets = labelled_alike(sets)
-    samples = [sample_of(images, encoder, outputs=each) for images, each in zip(sets, outputs, strict=True)]
-    if method.needs_faults:
-        samples[0] = with_faults(samples[0], sets[0], encoder)
-    return sets, samples, [*(notes if method.uses_outputs else []), *_unequal_losses(sets[0], sets[-1])]
+    notes = notes if method.uses_outputs or method.needs_outputs else []
+    counted = (
+        counted_columns([each.table for each in sets], settings.attributes)
+        if settings.method == "auto"
+        else ()
+    )
+    if lacking := len(settings.attributes or ()) - len(counted):
+        notes.append(f"{count(lacking, 'chosen column')} did not count, for want of values in both sets.")
+    if len(images) < len(sets):
+        if not (counted or all(len(each.columns) for each in outputs)):
+            raise InputError(
+                "Without images in both sets, a shift test compares the model's outputs and the columns that count, "
+                f"such as sex or site. These sets share none. {' '.join(notes)}"
+            )
+        notes += ["Not every set has images, so only the tables were compared."] if images else []
+        found = Compared([table_sample(*each) for each in zip(sets, outputs, strict=True)], notes)
+    else:
+        encoder = default_encoder()
+        samples = [sample_of(each, encoder, outputs=own) for each, own in zip(images, outputs, strict=True)]
+        if method.needs_faults:
+            samples[0] = with_faults(samples[0], images[0], encoder)
+        found = Compared(samples, [*notes, *_unequal_losses(images[0], images[-1])], images, encoder)
+
+    def without_bookkeeping(sample: Sample) -> Sample:
+        kept = [name for name in sample.attributes if name in counted or not is_bookkeeping(name)]
+        return replace(sample, attributes=sample.attributes[kept], counted=counted)
+
+    return found._replace(samples=list(map(without_bookkeeping, found.samples)))
 
 
 def _unequal_losses(reference: ImageSet, deployment: ImageSet) -> list[str]:

@@ -23,6 +23,8 @@ class Settings(Preprocessing):
     """Train C2ST or MMDD end to end with this network, in place of a head on cached features."""
     resolution: int | None = None
     epochs: int = 25
+    attributes: tuple[str, ...] | None = None
+    """The columns that count in the default test. By default those about patients and acquisition."""
     training_share: float = 0.5
     """Of the patients, for the tests that train."""
 

@@ -47,7 +47,7 @@ def alarm_banner(result: SubgroupResult) -> Banner | None:
         return Banner(Level.ALARM, f"The {role} set as a whole falls short", text + also)
     for each in reversed(result.sets):
         if each.beats_guessing is Level.ALARM:
-            text = f"{_overall(each)} Check the model, its operating point, and that labels and scores were read as you meant."
+            text = f"{_overall(each)} Check the model, its operating point, and how the labels were read."
             return Banner(
                 Level.ALARM, f"On the {each.role} set, the model does no better than guessing", text
             )

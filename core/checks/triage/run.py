@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from ...cases.cases import Cases
 from ...cases.image_set import ImageSet
 from ...cases.judging.answers import answers_of
 from ...cases.judging.task import Task
@@ -122,7 +123,7 @@ def _queue(
 
 
 def _referral(
-    images: ImageSet, routes: pd.DataFrame, logits: np.ndarray, classes: list[str]
+    images: Cases, routes: pd.DataFrame, logits: np.ndarray, classes: list[str]
 ) -> tuple[list[tuple[float, float]], str]:
     """The error that is left as the most unusual images go to a person, and whose error it is."""
     images = images.without_rare_labels()

@@ -77,13 +77,9 @@ def _shared_key(left: pd.DataFrame, right: pd.DataFrame) -> tuple[str, str] | No
                 pd.Index(plain_key(each[each != ""]).unique()) for each in (left[own], right[other])
             )
             # An attribute such as sex is shared too, but does not tell rows apart.
-            distinct = (
-                role
-                or min(len(first) / len(left), len(second) / len(right)) > 0.05
-                and len(first) > 3
-                and (left[own].is_unique or right[other].is_unique or column_name(own).endswith("id"))
-            )
-            if distinct and first.isin(second).sum() > min(len(first), len(second)) / 2:
+            varied = len(first) > 3 and min(len(first) / len(left), len(second) / len(right)) > 0.05
+            is_id = left[own].is_unique or right[other].is_unique or column_name(own).endswith("id")
+            if (role or (varied and is_id)) and first.isin(second).sum() > min(len(first), len(second)) / 2:
                 return own, other
     return None
 

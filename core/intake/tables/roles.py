@@ -1,7 +1,7 @@
 """Which column plays which part, and why: by the user's choice, by its header, or by what it holds."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -21,11 +21,11 @@ from ...cases.label_words import conditions_in, is_grade, is_yes_or_no
 from ...cases.values import read_scores
 from ...errors import InputError
 from ...wording import class_key, column_name, listing, spoken
-from ..medmnist import Collection
 from ..paths import FOLDER
 from ..source import Reading, Source
 from .matching import FileIndex
 
+CHOSEN = "Chosen"
 _SAMPLED = 200
 _FEW_VALUES = 12
 _A_SIDE = re.compile(r"left|right|\b(l|r|od|os|cc|mlo|frontal|lateral|\d)\b")
@@ -33,7 +33,8 @@ _CONDITION_HEADERS = re.compile(
     r"(ai_)?(condition|finding|pathology|abnormality|disease|task|indication)(_name|_type)?"
 )
 _HINTS = {
-    "label": r"level|grade|label|dx|diagnos|cancer|malignan|patholog|finding|truth|\bgt\b|outcome|stage|class|biopsy|true",
+    "label": r"level|grade|label|dx|diagnos|cancer|malignan|patholog|finding"
+    r"|truth|\bgt\b|outcome|stage|class|biopsy|true",
     "score": r"pred|prob|score|conf|risk|logit|output|likelihood",
     "age": r"\bage",
     "patient": r"\b(id|uid|pat|patient|subject)\b",
@@ -46,7 +47,7 @@ class ColumnQuestionError(InputError):
     """The table can be read in several ways. The dashboard offers `answers`: for each, the columns to choose."""
 
     def __init__(self, question: str, answers: dict[str, dict[str, str]]) -> None:
-        options = " or ".join(
+        options = "; or ".join(
             " ".join(f"--column '{h}={name}'" for h, name in each.items()) for each in answers.values()
         )
         super().__init__(f"{question} Answer with {options} (in Python, columns=), or under Image sets.")
@@ -87,7 +88,7 @@ def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -
         keys = {class_key(header) for header in given}
         chosen = {header: name for header, name in names.items() if class_key(header) in keys}
         inferred = {h: found for h, found in _by_content(cells, names).items() if h not in chosen}
-        files, by_start = [], False
+        files, by_start = list[str](), False
         if source.has_images:
             files, by_start = _file_headers(source, names, chosen, index or source.file_index())
             why = "Its values start the names of the images" if by_start else "Its values name the images"
@@ -107,7 +108,7 @@ def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -
         *part_columns("result", names.values()),
     }
     reasons = {
-        header: "Chosen"
+        header: CHOSEN
         if header in chosen
         else inferred[header][1]
         if header in inferred

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...cases.image_set import ImageSet
+from ...cases.cases import Cases
 from ...checks.shift.result import ShiftResult
 from ...verdicts import Level
 
@@ -38,8 +38,8 @@ class Watched:
     """What a monitor is shown. The sets have the model's outputs."""
 
     terms: "Terms"
-    reference: ImageSet
-    batches: Sequence[ImageSet]
+    reference: Cases
+    batches: Sequence[Cases]
     """Those whose evidence still counts, with the new one last."""
     number: int
     """Of the new batch, within this version of the plan."""

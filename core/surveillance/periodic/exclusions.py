@@ -14,4 +14,7 @@ def blocks(period: Period) -> list[Block]:
             [name, f"{summary.accounting.used:,}", f"{summary.accounting.patients:,}", excluded or "None"]
         )
     notes = [f"{result.batch}: {note}" for result in period.looks for note in result.notes]
-    return [Table(["Set", "Images", "Patients", "Excluded"], rows), Bullets(notes)]
+    return [
+        Table(["Set", f"{summary.accounting.unit.capitalize()}s", "Patients", "Excluded"], rows),
+        Bullets(notes),
+    ]

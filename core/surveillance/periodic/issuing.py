@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from ... import progress
-from ...cases.image_set import ImageSet
+from ...cases.cases import Cases
 from ...cases.judging.flags import LabelQuestionError
 from ...checks.contract import scored_alike
 from ...checks.robustness.check import ROBUSTNESS
@@ -123,7 +123,7 @@ def _performance(workspace: Workspace, status: PlanStatus) -> tuple[SubgroupResu
     return replace(found, versions=sets[0].model, gaps=[*found.gaps, *gaps]), ""
 
 
-def _can_group(reference: ImageSet, column: str) -> bool:
+def _can_group(reference: Cases, column: str) -> bool:
     """A plan of format 2 may name any column."""
     try:
         return bool(groupable(reference, column))

@@ -20,7 +20,12 @@ def blocks(period: Period) -> list[Block]:
     text = f"{findings}, {still_open or 'none'} still open. A shift is not proof of harm."
     sets = [summary for run, _ in period.status.looks for summary in run.sets]
     images = sum(run.sets[-1].accounting.used for run, _ in period.status.looks)
-    figures = {"Batches": len(period.looks), "Images": images, "Alarms": alarms, "Open findings": still_open}
+    figures = {
+        "Batches": len(period.looks),
+        f"{sets[0].accounting.unit.capitalize()}s": images,
+        "Alarms": alarms,
+        "Open findings": still_open,
+    }
     level = Level.ALARM if still_open else Level.CHANGE if alarms else Level.NONE
     return [
         Banner(level, headline, text if period.status.findings else ""),

@@ -38,6 +38,8 @@ class Investigation:
         self.pair, self.rng = pair, rng
         self.rows = np.flatnonzero(pair.tested)
         self.permutations = Permutations(pair.shuffles(999, rng), alpha=1)
+        if not pair.has_images:
+            return
         logs = self._logs(pair.pooled.properties)
         self._log_spread = logs.std(0) + 1e-6
         self.joint = self._joined(pair.features, pair.pooled.properties)
@@ -60,7 +62,7 @@ class Investigation:
         return float(members[~self.pair.deployed].mean()), float(members[self.pair.deployed].mean())
 
     def examples(self, scores: np.ndarray) -> list[str]:
-        rows = np.flatnonzero(self.pair.deployed & np.isfinite(scores))
+        rows = np.flatnonzero(self.pair.deployed & np.isfinite(scores) & self.pair.has_images)
         return self.pair.pictures_of(rows[np.argsort(-scores[rows], kind="stable")], _EXAMPLES)
 
     def typical_picture(self) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ....networks.device import array
 from ....stats.intervals import Interval, patient_proportion, proportion
+from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
 from ....stats.probes import Probes, Target, group_names
 from ..result import Expectation, Mix
@@ -31,7 +32,7 @@ def counting_unit(pair: Pair, column: str) -> str:
     """'patients' if the column describes them, as sex does, or else 'images'. Either can be recounted by hand."""
     values = pd.Series(group_names(pair.pooled.attributes[column])).groupby(pair.unit)
     personal = column in _PERSONAL or values.count().max() > 1
-    return "patients" if personal and values.nunique().max() <= 1 else "images"
+    return "patients" if personal and values.nunique().max() <= 1 else f"{pair.pooled.unit}s"
 
 
 def counted_share(
@@ -78,7 +79,8 @@ def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[MixChange]
         before = bootstrap.mean(target.values, False, counts)
         mix = Mix(target.column, target.group, "hidden", float(before[0]), counts=counts)
         known = np.isfinite(target.values) & pair.deployed
-        if known.sum() >= _COUNTED_FROM * pair.deployed.sum():
+        recorded = target.column in pair.pooled.counted and len(set(pair.patient[known])) >= FEWEST_PATIENTS
+        if recorded or known.sum() >= _COUNTED_FROM * pair.deployed.sum():
             basis, signal = "counted", np.where(np.isfinite(target.values), target.values, before[0])
             moved = bootstrap.mean(target.values, True, counts) - before
         elif revealed:

@@ -12,6 +12,7 @@ _UNKNOWN = {
     "hidden": "The images do not reveal that either, so a change there would go unseen.",
 }
 _MEASURES = {
+    "score": "The model's output",
     "brightness": "Brightness, from 0 to 255",
     "contrast": "Contrast, in grey levels",
     "noise": "Noise, in grey levels",
@@ -28,12 +29,27 @@ def causes_section(explanation: Explanation) -> Section:
     for rank, cause in enumerate(explanation.causes, 1):
         examples = Gallery("", [*typical, *(View(picture, "Deployment") for picture in cause.examples)])
         where = [Text(cause.where)] if cause.where else []
-        blocks += [Lead(f"{rank}. {cause.sentence}"), *where, Beside(_chart(cause), examples)]
+        blocks += [
+            Lead(f"{rank}. {cause.sentence}"),
+            *where,
+            Beside(_chart(cause), examples) if cause.examples else _chart(cause),
+        ]
     if not blocks:
+        start = (
+            " Start with the least typical images." if typical else " The parts of the test are under Method."
+        )
+        blocks.append(Text(f"No single property, attribute or group accounts for the shift.{start}"))
+    elif [cause.kind for cause in explanation.causes] == ["outputs"] and not explanation.newcomers:
+        unmoved = "the images or in the recorded attributes" if typical else "the recorded attributes"
         blocks.append(
             Text(
-                "No single property, attribute or group of images accounts for the shift. Start with the "
-                "least typical images."
+                f"Only the model's outputs moved: no change was found in {unmoved}. Check its version and its "
+                "settings"
+                + (
+                    ", and the files that it is sent."
+                    if typical
+                    else ". Images may have changed too; none were given."
+                )
             )
         )
     causes, new = [*blocks, *_expectation(explanation)], newcomers(explanation)
@@ -55,7 +71,11 @@ def _chart(cause: Cause) -> Chart:
     if cause.bins:
         bars = bars_of_both(cause.bins, cause.reference, cause.deployment)
         return Chart(
-            "", Axis(_MEASURES[cause.measure]), Axis("Share of images", percent=True), bars, low=True
+            "",
+            Axis(_MEASURES[cause.measure]),
+            Axis(f"Share of {cause.counts if cause.kind == 'outputs' else 'images'}", percent=True),
+            bars,
+            low=True,
         )
     low, high = ([end] for end in cause.interval) if cause.interval else ([], [])
     series = [
@@ -93,7 +113,7 @@ def _expectation(explanation: Explanation) -> list[Block]:
     return blocks
 
 
-def mix_section(explanation: Explanation) -> list[Section]:
+def mix_section(explanation: Explanation, unit: str = "image") -> list[Section]:
     rows = [
         [
             mix_title(mix),
@@ -115,6 +135,9 @@ def mix_section(explanation: Explanation) -> list[Section]:
         if columns:
             shown |= set(columns)
             blocks.append(
-                Text(f"The deployment table does not give {listing(map(spoken, columns), most=12)}. {why}")
+                Text(
+                    f"The deployment table does not give {listing(map(spoken, columns), most=12)}."
+                    + (f" {why}" if unit == "image" else "")
+                )
             )
     return [Section("The mix of attributes", blocks, technical=True)] if blocks else []

@@ -46,8 +46,8 @@ def about_group(new: bool, shares: tuple[float, float]) -> str:
     return f"A group of look-alike images has grown: {change}."
 
 
-def about_concentration(column: str, group: str, shares: tuple[float, float]) -> str:
+def about_concentration(column: str, group: str, shares: tuple[float, float], unit: str) -> str:
     return (
-        f"This is concentrated in images with {spoken(column)} '{group}': {shares[0]:.0%} of those, against "
-        f"{shares[1]:.0%} of the other deployment images."
+        f"This is concentrated in {unit}s with {spoken(column)} '{group}': {shares[0]:.0%} of those, against "
+        f"{shares[1]:.0%} of the other deployment {unit}s."
     )

@@ -82,5 +82,5 @@ def concentration(pair: Pair, affected: np.ndarray) -> str:
     group, rows, others = max(splits, key=explained)
     shares = float(affected[rows].mean()), float(affected[others].mean())
     if shares[0] >= 2 * shares[1] and _is_above(pair, affected, (rows, others), "images", len(splits)):
-        return sentences.about_concentration(group.column, group.name, shares)
+        return sentences.about_concentration(group.column, group.name, shares, pair.pooled.unit)
     return ""

@@ -13,19 +13,21 @@ from scipy.special import logsumexp, ndtri
 
 from ....networks.device import array, tensor
 from ....stats.kernels import Spread, principal_components
+from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
-from ....stats.permutation import Permutations, Shuffles, pvalue, pvalues
-from ....stats.probes import fit_probes
+from ....stats.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue, pvalues
+from ....stats.probes import fit_probes, group_names
 from ....stats.sample import Faults
 from ....wording import spoken
 from ..result import Evidence
 from ..settings import Settings
 from .outcome import Outcome, permutation_count
 
-_COMPONENTS = 12
+_COMPONENTS, _MOST_GROUPS = 12, 100
 _KERNEL_FLOOR, _FAULT_FLOOR = 0.02, 0.004
 # At 1 the strongest aspect decides, as in the harmonic mean; toward 0 the aspects add up, as in Fisher's method.
 _EXPONENT = 0.8
+_RECORDED_WEIGHT = 3
 
 
 class Aspect(NamedTuple):
@@ -44,8 +46,6 @@ def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
 
 
 def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[Aspect]:
-    features = pair.features[tensor(pair.tested)]
-
     def kernel_aspect(name: str, weight: float, kernel: torch.Tensor) -> Aspect:
         between = shuffles.between(kernel)
         return Aspect(name, weight, lambda permutations: permutations.mmd(between))
@@ -53,6 +53,18 @@ def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list
     def largest_move(name: str, weight: float, columns: torch.Tensor) -> Aspect:
         return Aspect(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
 
+    recorded = _recorded_aspects(pair)
+    if not pair.has_images:
+        outputs = pair.pooled.outputs[pair.tested]
+        scores = (
+            [largest_move("Model outputs", _RECORDED_WEIGHT, moves(normal_scores(outputs)))]
+            if outputs.size
+            else []
+        )
+        if not (scores or recorded):
+            raise TooFewPatientsError
+        return [*scores, *recorded]
+    features = pair.features[tensor(pair.tested)]
     spread = Spread(features)
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
     given = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
@@ -65,8 +77,36 @@ def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list
         kernel_aspect("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
         largest_move("Unusual images", 0.25, tails(normal_scores(components))),
         *_attribute_aspect(pair),
+        *recorded,
         *(largest_move(name, 1, moves(normal_scores(table))) for name, table in tables.items()),
     ]
+
+
+def _recorded_aspects(pair: Pair) -> list[Aspect]:
+    """One for each attribute that counts: how far any of its groups, or its ranks, moved."""
+    columns = {}
+    for name in pair.pooled.counted:
+        values, deployed = pair.pooled.attributes[name][pair.tested], pair.deployed[pair.tested]
+        known, patient = values.notna().to_numpy(), pair.patient[pair.tested]
+        if min(len(set(patient[known & side])) for side in (deployed, ~deployed)) < FEWEST_PATIENTS:
+            continue
+        if pd.api.types.is_numeric_dtype(values.infer_objects()) and values.nunique() > 2:
+            found = ndtri((values.astype(float).rank().to_numpy() - 0.5) / known.sum())[:, None]
+        else:
+            groups = group_names(values)
+            sizes = pd.Series(patient[known]).groupby(groups[known]).nunique()
+            common = sizes[sizes >= FEWEST_PATIENTS].nlargest(_MOST_GROUPS).index if len(sizes) > 1 else []
+            found = np.where(known[:, None], groups[:, None] == np.array(common, dtype=object), np.nan)
+        if found.size:
+            columns[name] = tensor(found)
+
+    def aspect(name: str) -> Aspect:
+        def statistic(permutations: Permutations) -> np.ndarray:
+            return np.abs(permutations.known_mean_difference(columns[name])).max(axis=1)
+
+        return Aspect(f"Recorded {spoken(name)}", _RECORDED_WEIGHT / len(columns), statistic)
+
+    return list(map(aspect, columns))
 
 
 def _fault_scores(pair: Pair, faults: Faults, spread: Spread) -> pd.DataFrame:
