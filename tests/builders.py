@@ -15,7 +15,8 @@ import pydicom
 from PIL import Image
 
 from shiftwatch.core.home import Home
-from shiftwatch.core.intake.assembly import Reading, Source, assemble
+from shiftwatch.core.intake.source import Reading, Source
+from shiftwatch.core.intake.assembly import assemble
 from shiftwatch.core.intake.scan import Scan
 from shiftwatch.core.stats.sample import Sample
 

@@ -1,5 +1,9 @@
 """A folder into which batches arrive, as cron sees it."""
 
+from ..intake.opening import is_table
+from ..intake.tables.joining import joined_tables
+from ..intake.tables.cells import read_cells
+
 from pathlib import Path
 
 from ..errors import InputError
@@ -29,11 +33,24 @@ def monitor_folder(
 
 
 def _batches_in(folder: Path) -> list[Path]:
-    """Each subfolder and archive, in the order of their names. A folder with files at its top is one batch."""
+    """Each subfolder, archive or table of results, in the order of their names. A folder with images is one batch."""
     if folder.is_file():
         return [folder]
     entries = sorted(e for e in folder.iterdir() if not (is_litter(e.name) or e.name.startswith(".")))
     batches = [entry for entry in entries if entry.is_dir() or entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
-    loose = [entry.name for entry in entries if entry not in batches]
-    has_own_files = any(name.lower().endswith(TABLE_SUFFIXES) or not is_document(name) for name in loose)
-    return [folder] if has_own_files else batches
+    loose = [entry for entry in entries if entry not in batches]
+    tables = list(filter(is_table, loose))
+    if any(not is_document(entry.name) for entry in loose) or (tables and batches):
+        return [folder]
+    return [folder] if _are_parts_of_one(tables) else tables or batches
+
+
+def _are_parts_of_one(tables: list[Path]) -> bool:
+    """Tables of different cases are a batch each. Scores and labels for the same cases are joined."""
+    if len(tables) < 2:
+        return False
+    try:
+        parts = [(table.name, read_cells(table)) for table in tables]
+        return len(joined_tables(parts)[1]) < sum(len(cells) for _, cells in parts)
+    except InputError:  # Each is then tried alone, and a faulty one is named.
+        return False

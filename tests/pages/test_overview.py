@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from shiftwatch.core.cache import CACHE
 from shiftwatch.core.checks.shift.check import SHIFT
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import interrupted, readers_of
 from shiftwatch.core.store.runs import list_runs, load_run

@@ -1,6 +1,6 @@
 from shiftwatch.core import open_images
 from shiftwatch.core.cases.accounting import Skipped, skipped_frame
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.format_2 import with_causes
 from tests.builders import folder_of, noise, save

@@ -14,7 +14,7 @@ from shiftwatch.core.checks.sample_size.result import PlannedShift, SampleSizeOp
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.checks.triage.result import FitSettings, Policy, TriageOptions
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import note_request, noted, readers_of
 from shiftwatch.core.store.run import Request

@@ -8,7 +8,7 @@ from shiftwatch.core import open_images, shift_test, train_stand_in
 from shiftwatch.core.checks.runner import run_check
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.run import Request
 from tests.builders import folder_of, pdf_text

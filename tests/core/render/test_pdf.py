@@ -6,7 +6,7 @@ from pypdf import PdfReader
 from shiftwatch.core.checks.runner import run_check
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.render.blocks import Banner, Bullets, Document, Section, Table
 from shiftwatch.core.render.charts import Axis, Chart, Heatmap, Series
 from shiftwatch.core.render.pdf import render_pdf

@@ -6,7 +6,7 @@ import pytest
 
 from shiftwatch.core import InputError, open_images
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from tests.builders import (
     dicom,

@@ -7,7 +7,7 @@ import pytest
 
 from shiftwatch.core import InputError
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.backup import back_up, restore
 from shiftwatch.core.store.sets import Sets

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 
 from shiftwatch.core.cache import content_cache
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.store.workspace import Workspace

@@ -9,7 +9,7 @@ import pytest
 
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.history.kinds import document_of
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.backup import restore
 from shiftwatch.core.store.reports import issued_pdf

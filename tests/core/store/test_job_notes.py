@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import dismiss, interrupted
 from shiftwatch.core.store.run import Request

@@ -1,7 +1,7 @@
 import hashlib
 import shutil
 
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from tests.builders import folder_of
 

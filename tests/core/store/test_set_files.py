@@ -4,7 +4,7 @@ import pytest
 
 from shiftwatch.core import InputError
 from shiftwatch.core.cli.common import stored_named
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from tests.builders import (
     folder_of,

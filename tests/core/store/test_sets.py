@@ -9,7 +9,7 @@ from shiftwatch.core.cases.label_additions import LabelAddition
 from shiftwatch.core.files import now
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.history.kinds import document_of
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import noted
 from shiftwatch.core.store.run import SetSummary

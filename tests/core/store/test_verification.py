@@ -9,7 +9,7 @@ import pytest
 from shiftwatch.core.cases.views import View
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.history.pictures import pictures_of
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store import database
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.database import HEAD

@@ -10,7 +10,7 @@ from shiftwatch.core.checks.triage.result import DECISIONS
 from shiftwatch.core.example.study import load_example
 from shiftwatch.core.files import now
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.actor import Actor, Right
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.backup import back_up, restore

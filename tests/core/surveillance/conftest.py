@@ -1,6 +1,6 @@
 import pytest
 
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import list_findings

@@ -2,7 +2,7 @@ import pytest
 
 from shiftwatch.core import InputError
 from shiftwatch.core.checks.shift.settings import look_settings
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import edit_finding, list_findings

@@ -1,6 +1,6 @@
 import subprocess
 
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.runs import list_runs
 from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.status import status_of

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from shiftwatch.core import InputError
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.backup import restore
 from shiftwatch.core.surveillance.plan_sets import plan_inputs
 from shiftwatch.core.surveillance.plans import find_plan, save_plan

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from shiftwatch.core import InputError
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.plans import save_plan

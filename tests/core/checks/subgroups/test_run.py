@@ -7,7 +7,7 @@ from sklearn import metrics
 from benchmarks.coverage import coverage
 from shiftwatch.core import InputError, open_images, subgroup_performance
 from shiftwatch.core.cases.judging.task import Task
-from shiftwatch.core.checks.subgroups.run import analyse
+from shiftwatch.core.checks.subgroups.analysis import analyse
 from shiftwatch.core.stats.intervals import auc, proportion
 from tests.builders import folder_of
 

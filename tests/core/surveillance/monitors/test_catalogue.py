@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 from shiftwatch.core.history.exports import run_pdf
-from shiftwatch.core.intake.assembly import Reading
+from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.reports import issued_pdf
 from shiftwatch.core.surveillance.batches import add_batches
