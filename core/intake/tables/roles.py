@@ -189,7 +189,11 @@ def _file_headers(
         return {file for files in found if len(files) <= most for file in files}
 
     hits = {header: matched(header, index.find) for header in named or [*spelled, *others]}
-    good = named or [h for h in spelled if hits[h]] or [h for h in others if len(hits[h]) > enough]
+    good = named or [h for h in spelled if hits[h]]
+    if not good and any(len(hits[h]) > enough for h in others):
+        # A second column, such as the other eye's, may be mostly blank.
+        filled = {h: min(cells[h][cells[h] != ""].nunique() / 2, enough) for h in others}
+        good = [h for h in others if len(hits[h]) > filled[h]]
     if not any(hits[header] for header in good):
         ids = named or [h for h in hits if h in spelled or names[h] in IDENTIFIERS or names[h] == "id"]
         starts = {header: len(matched(header, index.starting, float("inf"))) for header in ids}
