@@ -30,7 +30,7 @@ install: $(INSTALLED)
 
 # Keeps each pin that pyproject.toml still allows. UPGRADE="numpy scipy" moves those to their latest.
 lock: .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet uv==0.14.0
+	$(BIN)/python -m pip install --quiet uv==0.14.1
 	echo "-e .[dev]" | $(LOCK) --output-file requirements-dev.txt
 	grep -v '^-e' requirements-dev.txt > .venv/pins.txt
 	echo "-e ." | $(LOCK) --constraints .venv/pins.txt --output-file requirements.txt

@@ -60,7 +60,10 @@ def all_men(cases, attributes, draws):
 def with_assigned_sex(images):
     """DeepDRiD records no sex, so each patient gets one at random. No image can reveal it."""
     patient = images.patient_codes()[0]
-    return replace(images, table=images.table.assign(sex=np.random.default_rng(0).choice(["F", "M"], len(images))[patient]))
+    return replace(
+        images,
+        table=images.table.assign(sex=np.random.default_rng(0).choice(["F", "M"], len(images))[patient]),
+    )
 
 
 def main(share=1.0):
@@ -68,13 +71,19 @@ def main(share=1.0):
     sources = {"NIH chest images": real("nih-chest"), "CheXNet's results alone": chexnet()}
     alarms = [
         {"Patients": "{} against {}".format(*design), "Missing": "{:.0%} and {:.0%}".format(*design[2:])}
-        | {f"{name}, {splits} splits": rate(false_alarms(cases, design, splits), splits) for name, cases in sources.items()}
+        | {
+            f"{name}, {splits} splits": rate(false_alarms(cases, design, splits), splits)
+            for name, cases in sources.items()
+        }
         for design in DESIGNS
     ]
     sources["DeepDRiD, with a sex assigned at random"] = with_assigned_sex(real("deepdrid"))
     power = [
         {f"30 men, {draws} draws": name}
-        | {title: rate(all_men(cases, chosen, draws), draws) for title, chosen in (("Detected", None), ("If no column counts", ()))}
+        | {
+            title: rate(all_men(cases, chosen, draws), draws)
+            for title, chosen in (("Detected", None), ("If no column counts", ()))
+        }
         for name, cases in sources.items()
     ]
     publish("recorded", power, alarms)

@@ -4,16 +4,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 # Each worker may hold a whole mammogram in memory.
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
-def in_order(
+def in_order[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Outcome]:
     """Like `map`, on threads, and never more than a few items ahead of the reader."""
@@ -31,5 +27,5 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+def chunks[Item](items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))

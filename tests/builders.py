@@ -15,9 +15,9 @@ import pydicom
 from PIL import Image
 
 from shiftwatch.core.home import Home
-from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.intake.assembly import assemble
 from shiftwatch.core.intake.scan import Scan
+from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.stats.sample import Sample
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -195,10 +195,7 @@ class Cases:
         return digest_of("\n".join(sorted(table.astype(str).to_csv(index=False).splitlines())).encode())
 
 
-Set = TypeVar("Set", bound=Cases)
-
-
-def labelled_alike(sets: Sequence[Set]) -> list[Set]:
+def labelled_alike[Set: Cases](sets: Sequence[Set]) -> list[Set]:
     """With one spelling of each label in all of them."""
     written = [each.labels.dropna().map(group_name).astype("str") for each in sets]
     pooled = tidied(pd.concat(written, keys=range(len(sets))))

@@ -23,8 +23,8 @@ _SPELLINGS = {
     "label": "label labels truelabel groundtruth class target grade drgrade diagnosis",
     "date": "date studydate examdate acquisitiondate scandate imagedate capturedate visitdate examinationdate "
     "dateofexam dateofstudy datetaken datetime timestamp datum",
-    "score": "score modelscore aiscore aiprobability probability prob modeloutput modelprobability predictedprobability "
-    "predictionscore predprob predproba yprob yproba yscore",
+    "score": "score modelscore aiscore aiprobability probability prob modeloutput modelprobability "
+    "predictedprobability predictionscore predprob predproba yprob yproba yscore",
     "result": "result airesult modelresult deviceresult aidecision modeldecision decision predictedclass "
     "predictedlabel predclass predlabel aiprediction modelprediction "
     "prediction predicted pred ypred aioutput answer",

@@ -8,7 +8,7 @@ result. The description, the options and the result import no torch, so that lis
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -22,12 +22,9 @@ if TYPE_CHECKING:
     from ..networks.models import Model
     from ..store.workspace import Workspace
 
-Options = TypeVar("Options")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True, kw_only=True)
-class RunKind(Generic[Result]):
+class RunKind[Result]:
     """How a recorded result is drawn."""
 
     name: str
@@ -58,7 +55,7 @@ class Screen:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check(RunKind[Result], Generic[Options, Result]):
+class Check[Options, Result](RunKind[Result]):
     folder: str | None
     """The `__package__` of its folder."""
     options: type[Options]

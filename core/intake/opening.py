@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, get_args
+from typing import get_args
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from .tables.joining import joined_tables
 # A folder that holds this file is the product's own synthetic data, and is called that wherever it shows.
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 
-GivenTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+type GivenTable = str | os.PathLike[str] | pd.DataFrame
 
 
 def open_images(

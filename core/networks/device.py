@@ -1,5 +1,6 @@
 """Where networks and statistics run, and at what precision."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
@@ -17,6 +18,11 @@ def fast_precision() -> torch.dtype:
         return torch.float16
     native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def full_precision() -> AbstractContextManager[None]:
+    """By default a GPU rounds float32 convolutions to ten bits, which moves a model's scores in the third decimal."""
+    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 def device_name() -> str:

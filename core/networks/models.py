@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..files import file_hash
 from ..wording import class_key, listing
 from .architectures import network_to_fit, without_auxiliary_heads
-from .device import array, device, device_name, tensor
+from .device import array, device, device_name, full_precision, tensor
 from .encoder import SOFTWARE
 from .features import cache_keys, computed_once
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
@@ -94,7 +94,7 @@ class Model:
 
         def compute(rows: Sequence[int]) -> np.ndarray:
             pixels = np.stack([network_input(images, row, settings.size) for row in rows])
-            with torch.inference_mode():
+            with torch.inference_mode(), full_precision():
                 return self.as_probabilities(forward(self.prepared(pixels)))
 
         return computed_once(

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 
@@ -34,9 +34,6 @@ class Described(Protocol):
     def created(self) -> datetime: ...
 
 
-Item = TypeVar("Item", bound=Described)
-
-
 @dataclass(frozen=True)
 class Damaged:
     """An item whose description cannot be trusted. It can only be restored or deleted."""
@@ -46,7 +43,7 @@ class Damaged:
     fault: str
 
 
-class Folders(Generic[Item]):
+class Folders[Item: Described]:
     """One kind of such things in one workspace."""
 
     place: ClassVar[str]

@@ -81,9 +81,7 @@ class Sets(Folders[StoredSet]):
             else super().fault_in_files(item)
         )
 
-    def open(
-        self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
-    ) -> Cases:
+    def open(self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None) -> Cases:
         """As it was stored, with the labels of its first `additions` that had arrived by `as_of`; by default all.
 
         Where a person chooses a set for new work, `check_files` comes first.

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, ClassVar, get_args
 
 import msgspec
 
@@ -13,7 +13,6 @@ from ..home import Home
 from .actor import Right
 from .database import HEAD, Connection
 
-Value = TypeVar("Value")
 _COLUMNS = "number, happened, who, kind, subject, action, earlier, value, hash"
 
 
@@ -31,7 +30,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Event(Generic[Value]):
+class Event[Value]:
     """A change as the trail records it. A subclass names its kind, its value's type and the right it takes."""
 
     kind: ClassVar[str]
@@ -91,12 +90,14 @@ def append(connection: Connection, who: str, event: Event[Any]) -> None:
     )
 
 
-def events(connection: Connection, kind: type[Event[Value]], prefix: str = "") -> list[tuple[Entry, Value]]:
+def events[Value](
+    connection: Connection, kind: type[Event[Value]], prefix: str = ""
+) -> list[tuple[Entry, Value]]:
     """Oldest first, of the subjects that start with `prefix`."""
     [value_type] = get_args(vars(kind)["__orig_bases__"][0])
     found = entries(connection, kind.kind, prefix)
     return [(entry, msgspec.json.decode(entry.value, type=value_type)) for entry in found]
 
 
-def latest_values(connection: Connection, kind: type[Event[Value]]) -> dict[str, Value]:
+def latest_values[Value](connection: Connection, kind: type[Event[Value]]) -> dict[str, Value]:
     return {entry.subject: value for entry, value in events(connection, kind)}

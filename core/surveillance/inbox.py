@@ -1,18 +1,15 @@
 """A folder into which batches arrive, as cron sees it."""
 
-from ..intake.opening import is_table
-from ..intake.tables.joining import joined_tables
-from ..intake.tables.cells import read_cells
-
 from pathlib import Path
 
 from ..errors import InputError
 from ..intake.archives import ARCHIVE_SUFFIXES
 from ..intake.listing import is_litter
-from ..intake.opening import existing
+from ..intake.opening import existing, is_table
 from ..intake.scan import is_document
 from ..intake.source import Reading
-from ..intake.tables.cells import TABLE_SUFFIXES
+from ..intake.tables.cells import read_cells
+from ..intake.tables.joining import joined_tables
 from ..store.adding import add_path
 from ..store.workspace import Workspace
 from .batches import Arrivals, counting

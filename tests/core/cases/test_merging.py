@@ -25,7 +25,10 @@ def test_any_positive_label_makes_a_case_positive(labels, whole):
 
 
 def test_the_highest_score_stands_for_a_case_unless_the_mean_is_asked_for():
-    assert [one_case(rule, score=[0.2, 0.6, None]).score for rule in ("highest", "mean")] == [0.6, pytest.approx(0.4)]
+    assert [one_case(rule, score=[0.2, 0.6, None]).score for rule in ("highest", "mean")] == [
+        0.6,
+        pytest.approx(0.4),
+    ]
     assert one_case(prob_normal=[0.2, 0.6]).score_normal == 0.2
     assert one_case(score_0=[0.9, 0.3], score_1=[0.1, 0.7])[["score_0", "score_1"]].tolist() == [0.3, 0.7]
 
@@ -37,6 +40,10 @@ def test_attributes_that_differ_are_marked_and_the_first_date_counts():
 
 def test_images_of_one_exam_get_one_answer(tmp_path):
     """Each positive exam has one affected eye, and the model flags the other."""
-    columns = {"Exam ID": [number // 2 for number in range(40)], "label": [1, 0, 0, 0] * 10, "score": [0.1, 0.9, 0.1, 0.1] * 10}
+    columns = {
+        "Exam ID": [number // 2 for number in range(40)],
+        "label": [1, 0, 0, 0] * 10,
+        "score": [0.1, 0.9, 0.1, 0.1] * 10,
+    }
     images = open_images(folder_of(tmp_path / "a", 20, each=2, **columns))
     assert len(images) == 40 and subgroup_performance(images, None).estimate[0] == 1

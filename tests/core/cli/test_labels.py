@@ -17,20 +17,30 @@ def export(path, first, **columns):
 
 
 def test_a_plan_on_results_takes_labels_later_and_gives_them_back(tmp_path, workspace):
-    shiftwatch("plan", "Plan", export(tmp_path / "validation.csv", 0, label=[1, 0] * 30), *DEVICE, "--claim=sensitivity=0.9")
+    shiftwatch(
+        "plan",
+        "Plan",
+        export(tmp_path / "validation.csv", 0, label=[1, 0] * 30),
+        *DEVICE,
+        "--claim=sensitivity=0.9",
+    )
     (tmp_path / "inbox").mkdir()
     export(tmp_path / "inbox/march.csv", 100), export(tmp_path / "inbox/april.csv", 200)
     assert len(shiftwatch("monitor", "Plan", tmp_path / "inbox", "--json")["batches"]) == 2
     assert not shiftwatch("monitor", "Plan", tmp_path / "inbox", "--json")["batches"]
 
     named = [f"zq{n}" for n in (*range(100, 130), *range(200, 230), 999)]
-    late = write(tmp_path / "biopsies.csv", accession=named, Outcome=["yes"] * 40 + ["no"] * 19 + ["pending", "no"])
+    late = write(
+        tmp_path / "biopsies.csv", accession=named, Outcome=["yes"] * 40 + ["no"] * 19 + ["pending", "no"]
+    )
     added = shiftwatch("labels", "Plan", late, "--json")
     assert (added["matched"], added["unmatched"], added["without_label"]) == (59, ["zq999"], 1)
     shiftwatch("report", "Plan", "--pdf", tmp_path / "report.pdf")
     assert "The deployment set as a whole falls short" in pdf_text(tmp_path / "report.pdf")
 
-    corrected = shiftwatch("labels", "march", write(tmp_path / "b.csv", case=named[:2], label=[1, 0]), "--json")
+    corrected = shiftwatch(
+        "labels", "march", write(tmp_path / "b.csv", case=named[:2], label=[1, 0]), "--json"
+    )
     assert corrected["unchanged"] == 1
     assert corrected["contradictions"] == [{"case": "ZQ101", "column": "label", "earlier": "yes", "now": "0"}]
     shiftwatch("withdraw", corrected["import"], "--reason", "A draft")

@@ -9,25 +9,40 @@ from tests.builders import folder_of
 
 
 def matched(sets, columns=None, **labels):
-    return match_labels(dict(enumerate(sets)), source_of_tables(Home.at(), [pd.DataFrame(labels)]), columns or {})
+    return match_labels(
+        dict(enumerate(sets)), source_of_tables(Home.at(), [pd.DataFrame(labels)]), columns or {}
+    )
 
 
 def test_an_accession_number_reaches_every_image_of_its_exam_and_a_file_name_one(tmp_path):
     images = open_images(folder_of(tmp_path / "a", 3, each=2, accession=["007", "007", "8", "8", "9", "9"]))
-    assert matched([images], **{"Accession No": [7], "label": [1]}).additions[0].case.tolist() == images.table.file[:2].tolist()
-    assert matched([images], image=["SECRET0X001_1"], label=[1]).additions[0].case.tolist() == [images.table.file[3]]
+    assert (
+        matched([images], **{"Accession No": [7], "label": [1]}).additions[0].case.tolist()
+        == images.table.file[:2].tolist()
+    )
+    assert matched([images], image=["SECRET0X001_1"], label=[1]).additions[0].case.tolist() == [
+        images.table.file[3]
+    ]
 
 
 def test_one_number_for_two_cases_needs_the_patient():
-    months = [open_results(pd.DataFrame({"case": [1, 2], "patient": who, "score": 0.5})) for who in ([*"ab"], [*"cd"])]
+    months = [
+        open_results(pd.DataFrame({"case": [1, 2], "patient": who, "score": 0.5}))
+        for who in ([*"ab"], [*"cd"])
+    ]
     assert matched(months, case=[1], label=[1]).ambiguous == ["1"]
     assert list(matched(months, case=[1], patient=["C"], label=[1]).additions) == [1]
 
 
 def test_labels_come_for_each_condition():
     cases = open_results(pd.DataFrame({"case": [1, 2], "prob_Mass": 0.1, "prob_Effusion": 0.2}))
-    for labels in ({"case": [2], "Mass": [1], "Effusion": [0]}, {"case": [2, 2], "condition": ["Mass", "Effusion"], "label": [1, 0]}):
-        assert matched([cases], **labels).additions[0][["case", "label_mass", "label_effusion"]].values.tolist() == [["2", "1", "0"]]
+    for labels in (
+        {"case": [2], "Mass": [1], "Effusion": [0]},
+        {"case": [2, 2], "condition": ["Mass", "Effusion"], "label": [1, 0]},
+    ):
+        assert matched([cases], **labels).additions[0][
+            ["case", "label_mass", "label_effusion"]
+        ].values.tolist() == [["2", "1", "0"]]
 
 
 def test_an_open_label_column_and_a_foreign_table_are_asked_about():

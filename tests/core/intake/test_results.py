@@ -19,12 +19,18 @@ def test_the_chexnet_files_give_scikit_learns_auc_for_each_condition(data):
         name[5:].lower(): roc_auc_score(women["Finding Labels"].str.contains(name[5:]), women[name])
         for name in table.filter(like="prob_")
     }
-    assert len(expected) == 14 and dict(zip(found.condition, found.estimate, strict=True)) == pytest.approx(expected)
+    assert len(expected) == 14 and dict(zip(found.condition, found.estimate, strict=True)) == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "figures"),
-    [("A", [0.21, 0.83, 0.83, 0.91]), ("A_after_update", [0.43, 0.95, 0.60, 0.90]), ("C", [0.14, 0.76, 0.89, 0.90])],
+    [
+        ("A", [0.21, 0.83, 0.83, 0.91]),
+        ("A_after_update", [0.43, 0.95, 0.60, 0.90]),
+        ("C", [0.14, 0.76, 0.89, 0.90]),
+    ],
 )
 def test_the_mammography_files_give_the_figures_of_their_exams(data, name, figures):
     columns = {"id": "case", "pred1": "score", "malignant": "label"}
@@ -46,10 +52,14 @@ def test_patients_are_never_guessed():
      "tensor([0.85], device='cuda:0')", "array([0.85], dtype=float32)"],
 )  # fmt: skip
 def test_scores_as_programs_write_them(written):
-    assert results(score=[written, "ERROR", "inf"]).table.score.tolist() == pytest.approx([0.85, np.nan, np.nan], nan_ok=True)
+    assert results(score=[written, "ERROR", "inf"]).table.score.tolist() == pytest.approx(
+        [0.85, np.nan, np.nan], nan_ok=True
+    )
 
 
-@pytest.mark.parametrize("written", ["[0.15, 0.85]", "[0.15 0.85]", "tensor([0.15, 0.85])", "{0: 0.15, '1': 0.85}"])
+@pytest.mark.parametrize(
+    "written", ["[0.15, 0.85]", "[0.15 0.85]", "tensor([0.15, 0.85])", "{0: 0.15, '1': 0.85}"]
+)
 def test_a_list_of_scores_is_one_for_each_class(written):
     assert results(score=[written]).table[["score_0", "score_1"]].values.tolist() == [[0.15, 0.85]]
 
@@ -67,9 +77,15 @@ def test_rows_of_one_case_must_agree_on(column):
 
 def test_a_case_is_recognised_again_unless_only_its_number_is_the_same():
     def identities(**changes):
-        return set(results(**{"case": ["1", "2"], "score": [0.1, 0.9], "date": "2025-01-31"} | changes).records.picture)
+        return set(
+            results(
+                **{"case": ["1", "2"], "score": [0.1, 0.9], "date": "2025-01-31"} | changes
+            ).records.picture
+        )
 
-    assert identities() == identities(label=["no", "yes"]) and not identities() & identities(date="2025-02-28")
+    assert identities() == identities(label=["no", "yes"]) and not identities() & identities(
+        date="2025-02-28"
+    )
     unnamed = [set(results(result=answers).records.picture) for answers in (["no", "no"], ["no", "yes"])]
     assert len(unnamed[0] | unnamed[1]) == 4
 

@@ -16,7 +16,9 @@ def listed(table):
 
 
 def a_row_each(**parts):
-    return pd.concat(IDS.assign(finding=name, **{part: table[name] for part, table in parts.items()}) for name in TRUTH)
+    return pd.concat(
+        IDS.assign(finding=name, **{part: table[name] for part, table in parts.items()}) for name in TRUTH
+    )
 
 
 FORMS = {
@@ -33,7 +35,9 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_each_condition_has_its_own_threshold_and_claim(form):
     options = {"threshold": {"Effusion": 0.3, "mass": 0.7}, "claimed": {"Mass": {"sensitivity": 0.9}}}
-    found = subgroup_performance(open_results(FORMS[form]), None, **options).set_index(["metric", "condition"])
+    found = subgroup_performance(open_results(FORMS[form]), None, **options).set_index(
+        ["metric", "condition"]
+    )
     for name in TRUTH:
         own = found.xs(name.lower(), level="condition")
         expected = FLAGS[name][TRUTH[name]].mean(), 1 - FLAGS[name][~TRUTH[name]].mean()

@@ -18,8 +18,12 @@ def measured(found, **options):
     return subgroup_performance(found, None, **options).set_index("metric").estimate
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Yes", "No"), (1, 0), ("Refer", "No refer"), ("Detected", "Not detected")])
-@pytest.mark.parametrize(("ill", "well", "options"), [("malignant", "benign", {}), (3, 1, {"positive_from": 2})])
+@pytest.mark.parametrize(
+    ("yes", "no"), [("Yes", "No"), (1, 0), ("Refer", "No refer"), ("Detected", "Not detected")]
+)
+@pytest.mark.parametrize(
+    ("ill", "well", "options"), [("malignant", "benign", {}), (3, 1, {"positive_from": 2})]
+)
 def test_decisions_alone_are_judged(yes, no, ill, well, options):
     blocks = [(15, ill, yes), (5, ill, no), (20, well, no), (3, well, "Error")] + [(5, 0, no)] * bool(options)
     found = measured(cases(*blocks), **options)

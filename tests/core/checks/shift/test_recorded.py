@@ -9,7 +9,11 @@ from tests.builders import folder_of
 
 def results(seed, cases=200, **columns):
     rng = np.random.default_rng(seed)
-    usual = {"case": [f"{seed}-{n}" for n in range(cases)], "sex": rng.choice(["F", "M"], cases), "score": rng.beta(1, 3, cases)}
+    usual = {
+        "case": [f"{seed}-{n}" for n in range(cases)],
+        "sex": rng.choice(["F", "M"], cases),
+        "score": rng.beta(1, 3, cases),
+    }
     table = pd.DataFrame(usual)
     return open_results(table.assign(**columns), one_per_patient=True)
 
@@ -28,7 +32,10 @@ def test_a_recorded_sex_counts_though_no_image_shows_it(tmp_path):
 
 def test_bookkeeping_counts_only_if_it_is_chosen():
     plain = shift_test(results(0), results(1))
-    sets = results(0, split="test", batch=1, date="2024-01-01"), results(1, split="field", batch=2, date="2025-01-01")
+    sets = (
+        results(0, split="test", batch=1, date="2024-01-01"),
+        results(1, split="field", batch=2, date="2025-01-01"),
+    )
     found = shift_test(*sets)
     assert found.settings.attributes == ("sex",) and found.pvalue == pytest.approx(plain.pvalue, abs=0.06)
     assert shift_test(*sets, attributes=["split"]).pvalue == 0.001
@@ -38,12 +45,20 @@ def test_bookkeeping_counts_only_if_it_is_chosen():
     ("before", "after", "sentence"),
     [
         ({}, {"score": lambda table: table.score**0.5}, "The model's scores moved"),
-        ({"result": ["yes"] + ["no"] * 199}, {"result": ["yes", "no"] * 100}, "The model flagged 50% of the cases"),
+        (
+            {"result": ["yes"] + ["no"] * 199},
+            {"result": ["yes", "no"] * 100},
+            "The model flagged 50% of the cases",
+        ),
         ({}, {"score": lambda table: table.score.mask(table.index < 80)}, "The model gave no result for 40%"),
     ],
 )
 def test_the_explanation_says_when_the_outputs_moved(before, after, sentence):
-    assert shift_test(results(0, **before), results(1, **after)).explanation.causes[0].sentence.startswith(sentence)
+    assert (
+        shift_test(results(0, **before), results(1, **after))
+        .explanation.causes[0]
+        .sentence.startswith(sentence)
+    )
 
 
 def test_one_blank_score_does_not_switch_the_outputs_off():

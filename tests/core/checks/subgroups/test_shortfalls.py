@@ -5,8 +5,8 @@ import pytest
 from benchmarks.coverage import false_alarms
 from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.contract import Inputs
-from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.checks.subgroups.analysis import analyse
+from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.checks.subgroups.run import run
 from shiftwatch.core.checks.subgroups.verdict import banner
 from shiftwatch.core.stats.intervals import measured_proportion, weighted_sum
