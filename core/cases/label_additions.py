@@ -7,7 +7,7 @@ from datetime import datetime
 import pandas as pd
 
 from ..wording import count, group_name
-from .cases import Set
+from .cases import Cases
 from .groups import case_names
 from .values import read_attribute
 
@@ -24,7 +24,9 @@ class LabelAddition:
     or a `label_<condition>` for each."""
 
 
-def with_labels(cases: Set, additions: Iterable[LabelAddition], as_of: datetime | None = None) -> Set:
+def with_labels[Set: Cases](
+    cases: Set, additions: Iterable[LabelAddition], as_of: datetime | None = None
+) -> Set:
     """With each case's latest label by that time. `records` gains its source, arrival and chance."""
     known = sorted(
         (each for each in additions if each.arrived <= (as_of or datetime.max)), key=lambda a: a.arrived

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..checks.contract import Check, Options
+from ..checks.contract import Check
 from ..checks.runner import run_check
 from ..checks.triage.check import TRIAGE
 from ..errors import InputError
@@ -107,7 +107,7 @@ class Given(NamedTuple):
     tables: list[Path] | None = None
 
 
-def run_and_show(
+def run_and_show[Options](
     check: Check[Options, Any],
     sets: Mapping[str, Given],
     chosen: Options,

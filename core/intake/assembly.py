@@ -16,7 +16,7 @@ from .paths import FOLDER, class_folders
 from .patients import FROM_THE_TABLE, each_a_patient, patients_of
 from .results import assemble_results
 from .source import Reading, Source
-from .tables.matching import match_rows
+from .tables.matching import FileIndex, match_rows
 from .tables.roles import ColumnQuestionError, Roles, candidates, roles_of
 from .tables.rows import named_rows, typed
 
@@ -132,7 +132,7 @@ class _Described:
 
 def _described(source: Source, reading: Reading, skipped: list[Skipped], notices: list[str]) -> _Described:
     assert source.cells is not None
-    index, cells = source.file_index(), source.cells
+    index, cells = FileIndex(source.files), source.cells
     roles = roles_of(source, reading, index)
     if not roles.files:
         raise InputError(

@@ -9,7 +9,6 @@ from ..cases.accounting import Fate
 from ..cases.merging import Combine
 from ..home import Home
 from .scan import Scan
-from .tables.matching import FileIndex
 
 
 @dataclass(frozen=True)
@@ -50,5 +49,7 @@ class Source:
         meant = any(each.kind != Fate.NOT_AN_IMAGE for each in self.scan.skipped)
         return self.cells is None or meant or not self.scan.records.empty
 
-    def file_index(self) -> FileIndex:
-        return FileIndex([*self.scan.records["file"], *(entry.file for entry in self.scan.skipped)])
+    @property
+    def files(self) -> list[str]:
+        """Skipped ones too."""
+        return [*self.scan.records["file"], *(entry.file for entry in self.scan.skipped)]

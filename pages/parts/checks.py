@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from shiftwatch.core.checks.catalogue import CHECKS
-from shiftwatch.core.checks.contract import Check, Options
+from shiftwatch.core.checks.contract import Check
 from shiftwatch.core.checks.runner import run_check
 from shiftwatch.core.history.search import runs_on
 from shiftwatch.core.render.phrases import moment
@@ -27,7 +27,7 @@ from .text import plain
 _AGAIN = "run again"
 
 
-def offer(
+def offer[Options](
     check: Check[Options, Any],
     sets: Mapping[str, StoredSet | None],
     options: Options,

@@ -119,7 +119,8 @@ def _scores(vocabulary: Vocabulary, values: np.ndarray) -> tuple[np.ndarray, boo
         not (values.sum(axis=1) > (1.05 if are_probabilities(values) else 105)).any()
         and not (values < 0).any()
     )
-    return (np.sum if exclusive else np.max)(values[:, chosen], axis=1), False
+    wanted = values[:, chosen]
+    return wanted.sum(axis=1) if exclusive else wanted.max(axis=1), False
 
 
 def _ask_if_confidence(scores: np.ndarray) -> None:

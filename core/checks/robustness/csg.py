@@ -115,7 +115,7 @@ def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> f
     except TooFewPatientsError:
         return None
     features, patient = pair.pooled.features[pair.tested], pair.patient[pair.tested]
-    neighbours = min(_NEIGHBOURS, len(patient) - np.bincount(patient).max())
+    neighbours = min(_NEIGHBOURS, len(patient) - int(np.bincount(patient).max()))
     found = tensor(nearest(features, features, neighbours, groups=(patient, patient))[1])
     graph = torch.zeros((len(found), len(found)), device=found.device).scatter_(1, found, 1 / neighbours)
     shares = permutations.neighbour_shares(graph)

@@ -218,7 +218,7 @@ def _training_set(
         rng = np.random.default_rng([kind, row])
         if kind == fitting.GENERATED:
             return unrelated_picture(rng)
-        return as_by_another_device(pixels(fitting.REFERENCE, originals[row]), rng)
+        return as_by_another_device(pixels(fitting.REFERENCE, int(originals[row])), rng)
 
     def load(rows: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.stack(list(in_order(lambda row: _filtered(pixels(*[*places, *made][row]), settings), rows)))

@@ -90,7 +90,7 @@ def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -
         inferred = {h: found for h, found in _by_content(cells, names).items() if h not in chosen}
         files, by_start = list[str](), False
         if source.has_images:
-            files, by_start = _file_headers(source, names, chosen, index or source.file_index())
+            files, by_start = _file_headers(source, names, chosen, index or FileIndex(source.files))
             why = "Its values start the names of the images" if by_start else "Its values name the images"
             inferred |= {h: (IGNORED, "") for h in cells if names[h] == "file" and h not in files}
             inferred |= {
