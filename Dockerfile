@@ -1,5 +1,5 @@
 # PyPI's torch carries its own CUDA libraries, so this image uses a GPU when started with --gpus all.
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 ENV SHIFTWATCH_HOME=/workspace \
     SHIFTWATCH_WEIGHTS=/opt/weights \
@@ -7,8 +7,11 @@ ENV SHIFTWATCH_HOME=/workspace \
 
 # The lock without its line for the checkout, so that a change of the source keeps this layer.
 COPY requirements.txt /opt/source/
+# pyjpegls has no wheel for this Python, so it is compiled.
 RUN grep -v '^-e' /opt/source/requirements.txt > /opt/pins.txt \
-    && pip install --no-cache-dir -r /opt/pins.txt
+    && apt-get update && apt-get install -y --no-install-recommends g++ \
+    && pip install --no-cache-dir -r /opt/pins.txt \
+    && apt-get purge -y --auto-remove g++ && rm -rf /var/lib/apt/lists/*
 COPY . /opt/source
 RUN pip install --no-cache-dir --no-deps /opt/source \
     && shiftwatch weights /opt/weights \
