@@ -17,8 +17,6 @@ def models(json: options.Json = False) -> None:
     from ..store.models import Models
     from ..store.workspace import Workspace
 
-    pass
-
     rows = [
         {
             "name": m.name,
@@ -60,8 +58,6 @@ def add_model(
     from ..store.models import Models
     from ..store.workspace import Workspace
 
-    pass
-
     if normalisation not in NORMALISATIONS:
         raise InputError(
             f"The normalisation must be one of {listing(NORMALISATIONS)}, not '{normalisation}'."
@@ -101,8 +97,6 @@ def stand_in(
     from ..cases.image_set import images_of
     from ..store.models import Models
     from ..store.sets import Sets
-
-    pass
     from .common import resolve, working
 
     with working("Training a stand-in from the command line") as workspace:

@@ -46,7 +46,6 @@ def plan(
 ) -> None:
     """Fix a surveillance plan, or a new version of one."""
 
-    pass
     from ..surveillance.plan import Device, Terms
     from ..surveillance.plans import list_plans, save_plan
     from .common import counted, model_id, numbers, resolve, thresholds, working
@@ -112,12 +111,10 @@ def monitor(
     json: options.Json = False,
 ) -> None:
     """Count the batches that a plan has not seen. Safe to run again, as from cron."""
-    from ..surveillance.look_report import LOOK
-
-    pass
     from ..render.terminal import print_json, say
     from ..surveillance.batches import add_batches
     from ..surveillance.inbox import monitor_folder
+    from ..surveillance.look_report import LOOK
     from ..surveillance.plans import find_plan
     from .common import reading_from, run_fields, stored_named, working
 

@@ -81,11 +81,9 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Check that no record, stored set or model was changed or removed. Exits with 4 if one was."""
-    from ..store.workspace import Workspace
-
-    pass
     from ..render.terminal import print_json, say, showing_progress
     from ..store.verification import verify as check
+    from ..store.workspace import Workspace
 
     with showing_progress():
         found = check(workspace := Workspace.open(), hash)
@@ -129,11 +127,9 @@ def restore(
     json: options.Json = False,
 ) -> None:
     """Restore a backup into an empty workspace, and verify it."""
-    from ..store.workspace import Workspace
-
-    pass
     from ..render.terminal import showing_progress
     from ..store.backup import restore as put_back
+    from ..store.workspace import Workspace
 
     with showing_progress():
         put_back(Workspace.open(), file)

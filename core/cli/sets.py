@@ -25,8 +25,6 @@ def inspect(
     from ..render.terminal import print_json, print_sections, showing_progress
     from ..store.sets import Sets
     from ..store.workspace import Workspace
-
-    pass
     from .common import reading_from, stored_named
 
     with showing_progress():
@@ -89,8 +87,6 @@ def sets(json: options.Json = False) -> None:
     from ..store.sets import Sets
     from ..store.verification import check_workspace
     from ..store.workspace import Workspace
-
-    pass
 
     check_workspace(workspace := Workspace.open())
     stored_sets = Sets(workspace)
@@ -156,9 +152,6 @@ def subset(
     """Make a named subset of a set, such as one site or one month."""
     from ..store.sets import Sets
     from ..store.workspace import Workspace
-
-    pass
-    pass
     from .common import conditions
 
     stored_sets = Sets(Workspace.open())
@@ -173,9 +166,6 @@ def rename(name: SetName, new_name: str, json: options.Json = False) -> None:
     from ..store.sets import Sets
     from ..store.workspace import Workspace
 
-    pass
-    pass
-
     stored_sets = Sets(Workspace.open())
     stored_sets.rename(stored_sets.find(name), new_name)
     sets(json)
@@ -185,9 +175,6 @@ def delete(name: SetName, json: options.Json = False) -> None:
     """Delete a set and its subsets from the workspace. Your own folder and past runs stay."""
     from ..store.sets import Sets
     from ..store.workspace import Workspace
-
-    pass
-    pass
 
     stored_sets = Sets(Workspace.open())
     stored_sets.delete(stored_sets.find_even_if_damaged(name))

@@ -15,7 +15,7 @@ from pydicom import Dataset
 from shiftwatch.core import cli
 from shiftwatch.core.cases.privacy import private_rows
 from tests.builders import dicom, everything_in, noise, pdf_text, save
-from tests.core.networks.test_models import write_onnx
+from tests.core.networks.builders import write_onnx
 
 MARK = "zqmark"
 BIRTH_YEAR = "1887"
@@ -106,7 +106,9 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
     assert len(copies) > 44 * 500 and f"{MARK}-inside".encode() not in copies
 
     free_text = [f"--unknown=seen with {MARK}{level}x{n}" for level in (100, 170) for n in (3, 4)]
-    run("add-model", write_onnx(tmp_path / "model.onnx"), "--classes=no,yes", "--size=32")
+    run(
+        "add-model", write_onnx(tmp_path / "model.onnx", ["logits"], size=32), "--classes=no,yes", "--size=32"
+    )
     run("stand-in", "Reference", "--epochs=1")
     run("test", "Reference", "Field", pdf=True)
     run("test", "Reference", f"{MARK} Smith", pdf=True)
@@ -131,6 +133,19 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
     run("plan", "Plan", "Reference", *DEVICE, "--subgroup=next_of_kin", status=2)
     run("plan", "Plan", "Reference", *DEVICE, "--subgroup=site", "--claim=sensitivity=0.7", *free_text)
     run("monitor", "Plan", tmp_path / "inbox")
+    cases = pd.read_csv(field / f"{MARK}-table.csv")[["file", "Patient ID", "score", "date"]]
+    cases.assign(**{"Accession Number": MARK + "-acc-" + cases.index.astype(str)}).to_csv(
+        "results.csv", index=False
+    )
+    pd.read_csv("results.csv")[["Accession Number"]].assign(label=["no", "yes"] * 12).to_csv(
+        f"{MARK}.csv", index=False
+    )
+    run("add", "results.csv")
+    added = re.search(r'"import": "(\w+)"', run("labels", "results", f"{MARK}.csv", "--json"))[1]
+    run("subgroups", "results", pdf=True)
+    run("test", "Reference", "results", pdf=True)
+    run("withdraw", added, "--reason=A trial")
+    run("table", "results", "results.csv", f"{MARK}.csv")
     run("finding", re.search(r'"id": "(\w+)"', run("findings", "--json"))[1], "--owner=Reviewer")
     assert "Sensitivity" in run("report", "Plan", pdf=True) + pdf_text(max(tmp_path.glob("??.pdf")))
     for command in ("plans", "models", "history", "verify"):

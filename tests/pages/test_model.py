@@ -1,12 +1,12 @@
 from tests.builders import HOSTILE, folder_of, shiftwatch
-from tests.core.networks.test_models import write_onnx
+from tests.core.networks.builders import write_onnx
 
 
 def test_a_plan_and_a_model_are_added_by_their_forms(server, visit, tmp_path):
     for name in "ab":
         shiftwatch("add", folder_of(tmp_path / name, 14, seed=ord(name), label=["no", "yes"] * 7))
     reviewer = visit(server.start().url + "/model")
-    reviewer.upload(write_onnx(tmp_path / "red.onnx"))
+    reviewer.upload(write_onnx(tmp_path / "red.onnx", ["logits"], size=32))
     reviewer.type("Class names", "no, yes")
     reviewer.page.get_by_label("Input size in pixels").fill("32")
     reviewer.choose("Normalisation", "From 0 to 255")

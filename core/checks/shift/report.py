@@ -53,7 +53,9 @@ def sections(result: ShiftResult) -> list[Section]:
         Gallery("Most like the reference", list(map(View, places.most_typical))),
     )
     return [
-        causes_section(result.explanation) if result.shifted else Section("", newcomers(result.explanation)),
+        causes_section(result.explanation, result.evidence)
+        if result.shifted
+        else Section("", newcomers(result.explanation)),
         *([Section("Deployment images", [examples])] if pictured else []),
         Section(
             "The evidence",

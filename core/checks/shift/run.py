@@ -85,12 +85,14 @@ def run(inputs: Inputs, options: ShiftOptions) -> ShiftResult:
     return compare_sets(reference, [deployment], options)
 
 
-def compare_sets(reference: Cases, deployment: Sequence[Cases], options: ShiftOptions) -> ShiftResult:
+def compare_sets(
+    reference: Cases, deployment: Sequence[Cases], options: ShiftOptions, encoder: Encoder | None = None
+) -> ShiftResult:
     """The deployment side may be several sets, taken as one."""
     if options.task.threshold is not None:  # Refuse before the slow part.
         scores = table_outputs(reference).values.to_numpy().ravel()
         checked_threshold(options.task.threshold, scores[np.isfinite(scores)])
-    found = samples_for([reference, *deployment], options.settings)
+    found = samples_for([reference, *deployment], options.settings, encoder)
     first, *others = found.samples
     try_change = change_trier(found.images[0], found.encoder) if found.encoder else None
     explainer = partial(explain, try_change=try_change, task=options.task)
@@ -109,7 +111,7 @@ class Compared(NamedTuple):
     encoder: Encoder | None = None
 
 
-def samples_for(sets: Sequence[Cases], settings: Settings) -> Compared:
+def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | None = None) -> Compared:
     for cases in sets:  # Refuse before the slow part.
         if not len(cases):
             raise InputError(f"'{cases.name}' has no {cases.unit}s. Choose another set or selection.")
@@ -141,7 +143,7 @@ def samples_for(sets: Sequence[Cases], settings: Settings) -> Compared:
         notes += ["Not every set has images, so only the tables were compared."] if images else []
         found = Compared([table_sample(*each) for each in zip(sets, outputs, strict=True)], notes)
     else:
-        encoder = default_encoder()
+        encoder = encoder or default_encoder()
         samples = [sample_of(each, encoder, outputs=own) for each, own in zip(images, outputs, strict=True)]
         if method.needs_faults:
             samples[0] = with_faults(samples[0], images[0], encoder)

@@ -50,7 +50,7 @@ def test_a_deflated_dicom_bomb_is_refused_in_little_memory(opened, sets, folder,
     files = [Entry(path.name, io.BytesIO(path.read_bytes())) for path in folder.iterdir()]
     tracemalloc.start()
     try:
-        images = sets.open(add_upload(opened, files, None, name="a")) if uploaded else open_images(folder)
+        images = sets.open(add_upload(opened, files, name="a")) if uploaded else open_images(folder)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -25,4 +25,4 @@ def test_a_history_that_another_program_holds_exits_with_75_until_it_is_closed(w
         for command in ("history", "sets", "verify"):
             done = shiftwatch(command, status=75)
             assert "Another program has" in done.stderr and not done.stdout
-    assert shiftwatch("verify", "--json")["intact"]
+    assert shiftwatch("history", "--json") == []

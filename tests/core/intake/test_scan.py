@@ -35,10 +35,7 @@ def test_reused_names_stay_apart_and_copies_are_reported(folder):
     save(folder / "test" / "1.png", noise(1))
     shutil.copy(folder / "test" / "1.png", folder / "test" / "2.png")
     images = open_images(folder)
-    assert images.table[["file", "label"]].values.tolist() == [
-        ["test/1.png", "test"],
-        ["train/1.png", "train"],
-    ]
+    assert images.table["file"].tolist() == ["test/1.png", "train/1.png"]
     assert images.skipped.values.tolist() == [
         ["test/2.png", "Duplicate of test/1.png, byte for byte.", "duplicate"]
     ]

@@ -40,7 +40,7 @@ cli.main()
 
 def upload(workspace, folder, name="Upload"):
     files = [Entry(f"top/{path.name}", io.BytesIO(path.read_bytes())) for path in sorted(folder.iterdir())]
-    return add_upload(workspace, files, None, name=name)
+    return add_upload(workspace, files, name=name)
 
 
 def killed_at(step, *command):

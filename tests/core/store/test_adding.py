@@ -8,16 +8,8 @@ from shiftwatch.core import InputError, open_images
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
-from tests.builders import (
-    dicom,
-    everything_in,
-    folder_of,
-    noise,
-    pdf_text,
-    save,
-    shift_run,
-)
-from tests.core.store.helpers import upload
+from tests.builders import dicom, everything_in, folder_of, noise, pdf_text, save
+from tests.core.store.helpers import shift_run, upload
 
 
 def test_a_stored_set_equals_the_folder_and_is_added_once(opened, sets, tmp_path):
@@ -79,5 +71,5 @@ def test_server_folders_stay_within_the_roots(opened, sets, tmp_path):
         (inside, outside / "table.csv"),
     ):
         with pytest.raises(InputError, match="outside the folders"):
-            add_path(opened, path, Reading(), table=table, roots=roots)
+            add_path(opened, path, Reading(), tables=[table] if table else [], roots=roots)
     assert sets.open(add_path(opened, inside, Reading(), roots=roots)).skipped.file.tolist() == ["link.png"]

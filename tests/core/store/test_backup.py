@@ -13,13 +13,8 @@ from shiftwatch.core.store.backup import back_up, restore
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.store.workspace import Workspace
-from tests.builders import (
-    noise,
-    save,
-    shiftwatch,
-    some_run,
-)
-from tests.core.store.helpers import killed_at
+from tests.builders import noise, save, shiftwatch
+from tests.core.store.helpers import killed_at, some_run
 from tests.fixtures import PLAN_FORMAT_2
 
 

@@ -14,12 +14,8 @@ from shiftwatch.core.store.backup import back_up, restore
 from shiftwatch.core.store.runs import list_runs, load_run
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.store.workspace import Workspace
-from tests.builders import (
-    everything_in,
-    shiftwatch,
-    some_run,
-)
-from tests.core.store.helpers import each_damage
+from tests.builders import everything_in, shiftwatch
+from tests.core.store.helpers import each_damage, some_run
 
 CHECKOUT = Path(__file__).parents[3]
 WRITER = """

@@ -8,11 +8,7 @@ from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.store.workspace import Workspace
-from tests.builders import (
-    everything_in,
-    folder_of,
-    shiftwatch,
-)
+from tests.builders import everything_in, folder_of, shiftwatch
 from tests.core.store.helpers import BATCH, each_damage, killed_at
 
 

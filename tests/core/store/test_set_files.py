@@ -6,13 +6,8 @@ from shiftwatch.core import InputError
 from shiftwatch.core.cli.common import stored_named
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
-from tests.builders import (
-    folder_of,
-    noise,
-    save,
-    shift_run,
-    shiftwatch,
-)
+from tests.builders import folder_of, noise, save, shiftwatch
+from tests.core.store.helpers import shift_run
 
 
 def test_a_removed_folder_gives_a_clear_message(opened, tmp_path):
@@ -61,7 +56,7 @@ def test_a_set_whose_files_changed_is_refused_by_name(opened, sets, tmp_path, ch
 
 def test_commands_refuse_a_set_whose_separate_table_changed(opened, tmp_path):
     table = (folder_of(tmp_path / "a", 6, site="North") / "table.csv").rename(tmp_path / "table.csv")
-    add_path(opened, tmp_path / "a", Reading(), table=table)
+    add_path(opened, tmp_path / "a", Reading(), tables=[table])
     relabel(table)
     for command in (["test", "a", "a"], ["inspect", "a"], ["subset", "a", "b", "--where", "site=North"]):
         assert "its table table.csv was changed" in shiftwatch(*command, status=2).stderr

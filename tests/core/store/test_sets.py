@@ -19,14 +19,8 @@ from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.plan import Device, Terms
 from shiftwatch.core.surveillance.plan_sets import plan_inputs
 from shiftwatch.core.surveillance.plans import save_plan
-from tests.builders import (
-    everything_in,
-    folder_of,
-    pdf_text,
-    shift_run,
-    shiftwatch,
-)
-from tests.core.store.helpers import each_damage, upload
+from tests.builders import everything_in, folder_of, pdf_text, shiftwatch
+from tests.core.store.helpers import each_damage, shift_run, upload
 
 
 def test_a_question_waits_for_its_answer(opened, sets, tmp_path):

@@ -19,15 +19,8 @@ from shiftwatch.core.store.runs import list_runs, load_run
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.periodic.issuing import issue_report
 from shiftwatch.core.surveillance.plans import find_plan
-from tests.builders import (
-    folder_of,
-    noise,
-    pdf_text,
-    save,
-    shiftwatch,
-    some_run,
-)
-from tests.core.store.helpers import BATCH
+from tests.builders import folder_of, noise, pdf_text, save, shiftwatch
+from tests.core.store.helpers import BATCH, some_run
 
 
 @pytest.mark.parametrize(

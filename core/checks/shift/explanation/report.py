@@ -1,10 +1,12 @@
 """What changed, as ranked sentences with a picture each."""
 
+from collections.abc import Sequence
+
 from ....cases.views import View
 from ....render.blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
 from ....render.charts import DEPLOYMENT, REFERENCE, Axis, Chart, Series, bars_of_both
 from ....wording import capitalised, listing, spoken
-from ..result import Cause, Explanation
+from ..result import Cause, Evidence, Explanation
 from .sentences import about_mix, mix_title, mix_value
 
 _UNKNOWN = {
@@ -23,7 +25,7 @@ _MEASURES = {
 }
 
 
-def causes_section(explanation: Explanation) -> Section:
+def causes_section(explanation: Explanation, evidence: Sequence[Evidence] = ()) -> Section:
     blocks: list[Block] = []
     typical = [View(explanation.typical, "Typical reference")] if explanation.typical else []
     for rank, cause in enumerate(explanation.causes, 1):
@@ -35,9 +37,9 @@ def causes_section(explanation: Explanation) -> Section:
             Beside(_chart(cause), examples) if cause.examples else _chart(cause),
         ]
     if not blocks:
-        start = (
-            " Start with the least typical images." if typical else " The parts of the test are under Method."
-        )
+        start = " Start with the least typical images." if typical else ""
+        if len(evidence) > 1:
+            start = f" The clearest part of the test was '{min(evidence, key=lambda part: part.pvalue).name}'.{start}"
         blocks.append(Text(f"No single property, attribute or group accounts for the shift.{start}"))
     elif [cause.kind for cause in explanation.causes] == ["outputs"] and not explanation.newcomers:
         unmoved = "the images or in the recorded attributes" if typical else "the recorded attributes"

@@ -90,7 +90,7 @@ def test_chances_of_conditions_that_may_coincide_are_not_added():
 )
 def test_a_doubtful_value_gets_a_question_and_any_answer_settles_it(usual, odd, options, reason):
     columns = rows((30, usual[0], 0.9), (30, usual[1], 0.1), (5, odd, 0.1))
-    with pytest.raises(InputError, match=f"5 images.* {reason}"):
+    with pytest.raises(InputError, match=f"5 cases.* {reason}"):
         measured(columns, **options)
     assert measured(columns, **options, unknown=odd).accuracy == 1
     assert measured(columns, **options, negative=odd).npv == 1
@@ -127,7 +127,7 @@ def test_confidence_in_the_predicted_class_is_converted_or_asked_about():
     with pytest.raises(InputError, match="confidence in the class that it predicted"):
         measured(columns)
     three = {"label": list("abc") * 4, "prediction": list("abc") * 4, "probability": [0.4, 0.9] * 6}
-    with pytest.raises(InputError, match="confidence in its column 'prediction'"):
+    with pytest.raises(InputError, match="confidence in its column 'result'"):
         measured(three, positive="a")
     honest = {"label": [0, 1] * 6, "prediction": [0, 1] * 6, "probability": [0.6, 0.9] * 6}
     assert measured(honest, threshold=0.7).brier == pytest.approx((0.36 + 0.01) / 2)
@@ -177,9 +177,10 @@ def test_the_models_own_decisions_set_the_threshold(top, cut, as_confidence):
 def test_a_column_that_no_threshold_gives_gets_a_question():
     rng = np.random.default_rng(0)
     columns = {"label": [0, 1] * 50, "result": [0, 1] * 50, "score": rng.random(100)}
-    with pytest.raises(InputError, match="No threshold .* column 'result'"):
+    with pytest.raises(InputError, match="agrees with every label, but no threshold"):
         measured(columns)
-    assert measured(columns, threshold=0.5).accuracy < 0.7
+    del columns["result"]
+    assert measured(columns).accuracy < 0.7
 
 
 @pytest.mark.parametrize(("top", "first"), [(1, 0), (100, 0), (1, 1)])

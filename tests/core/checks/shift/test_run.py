@@ -47,14 +47,13 @@ def test_renamed_copies_are_overlap_and_no_alarm(tmp_path):
         assert "overlap" in result.notes[0] and "20 images" in result.notes[0]
 
 
-def test_blank_and_infinite_scores_are_named_and_give_no_verdict(tmp_path):
+def test_blank_and_infinite_scores_are_counted_and_block_nothing(tmp_path):
     reference = open_images(folder_of(tmp_path / "a", 10, score=np.linspace(0, 1, 10)))
     deployment = open_images(folder_of(tmp_path / "b", 10, seed=1, score=["", "inf", *["0.5"] * 8]))
-    with pytest.raises(InputError, match=r"rows 2 and 3.*secret1x000_0.png and secret1x001_0.png"):
-        shift_test(reference, deployment, "muks")
+    assert "rows 2 and 3" in shift_test(reference, deployment, "muks").notes[0]
     result = shift_test(reference, deployment)
     assert "rows 2 and 3" in result.notes[0]
-    assert "Model outputs" not in [part.name for part in result.evidence]
+    assert "Model outputs" in [part.name for part in result.evidence]
 
 
 def test_very_different_losses_are_flagged(tmp_path):

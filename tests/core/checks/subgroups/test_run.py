@@ -92,7 +92,6 @@ def test_grades_are_collapsed_or_judged_whole(tmp_path):
     [
         ({"label": [0, 1, 2] * 5, "score": 0.5}, None, "Say which of them count as positive"),
         ({"label": [0, 1, 1] * 5, "score": 55}, None, "operating point is unknown"),
-        ({"label": [0, 1, 1] * 5, "score": ["", 0.5, 0.5] * 5}, None, "secret0x000_0.png"),
         (
             {"label": [0, 1, 1] * 5, "score": 0.5, "note": list("abcdefghijklmno")},
             "note",

@@ -22,7 +22,7 @@ def copied(tmp_path, workspace, opened, sets):
         entries = [Entry(f"top/{number:03}", io.BytesIO(data)) for number, data in enumerate(files)]
         own, copies = (
             open_images(tmp_path / "own"),
-            sets.open(add_upload(opened, entries, None, name="Upload")),
+            sets.open(add_upload(opened, entries, name="Upload")),
         )
         kept = everything_in(workspace)
         assert MARK not in kept and MARK_UID.encode() not in kept

@@ -76,7 +76,6 @@ def test_any_supported_form_reads_back_equal(
     ("text", "message"),
     [
         ("file,date\nim0.png,13/01/2025\nim1.png,01/14/2025\n", "day first.*month first"),
-        ("file,date\nim0.png,soon\n", "row 2: 'soon' is not a date"),
         ("file,site\nim0.png,Leeds, east\nim1.png,York\n", "row 2, has 3 cells under 2 headers"),
         ("file,site,Site\nim0.png,a,b\n", "two columns called 'site'"),
         ('file,site\nim0.png,"Leeds\nim1.png,York\n', "never closed"),
@@ -98,3 +97,8 @@ def test_a_merged_cell_holds_for_all_its_rows(folder):
     book.active.merge_cells("B4:B5")
     book.save(folder / "table.xlsx")
     assert open_images(folder).table.patient.tolist() == list("aabb")
+
+
+def test_a_date_that_cannot_be_read_is_named_and_costs_no_image(folder):
+    images = read(folder, "file,date\nim0.png,soon\nim1.png,2025-03\n")
+    assert "'soon' in row 2" in images.notices[0] and str(images.table["date"][1].date()) == "2025-03-01"
