@@ -73,7 +73,8 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
     """
     current = st.session_state.get(name)
     index = list(titles).index(current) if current in titles else 0
-    key = f"choice of {name} {label} {current} {titles.get(current or '')}"  # A renamed option keeps its old text otherwise.
+    # With its title, or a renamed option would keep its old text.
+    key = f"choice of {name} {label} {current} {titles.get(current or '')}"
 
     last = _last_choices(workspace().actor.name)  # A callback runs before the user is known.
 
