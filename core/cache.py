@@ -44,7 +44,6 @@ class ContentCache:
         return {digest for (digest,) in self._connection.execute("SELECT DISTINCT digest FROM computed")}
 
     def forget(self, digests: Iterable[str]) -> None:
-        self._connection.execute("PRAGMA secure_delete = ON")
         with self._connection:
             self._connection.executemany("DELETE FROM computed WHERE digest = ?", ((d,) for d in digests))
         self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -59,6 +58,8 @@ def content_cache(home: Home) -> Iterator[ContentCache]:
             with FileLock(path.with_suffix(".lock")):
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(_SCHEMA)
+            # For every write, since a page that splits would otherwise keep a copy of the rows that left it.
+            connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA synchronous = NORMAL")
             yield ContentCache(connection)
     except sqlite3.DatabaseError as error:

@@ -130,6 +130,8 @@ def run_fields(run: Run) -> dict[str, Any]:
     result = msgspec.json.decode(fields.pop("result") or "{}")
     shifted = {"shifted": result["verdict"] == "shift"} if "verdict" in result else {}
     own = {"run": fields.pop("id"), **fields, "created": f"{run.created.isoformat()}Z"}
+    if "sets" in result:  # A subgroup result's own, whose name the run's sets have taken.
+        result["performance"] = result.pop("sets")
     return own | shifted | {name: value for name, value in result.items() if name not in own}
 
 

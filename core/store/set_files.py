@@ -121,7 +121,7 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
         return
     known = {*records["file"], *map(display_name, own), *skipped}
     for name in map(display_name, files):
-        is_table = not (given or stored.replacements) and bool(tables_at_the_top([name]))
+        is_table = not stored.table_name and bool(tables_at_the_top([name]))
         counts = is_table or not is_document(name.rpartition("/")[2])
         if counts and name not in known and skipped.isdisjoint(map(str, Path(name).parents)):
             yield f"{name} is new"

@@ -57,6 +57,6 @@ def test_a_table_is_replaced_without_the_images(tmp_path):
     shiftwatch("add", folder)
     fixed = write(tmp_path / "fixed.csv", **pd.read_csv(folder / "table.csv").assign(label=[1, 0] * 6))
     shiftwatch("table", "a", fixed)
-    assert shiftwatch("subgroups", "a", "--json")["result"]["sets"][0]["estimates"][0]["estimate"] == 1
+    assert shiftwatch("subgroups", "a", "--json")["performance"][0]["estimates"][0]["estimate"] == 1
     wrong = write(tmp_path / "wrong.csv", file=["x.png"], label=[1])
     assert "No row of wrong.csv matches" in shiftwatch("table", "a", wrong, status=2).stderr
