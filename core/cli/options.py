@@ -16,6 +16,7 @@ Source = Annotated[str, Argument(help=f"The set: {_SOURCE}.")]
 Reference = Annotated[str, Argument(help=f"What the model was validated on: {_SOURCE}.")]
 Deployment = Annotated[str, Argument(help="The set from the field, given in the same ways.")]
 
+MoreTables = Annotated[list[Path] | None, Argument(help="Tables to join to it, as with --table.")]
 TableFile = Annotated[
     list[Path] | None, Option(help="A table to use or to join. By default those at the top of the source.")
 ]

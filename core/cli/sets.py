@@ -12,6 +12,7 @@ SetName = Annotated[str, typer.Argument(help="The name of a set in the workspace
 
 def inspect(
     source: options.Source,
+    more: options.MoreTables = None,
     table: options.TableFile = None,
     reading: options.Reading = options.READING,
     csv: options.Csv = None,
@@ -32,7 +33,9 @@ def inspect(
         images = (
             Sets(workspace).open(stored)
             if stored
-            else open_path(workspace.home, Path(source), reading_from(reading), table or ())
+            else open_path(
+                workspace.home, Path(source), reading_from(reading), [*(more or ()), *(table or ())]
+            )
         )
     if csv:
         csv.write_bytes(to_csv(images.table))
@@ -110,6 +113,7 @@ def add(
     source: Annotated[
         Path, typer.Argument(help="A folder, an archive, a MedMNIST .npz file or a table of results.")
     ],
+    more: options.MoreTables = None,
     name: Annotated[str, typer.Option(help="By default the source's own name.")] = "",
     table: options.TableFile = None,
     reading: options.Reading = options.READING,
@@ -120,7 +124,7 @@ def add(
     from .common import reading_from, working
 
     with working("Adding a set from the command line") as workspace:
-        add_path(workspace, source, reading_from(reading), name=name, tables=table or ())
+        add_path(workspace, source, reading_from(reading), name=name, tables=[*(more or ()), *(table or ())])
     sets(json)
 
 

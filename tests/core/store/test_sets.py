@@ -157,10 +157,10 @@ def test_an_edited_file_of_labels_fails_verify_and_is_not_read(opened, sets, par
     sets.add_labels(partly_labelled, labels_for([3], "yes", datetime(2025, 3, 1)))
     [path] = sets.folder(partly_labelled).glob("*.labels")
     for _ in each_damage(path):
-        assert "added labels were changed" in verify(opened).problems[0]
+        assert "added labels or table were changed" in verify(opened).problems[0]
     assert verify(opened).problems == []
     pd.read_parquet(path).assign(label="no").to_parquet(path)
-    assert "added labels were changed" in verify(opened).problems[0]
+    assert "added labels or table were changed" in verify(opened).problems[0]
     with pytest.raises(OSError, match="'a' .* is damaged"):
         labels_of(sets, partly_labelled)
 
