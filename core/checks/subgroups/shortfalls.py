@@ -142,7 +142,7 @@ def beats_guessing(whole: Part) -> Level:
     index = weighted_sum(terms, np.full(classes + 1, 1 / (classes - 1)))(_ONE_SIDED)
     if index.estimate < 1e-9 and index.high < 0.5:
         return Level.ALARM
-    return Level.NONE if index.low > 0 else Level.UNKNOWN
+    return Level.NONE if index.low > MARGIN else Level.UNKNOWN
 
 
 def labelling_skew(whole: Part) -> int:
