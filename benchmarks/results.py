@@ -23,7 +23,7 @@ def write_table(path, cases):
     columns = {
         "Accession Number": np.char.add("A", np.arange(cases).astype(str)),
         "Patient ID": rng.integers(cases // 2, size=cases),
-        "Study Date": np.datetime64("2025-01-01") + rng.integers(365, size=cases),
+        "Study Date": np.datetime64("2025-01-01") + rng.integers(365, size=cases).astype("timedelta64[D]"),
         "Site": np.char.add("Site ", rng.integers(10, size=cases).astype(str)),
         "Sex": rng.choice(["F", "M"], cases),
         "Age": rng.integers(20, 90, cases),

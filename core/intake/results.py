@@ -14,13 +14,16 @@ from .source import Reading, Source
 from .tables.roles import candidates, roles_of
 from .tables.rows import named_rows, typed
 
+_FOOTER = r"(grand |sub)?totals?:?|sum(me)?|mean|average|gesamt|\W+"
+
 
 def assemble_results(source: Source, reading: Reading) -> Cases:
     assert source.cells is not None
     roles, notices = roles_of(source, reading), list[str]()
     rows = named_rows(source, roles, reading, source.cells.index, notices)
     key = "file" if "file" in rows and "case" not in rows else "case"
-    unnamed = "row " + source.cells.index.to_series().astype("str")
+    rows = _without_footers(rows, key, source.table_name, notices)
+    unnamed = "row " + rows.index.to_series().astype("str")
     given = rows.pop(key) if key in rows else pd.Series(index=rows.index, dtype="str")
     names = given.mask(given.str.lower().isin(MISSING)).fillna(unnamed)
     if "file" in rows:
@@ -65,6 +68,22 @@ def assemble_results(source: Source, reading: Reading) -> Cases:
         notices=tuple(notices),
         synthetic=source.synthetic,
     )
+
+
+def _without_footers(rows: pd.DataFrame, key: str, table_name: str, notices: list[str]) -> pd.DataFrame:
+    """A row of totals, or one of units or remarks, is no case."""
+    telling = [*score_columns(rows), *part_columns("result", rows), *part_columns("label", rows)]
+    blank = rows.reindex(columns=["patient", "date"]).isna().all(axis=1)
+    if key not in rows or not blank.any():
+        return rows
+    names = rows[key][blank]
+    odd = names.str.fullmatch(_FOOTER, case=False) | (names.isna() & rows[telling][blank].isna().all(axis=1))
+    if odd.any() and odd.sum() < len(rows):
+        notices.append(
+            f"Row {listing(names.index[odd])} of {table_name} describes no case, and was passed over."
+        )
+        return rows.drop(names.index[odd])
+    return rows
 
 
 def _identities(source: Source, table: pd.DataFrame, names: pd.Series, named: np.ndarray) -> pd.Series:

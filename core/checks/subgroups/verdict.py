@@ -84,7 +84,9 @@ def _too_little_evidence(result: SubgroupResult) -> Banner | None:
         if each.beats_guessing is Level.UNKNOWN:
             text = f"{_overall(each)} Label more patients of each class."
             return Banner(
-                Level.UNKNOWN, f"The {each.role} set does not show that the model clearly beats guessing", text
+                Level.UNKNOWN,
+                f"The {each.role} set does not show that the model clearly beats guessing",
+                text,
             )
     if not any(estimate.level for estimate in every):
         text = (

@@ -94,3 +94,9 @@ def test_a_table_is_no_image_set(tmp_path):
     (tmp_path / "results.csv").write_text("case,score\n1,0.5")
     with pytest.raises(InputError, match="needs images"):
         open_images(tmp_path)
+
+
+def test_a_row_of_totals_or_of_units_is_no_case():
+    table = pd.DataFrame({"case": ["", "A1", "A2", "Total"], "score": ["(0 to 1)", "0.2", "", "0.2"]})
+    cases = open_results(table, one_per_patient=True)
+    assert cases.table["case"].tolist() == ["A1", "A2"] and "Row 2 and 5" in cases.notices[0]
