@@ -10,8 +10,8 @@ from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, r
 from shiftwatch import core
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.workspace import Workspace
-from shiftwatch.core.surveillance.plan import Device, Terms
 from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.surveillance.terms import Device, Terms
 from tests.builders import shiftwatch
 
 SIZES = ((200, 60), (2000, 600))

@@ -4,6 +4,7 @@ Each line of input names a task and a file of its arguments; each line of output
 """
 
 import json
+import os
 import sys
 import time
 from contextlib import redirect_stdout
@@ -71,6 +72,33 @@ def alibi_classifier(reference, deployment, seed=0):
     options = {"backend": "sklearn", "p_val": 0.02, "n_folds": 5, "train_size": None, "seed": int(seed)}
     detector = ClassifierDrift(reference, model, **options)
     return _timed(lambda: detector.predict(deployment)["data"]["is_drift"], seed)
+
+
+def nannyml_year(scores, labels, months, threshold):
+    """For each month, whether its drift test of the score and its CBPE alert, by their defaults."""
+    os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"  # Or it reports each call to its makers.
+    import nannyml
+    import pandas as pd
+
+    def frame(values, **columns):
+        return pd.DataFrame({"score": values, "flagged": (values >= threshold).astype(int), **columns})
+
+    reference, field, size = frame(scores, label=labels.astype(int)), frame(months.ravel()), months.shape[1]
+    columns = {
+        "y_pred_proba": "score",
+        "y_pred": "flagged",
+        "y_true": "label",
+        "problem_type": "classification_binary",
+    }
+    start = time.perf_counter()
+    drift = nannyml.UnivariateDriftCalculator(["score"], chunk_size=size).fit(reference).calculate(field)
+    middle = time.perf_counter()
+    cbpe = nannyml.CBPE(["recall", "specificity"], chunk_size=size, **columns).fit(reference).estimate(field)
+    found = {"drift seconds": middle - start, "cbpe seconds": time.perf_counter() - middle}
+    for name, result in (("drift", drift), ("cbpe", cbpe)):
+        table = result.filter(period="analysis").to_df()
+        found[name] = table[[column for column in table if column[-1] == "alert"]].any(axis=1).tolist()
+    return found
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """The peers run for real, each in an environment of its own: their licences and pins stay out of ours."""
 
 import json
+import os
 import subprocess
 import tempfile
-import venv
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +11,10 @@ import numpy as np
 
 from benchmarks.common import SCRATCH
 
+# Several peers have no release for a later Python.
+PYTHON = os.environ.get("SHIFTWATCH_PEER_PYTHON", "python3.12")
 REQUIREMENTS = {
+    "nannyml": ["nannyml==0.13.1", "statsmodels"],
     "alibi": ["torch==2.13.0", "alibi-detect==0.13.0"],
     "dataeval": ["torch==2.13.0", "dataeval==1.1.4"],
     "spectral": ["spectral-metric==0.6.1"],
@@ -21,7 +24,7 @@ REQUIREMENTS = {
 def python_of(peer):
     folder = SCRATCH / f"peer-{peer}"
     if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
+        subprocess.run([PYTHON, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin" / "pip", "install", "--quiet", *REQUIREMENTS[peer]], check=True)
         (folder / "ready").touch()
     return folder / "bin" / "python"

@@ -14,3 +14,4 @@ from .intake.opening import open_results as open_results
 from .networks.models import open_model as open_model
 from .networks.stand_in import train_stand_in as train_stand_in
 from .surveillance.watching import watch as watch
+from .surveillance.watching import watch_device as watch_device

@@ -1,4 +1,4 @@
-// Draws the blocks of core/report/blocks.py. Every string is data, and is never evaluated.
+// Draws the blocks of core/render/blocks.py. Every string is data, and is never evaluated.
 #let doc = json(bytes(sys.inputs.document))
 #let quiet = rgb("#5A6069")
 #let rule = 0.5pt + rgb("#D5D8DC")
@@ -41,8 +41,8 @@
   } else if item.type == "Table" {
     let width = item.rows.at(0, default: item.header).len()
     set text(size: if width > 5 { 7.5pt } else { 8.5pt })
-    let columns = if item.header.len() == 0 { (30%, 1fr) } else if width > 5 { (auto,) * width } else { (1fr,) * width }
-    block(breakable: item.rows.len() > 14, table(
+    let columns = if item.widths.len() > 0 { item.widths.map(part => part * 1fr) } else if item.header.len() == 0 { (30%, 1fr) } else if width > 5 { (auto,) * width } else { (1fr,) * width }
+    block(breakable: item.rows.len() > 5, table(
       columns: columns, stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 4.5pt),
       ..if item.header.len() > 0 { (table.header(..item.header.map(strong)),) },
       ..item.rows.flatten(),
@@ -69,7 +69,6 @@
 
 #title(text(size: 19pt, doc.title))
 #block(above: 0.9em, below: 1.3em, text(size: 10.5pt, fill: quiet, doc.subtitle))
-#if doc.contents { outline(title: "Contents") }
 
 #for section in doc.sections {
   if section.title != "" { heading(section.title) }

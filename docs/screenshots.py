@@ -14,7 +14,9 @@ DRAWN = """() => !document.querySelector("[data-testid=stSkeleton]")
 
 def keep(reviewer, name):
     reviewer.page.mouse.move(1300, 0)
-    reviewer.page.set_viewport_size({"width": 1366, "height": 1450 if name == "subgroups" else 1000})
+    reviewer.page.set_viewport_size(
+        {"width": 1366, "height": 1450 if name in ("subgroups", "device") else 1000}
+    )
     reviewer.settle()
     reviewer.page.wait_for_function(DRAWN)
     reviewer.page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
@@ -34,9 +36,16 @@ def walk(reviewer):
         reviewer.sees("Download PDF")
         keep(reviewer, screen.lower().replace(" ", "-"))
     reviewer.open("Surveillance")
-    reviewer.choose("Images from the field", "field year")
+    reviewer.choose("Set from the field", "field year")
     reviewer.press("Add to the plan")
-    reviewer.sees("Added 12 batches")
+    reviewer.press("Count 12 batches")
+    reviewer.sees("Recorded 12 looks")
+    reviewer.click("Labels")
+    reviewer.press("Add the example's late labels")
+    reviewer.sees("Recorded 1 look.")
+    reviewer.click("Status")
+    reviewer.sees("Sites by batch")
+    keep(reviewer, "device")
     reviewer.open("Overview")
     keep(reviewer, "overview")
 

@@ -5,9 +5,10 @@ import streamlit as st
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.store.runs import load_run
 from shiftwatch.core.surveillance.finding import FINDING_FIELDS, Finding
-from shiftwatch.core.surveillance.findings import ConflictError, edit_finding, find_finding
-from shiftwatch.core.surveillance.status_report import finding_table
-from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.core.surveillance.findings import ConflictError, accept_change, edit_finding, find_finding
+from shiftwatch.core.surveillance.status import status_of
+from shiftwatch.core.surveillance.status_report import finding_state, finding_table
+from shiftwatch.pages.parts.blocks import Painter, badge
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import workspace
@@ -54,17 +55,40 @@ def form(current: Finding) -> None:
         st.rerun()
 
 
+def acceptance(current: Finding) -> None:
+    with st.expander("Accept this change", icon=":material/check:"), st.form("accept", border=False):
+        st.markdown(
+            "The batches that show it become what is normal, and the plan watches for the next change."
+        )
+        reason = st.text_area("Why does it do no harm?")
+        if st.form_submit_button("Accept the change"):
+            try:
+                accept_change(workspace(), current, reason)
+                st.rerun()
+            except InputError as error:
+                st.error(plain(error), icon=":material/error:")
+
+
 finding = find_finding(workspace(), st.query_params.get("id", ""))
+status = status_of(workspace(), finding.plan)
 st.subheader(plain(finding.title), anchor=False)
+link("plans", status.plan.name, plan=finding.plan)
 if finding.closed:
     st.success("This finding is closed.", icon=":material/check_circle:")
-    Painter("finding").block(finding_table(finding))
+    Painter("finding").block(finding_table(finding, status.today))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Reopen"):
             edit_finding(workspace(), finding, {}, close=False)
             st.rerun()
         link("plans", "Issue the periodic report", plan=finding.plan, view="Periodic report")
 else:
-    st.markdown("Record what people conclude. The alarm's explanation is below.")
+    said = plain(f"{finding_state(finding, status.today)}. {finding.description}")
+    st.markdown(f"{badge(finding.level, finding.level.word)} {said}")
+    if taken_back := status.withdrawn.get(finding.run):
+        st.info(plain(f"The batch that raised it was withdrawn: {taken_back.reason}"), icon=":material/info:")
     form(finding)
-show_run(load_run(workspace(), finding.run))
+    if finding.can_be_accepted and not taken_back:
+        acceptance(finding)
+if finding.run:
+    st.subheader("The look that raised it", anchor=False)
+    show_run(load_run(workspace(), finding.run))

@@ -2,15 +2,16 @@ from functools import partial
 
 import streamlit as st
 
-from shiftwatch.core.checks.notices import notices
 from shiftwatch.core.example.study import load_example
-from shiftwatch.core.render.blocks import side_by_side
 from shiftwatch.core.store.runs import list_runs
-from shiftwatch.core.surveillance import status_report as board
+from shiftwatch.core.surveillance.monitors.signal import title_of
 from shiftwatch.core.surveillance.plans import list_plans
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
+from shiftwatch.core.surveillance.status_report import levels_of
+from shiftwatch.core.verdicts import Level, gravity
+from shiftwatch.core.wording import count
 from shiftwatch.pages.parts import choices, jobs
-from shiftwatch.pages.parts.blocks import Painter
+from shiftwatch.pages.parts.blocks import badge
 from shiftwatch.pages.parts.checks import show_interrupted
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.runs import run_rows
@@ -18,6 +19,7 @@ from shiftwatch.pages.parts.screens import go, link
 from shiftwatch.pages.parts.session import workspace
 from shiftwatch.pages.parts.text import plain
 
+_FINDINGS_SHOWN = 6
 STEPS = (
     (
         "1. Add your images",
@@ -33,25 +35,45 @@ STEPS = (
 )
 
 
-def show_plan(status: PlanStatus) -> None:
-    plan, looks = status.plan, [look for _, look in status.current_looks][-36:]
-    painter = Painter(plan.id)
-    st.subheader(plain(plan.name), anchor=False)
-    painter.block(board.banner(status))
-    for block in notices([summary for run, _ in status.looks for summary in run.sets]):
-        painter.block(block)
-    finding_rows(status.open_findings)
-    link("plans", "Add a batch, or issue the report", plan=plan.id)
-    if looks:
-        painter.block(board.timeline(looks))
-        for block in side_by_side(
-            [*board.triage_rates(looks), *board.performance(status.current_looks[-36:], plan.terms.claimed)]
-        ):
-            painter.block(block)
+def device_row(status: PlanStatus) -> None:
+    level, headline = status.state
+    name, state, monitors = st.container(border=True).columns([3, 5, 4], vertical_alignment="center")
+    with name:
+        link("plans", status.plan.name, plan=status.plan.id)
+        latest = f"Latest batch: {status.batches[-1][1].batch}" if status.batches else "No batch yet"
+        st.caption(
+            plain(
+                latest
+                + (f". Next one {count(status.days_overdue, 'day')} overdue" if status.days_overdue else "")
+            )
+        )
+    state.markdown(f"{badge(level, level.word)} {plain(headline)}")
+    by_level = {
+        each: [title_of(monitor).lower() for monitor, own in levels_of(status).items() if own is each]
+        for each in Level
+    }
+    monitors.markdown(
+        "  \n".join(
+            f"{badge(each, each.word)} :small[{', '.join(own)}]" for each, own in by_level.items() if own
+        )
+    )
+
+
+def needing_a_person(statuses: list[PlanStatus]) -> None:
+    names = {each.plan.id: each.plan.name for each in statuses}
+    found = sorted(
+        (finding for status in statuses for finding in status.open_findings),
+        key=lambda each: (gravity(each.level), -each.days_overdue(statuses[0].today)),
+    )
+    if found:
+        st.subheader("Needs a person", anchor=False)
+        finding_rows(found[:_FINDINGS_SHOWN], names)
+    if len(found) > _FINDINGS_SHOWN:
+        link("history", f"All {len(found)} open findings", view="Findings")
 
 
 def first_steps() -> None:
-    st.markdown("Is your model still seeing the kind of images that it was validated on?")
+    st.markdown("Does your device still work, and is it still seeing what it was validated on?")
     for column, (title, text, screen) in zip(st.columns(3, border=True), STEPS, strict=True):
         with column:
             st.markdown(f"**{plain(title)}**\n\n{text}")
@@ -65,12 +87,17 @@ if not statuses:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Load the example study", type="primary", icon=":material/science:"):
             jobs.start("Loading the example study", "overview", partial(load_example, workspace()))
-        st.caption("Synthetic fundus images, made on this machine: a year in which a camera changes.")
+        st.caption(
+            "Synthetic fundus images, made on this machine: a year with a harmless change and a harmful one."
+        )
 if study := jobs.follow("overview"):
     choices.remember(reference=study.reference, deployment=study.after_change)
     go("shift_test")
-for status in sorted(statuses, key=lambda each: not each.open_findings):
-    show_plan(status)
+needing_a_person(statuses)
+if statuses:
+    st.subheader("Devices", anchor=False)
+for status in sorted(statuses, key=lambda each: (each.is_retired, gravity(each.state[0]))):
+    device_row(status)
 if runs := list_runs(workspace(), most=5):
     st.subheader("Latest runs", anchor=False)
     run_rows(runs, key="latest")

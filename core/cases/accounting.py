@@ -21,6 +21,10 @@ class Fate(StrEnum):
     NOT_AN_IMAGE = "not an image"
 
 
+HARMLESS = (Fate.NOT_AN_IMAGE, Fate.DUPLICATE, Fate.AMBIGUOUS, Fate.MISSING)
+"""A copy or a stray document loses nothing, and nor does a table that lists more than was handed in."""
+
+
 @dataclass(frozen=True)
 class Skipped:
     file: str
@@ -29,6 +33,10 @@ class Skipped:
     # Stored sets are recognised by a hash of the other three fields' repr.
     cause: str = field(default="", repr=False)
     """For an unreadable file: the opening words of the reason, which quote nothing of it."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self.kind not in HARMLESS
 
     @classmethod
     def unreadable(cls, file: str, cause: str, rest: str) -> "Skipped":
@@ -59,12 +67,8 @@ class Accounting:
 
     @property
     def lost(self) -> int:
-        """Images that were handed in and could not be used.
-
-        A copy or a stray document loses nothing, and nor does a table that lists more than was handed in.
-        """
-        harmless = (Fate.NOT_AN_IMAGE, Fate.DUPLICATE, Fate.AMBIGUOUS, Fate.MISSING)
-        return sum(number for kind, number in self.skipped.items() if kind not in harmless)
+        """Images that were handed in and could not be used."""
+        return sum(number for kind, number in self.skipped.items() if kind not in HARMLESS)
 
     @property
     def lost_share(self) -> float:

@@ -73,7 +73,7 @@ class Cases:
         """A row for each file or table row that is not in the set: file, reason, kind."""
         return skipped_frame(self.left_out).drop(columns="cause")
 
-    @property
+    @cached_property
     def labelled(self) -> np.ndarray:
         """A mask of the cases that have a true label."""
         known = [tidied(self.table[name]).notna() for name in part_columns("label", self.table)]
@@ -138,6 +138,10 @@ class Cases:
 
     def patient_codes(self) -> tuple[np.ndarray, pd.Index]:
         """Each row's patient as a number, and the patients' IDs."""
+        self.require_patients()
+        return pd.factorize(self.table["patient"].astype(str).str.casefold())
+
+    def require_patients(self) -> None:
         unknown = self.table["patient"].isna()
         if unknown.any():
             which = f"any {self.unit}" if unknown.all() else listing(case_names(self.table)[unknown])
@@ -145,28 +149,23 @@ class Cases:
                 f"'{self.name}' does not give the patient for {which}. {capitalised(self.unit)}s of one patient "
                 f"are alike, and treating them as independent causes false alarms. {PATIENT_CHOICES}"
             )
-        return pd.factorize(self.table["patient"].astype(str).str.casefold())
 
     def by_case(self) -> "Cases":
         """A row for each case, where several images get one answer. An image that names no case is one."""
-        if "case" not in self.table or not self.table["case"].dropna().duplicated().any():
+        if not {"file", "case"} <= {*self.table} or not self.table["case"].dropna().duplicated().any():
             return self
         names = self.table["case"].fillna(self.table["file"])
         keys = names + "\n" + self.table["patient"].fillna("")
         found = merged(self.table.drop(columns="file").assign(case=names), keys, self.combine)
-        own: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(Cases)}
-        records, rule = (
-            self.records.iloc[found.first_rows],
-            rule_in_words(found, len(self), "case", self.combine),
+        return self.without_pixels(
+            table=found.table,
+            records=self.records.iloc[found.first_rows].reset_index(drop=True),
+            unit="case",
+            merging=(*self.merging, *rule_in_words(found, len(self), "case", self.combine)),
         )
-        merging = (*self.merging, *rule)
-        own |= {
-            "table": found.table,
-            "records": records.reset_index(drop=True),
-            "unit": "case",
-            "merging": merging,
-        }
-        return Cases(**own)
+
+    def without_pixels(self, **changes: Any) -> "Cases":
+        return Cases(**{each.name: getattr(self, each.name) for each in fields(Cases)} | changes)
 
     def accounting(self) -> Accounting:
         kinds = dict(Counter(sorted(str(each.kind) for each in self.left_out)))
@@ -193,6 +192,21 @@ class Cases:
         """The same for the same rows. It follows today's reading, so no record may rest on it."""
         table = self.table.assign(file=self.records["picture"]) if "picture" in self.records else self.table
         return digest_of("\n".join(sorted(table.astype(str).to_csv(index=False).splitlines())).encode())
+
+
+def stacked(sets: Sequence[Cases]) -> Cases:
+    """The cases of these sets, one after the other. Each row stays a case of its own, whatever its name."""
+    if len(sets := [each.by_case() for each in sets]) == 1:
+        return sets[0]
+    tables = (
+        each.table.assign(case=case_names(each.table)).drop(columns="file", errors="ignore") for each in sets
+    )
+    return sets[0].without_pixels(
+        table=pd.concat(tables, ignore_index=True),
+        records=pd.concat(
+            [each.records.drop(columns="table_row", errors="ignore") for each in sets], ignore_index=True
+        ),
+    )
 
 
 def labelled_alike[Set: Cases](sets: Sequence[Set]) -> list[Set]:

@@ -23,13 +23,12 @@ def private_rows(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndar
     such groups. Yes, no, a sex or a grade names nobody.
     """
     codes, names = pd.factorize(values)
-    pairs = pd.DataFrame({"value": codes, "patient": np.asarray(patients)})[codes >= 0].drop_duplicates()
-    holders = np.bincount(pairs["value"], minlength=len(names))
+    patient, everyone = pd.factorize(patients, use_na_sentinel=False)
+    pairs = pd.unique((patient * len(names) + codes)[codes >= 0])
+    holders = np.bincount(pairs % max(len(names), 1), minlength=len(names))
     small = holders < SMALLEST_GROUP
     small[np.flatnonzero(small)] = [not _names_nobody(name) for name in names[small]]
-    private = (
-        small if small.sum() > _MOST_SMALL_GROUPS else small & (holders < max(2, len(set(patients)) / 10))
-    )
+    private = small if small.sum() > _MOST_SMALL_GROUPS else small & (holders < max(2, len(everyone) / 10))
     return np.append(private, False)[codes]  # A missing value has the code -1.
 
 

@@ -35,7 +35,7 @@ def _is_missing(cells: pd.Series) -> pd.Series:
 
 def _in_ascii(cells: pd.Series) -> pd.Series:
     """Full-width digits and the typographic minus."""
-    return cells.str.normalize("NFKC").str.replace("−", "-")
+    return cells if cells.str.isascii().all() else cells.str.normalize("NFKC").str.replace("−", "-")
 
 
 def _numbers(cells: pd.Series) -> pd.Series:

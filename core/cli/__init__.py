@@ -10,13 +10,21 @@ import typer
 
 from ..errors import InputError, explain, is_temporary
 from ..wording import without_controls
-from . import checks, dashboard, labels, models, plans, records, sets
+from . import checks, dashboard, findings, labels, models, plans, records, sets
 from .exit_status import BAD_INPUT, TRY_AGAIN
 from .option_groups import with_groups_spread
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Checks": [checks.test, checks.subgroups, checks.triage, checks.attention, checks.csg, checks.power],
-    "Surveillance": [plans.plan, plans.plans, plans.monitor, plans.findings, plans.finding],
+    "Surveillance": [
+        plans.plan,
+        plans.plans,
+        plans.monitor,
+        plans.incident,
+        plans.retire,
+        findings.findings,
+        findings.finding,
+    ],
     "Image sets": [
         sets.inspect,
         sets.example,

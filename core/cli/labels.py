@@ -19,17 +19,21 @@ def labels(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and add nothing.")
     ] = False,
+    fail_on_shift: options.FailOnShift = False,
     json: options.Json = False,
 ) -> None:
     """Add labels to cases that are already there. Without a table, list the imports."""
     from ..intake.opening import source_of_tables
     from ..render.accounts import label_changes
-    from ..render.terminal import print_block, print_json, print_rows, say
+    from ..render.terminal import print_block, print_rows
     from ..store.labels import import_labels, imports_of, preview_labels
     from ..store.sets import Sets
+    from ..surveillance.batches import Arrivals, look_again
     from ..surveillance.plan_sets import sets_of_plan
     from ..surveillance.plans import list_plans
+    from ..surveillance.status import status_of
     from .common import pairs, working
+    from .looks import show_looks
 
     with working("Adding labels from the command line") as workspace:
         sets, plan = (
@@ -43,49 +47,58 @@ def labels(
                 else "is no plan and no set. Check the name"
             )
             raise InputError(f"'{target}' {problem}.")
-        targets = sets_of_plan(workspace, plan) if plan else [sets.find(target)]
+        targets = sets_of_plan(status_of(workspace, plan.id)) if plan else [sets.find(target)]
         if table:
             match = preview_labels(
                 sets, targets, source_of_tables(workspace.home, table), pairs(column, "--column")
             )
             import_id = "" if dry_run else import_labels(sets, match, source)
+            arrivals = look_again(workspace) if import_id else Arrivals()
     if not table:
         fields = ("id", "arrived", "source", "cases", "withdrawn")
         return print_rows(
             [{name: getattr(each, name) or "" for name in fields} for each in imports_of(sets, targets)], json
         )
-    if json:
-        counts = {
-            name: getattr(match, name)
-            for name in ("rows", "without_label", "unchanged", "unmatched", "ambiguous")
-        }
-        return print_json(
-            {
-                "import": import_id,
-                "matched": match.cases,
-                **counts,
-                "contradictions": match.contradictions.to_dict("records"),
-            }
-        )
-    for block in label_changes(match):
+    for block in () if json else label_changes(match):
         print_block(block)
-    return say(
+    counts = {
+        name: getattr(match, name)
+        for name in ("rows", "without_label", "unchanged", "unmatched", "ambiguous")
+    }
+    counts |= {
+        "import": import_id,
+        "matched": match.cases,
+        "contradictions": match.contradictions.to_dict("records"),
+    }
+    said = (
         f"Added as import {import_id}. 'shiftwatch withdraw' takes it back."
         if import_id
         else "Nothing was added."
     )
+    return show_looks(arrivals, json, fail_on_shift, said, **counts)
 
 
 def withdraw(
-    id: Annotated[str, typer.Argument(help="An import of labels, from 'shiftwatch labels'.")],
+    id: Annotated[
+        str, typer.Argument(help="An import of labels, the run of a plan's batch, or an incident.")
+    ],
     reason: Annotated[str, typer.Option(help="Why. The trail records it.")],
     json: options.Json = False,
 ) -> None:
-    """Take back an import of labels. The labels before it count again."""
-    from ..render.terminal import print_json, say
+    """Take back an import of labels, a batch or an incident. Its record stays, and its plan looks again."""
     from ..store.sets import Sets
+    from ..surveillance import batches
     from .common import working
+    from .looks import show_looks
 
-    with working("Withdrawing labels") as workspace:
-        Sets(workspace).withdraw_labels(id, reason)
-    return print_json({"withdrawn": id}) if json else say(f"The import {id} is withdrawn.")
+    with working("Withdrawing from the command line") as workspace:
+        sets = Sets(workspace)
+        if any(each.id == id for stored in sets.all() for each in stored.labels):
+            sets.withdraw_labels(id, reason)
+        elif not batches.withdraw(workspace, id, reason):
+            raise InputError(
+                f"'{id}' is no import of labels, batch or incident. 'shiftwatch labels SET', 'shiftwatch history' "
+                "and 'shiftwatch incident PLAN' list them."
+            )
+        arrivals = batches.look_again(workspace)
+    show_looks(arrivals, json, False, f"{id} is withdrawn.", withdrawn=id)

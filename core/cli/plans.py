@@ -6,24 +6,31 @@ import typer
 
 from ..cases.judging.task import task_of
 from ..checks.shift.catalogue import METHODS
-from ..errors import InputError
-from ..verdicts import Level, with_level
 from . import options
-from .exit_status import exit_if
 
 PlanName = Annotated[str, typer.Argument(help="The plan's name.")]
 Text = Annotated[str, typer.Option(help="About the device.")]
-Entry = Annotated[str | None, typer.Option(help="The new text.")]
 
 
 def plan(
     name: PlanName,
-    reference: options.Reference,
     manufacturer: Text,
     device: Text,
     model_version: Text,
     identifier: Text,
     purpose: Text,
+    reference: Annotated[
+        str, typer.Argument(help="What the model was validated on. Optional with --baseline.")
+    ] = "",
+    baseline: Annotated[int, typer.Option(help="How many of the first batches become what is normal.")] = 0,
+    tolerance: Annotated[
+        float, typer.Option(help="The factor by which the odds of a result may move.")
+    ] = 1.25,
+    site: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Whose groups are each watched on their own.")
+    ] = "site",
+    other_version: Annotated[list[str] | None, typer.Option(help="Another version that may run.")] = None,
+    incident_rate: Annotated[float | None, typer.Option(help="Expected, per 1,000 cases.")] = None,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "auto",
     alpha: Annotated[float, typer.Option(help="The chance of any false alarm over the horizon.")] = 0.05,
     horizon: Annotated[int, typer.Option(help="In batches.")] = 12,
@@ -46,14 +53,14 @@ def plan(
 ) -> None:
     """Fix a surveillance plan, or a new version of one."""
 
-    from ..surveillance.plan import Device, Terms
     from ..surveillance.plans import list_plans, save_plan
+    from ..surveillance.terms import Device, Terms
     from .common import counted, model_id, numbers, resolve, thresholds, working
 
     with working("A plan from the command line") as workspace:
         terms = Terms(
             Device(manufacturer, device, model_version, identifier, purpose),
-            resolve(workspace, reference, reading).id,
+            resolve(workspace, reference, reading).id if reference else "",
             method=method,
             alpha=alpha,
             horizon=horizon,
@@ -71,6 +78,11 @@ def plan(
             claimed=numbers(claim, "--claim"),
             subgroups=subgroup or [],
             attributes=counted(attribute),
+            site=site,
+            tolerance=tolerance,
+            other_versions=other_version or [],
+            baseline_batches=baseline,
+            incident_rate=incident_rate,
             **vars(preprocessing),
         )
         current = next((each for each in list_plans(workspace) if each.name == name), None)
@@ -82,6 +94,7 @@ def plans(json: options.Json = False) -> None:
     """List the plans, and where each stands."""
     from ..render.terminal import print_rows
     from ..store.workspace import Workspace
+    from ..surveillance.ledger import FATES, totals_of
     from ..surveillance.plans import list_plans
     from ..surveillance.status import status_of
 
@@ -93,9 +106,10 @@ def plans(json: options.Json = False) -> None:
             "version": each.plan.version,
             "level": each.state[0],
             "state": each.state[1],
-            "batches": len(each.current_looks),
+            "batches": len(each.current_batches),
             "open_findings": len(each.open_findings),
             "days_overdue": each.days_overdue,
+            **{fate: totals_of(each.accounts)[fate] for fate in FATES},
         }
         for each in statuses
     ]
@@ -106,93 +120,77 @@ def monitor(
     plan: PlanName,
     source: Annotated[str, typer.Argument(help="A folder of batches, one batch, or a set in the workspace.")],
     by_month: Annotated[bool, typer.Option("--by-month", help="Split on the date column.")] = False,
+    period: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m"], help="The month of cases without a date.")
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Count the cases of a withdrawn batch anew.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be counted, and count nothing.")
+    ] = False,
     fail_on_shift: options.FailOnShift = False,
     reading: options.Reading = options.READING,
     json: options.Json = False,
 ) -> None:
     """Count the batches that a plan has not seen. Safe to run again, as from cron."""
-    from ..render.terminal import print_json, say
-    from ..surveillance.batches import add_batches
-    from ..surveillance.inbox import monitor_folder
-    from ..surveillance.look_report import LOOK
+    from ..surveillance.batches import counting
+    from ..surveillance.inbox import take_folder
     from ..surveillance.plans import find_plan
-    from .common import reading_from, run_fields, stored_named, working
+    from ..surveillance.receiving import Offer
+    from .common import reading_from, stored_named, working
+    from .looks import show_looks
 
+    offer = Offer(by_month, period and period.date(), again)
     with working("Monitoring from the command line") as workspace:
         chosen, stored = find_plan(workspace, plan), stored_named(workspace, source)
-        if stored:
-            arrivals = add_batches(workspace, chosen, stored, by_month=by_month)
-        else:
-            arrivals = monitor_folder(
-                workspace, chosen, Path(source), reading_from(reading), by_month=by_month
-            )
-    if json:
-        batches = [
-            run_fields(run) | {"alarm": run.level is Level.ALARM, "pvalue": LOOK.result_of(run).images.pvalue}
-            for run in arrivals.runs
-        ]
-        print_json({"batches": batches, "messages": arrivals.messages, "failures": arrivals.failures})
-    else:
-        say(
-            "\n".join(
-                [
-                    *(f"{run.title}. {with_level(run.level, run.headline)}." for run in arrivals.runs),
-                    *arrivals.messages,
-                ]
-            )
-            or "Nothing new."
-        )
-    if arrivals.failures:
-        raise InputError("\n".join(arrivals.failures))
-    exit_if(fail_on_shift, [run.level for run in arrivals.runs])
+        with counting(workspace, chosen, trial=dry_run) as counter:
+            if stored:
+                counter.take(stored, offer)
+            else:
+                take_folder(counter, Path(source), reading_from(reading), offer)
+    show_looks(counter.arrivals, json, fail_on_shift)
 
 
-def findings(json: options.Json = False) -> None:
-    """List the findings, newest first."""
-    from ..render.terminal import print_json, print_rows
-    from ..store.workspace import Workspace
-    from ..surveillance.findings import list_findings
-
-    found = list_findings(Workspace.open())
-    if json:
-        return print_json(found)
-    rows = [
-        {
-            "id": each.id,
-            "title": each.title,
-            "owner": each.owner,
-            "due": each.due or "",
-            "open": not each.closed,
-        }
-        for each in found
-    ]
-    return print_rows(rows, False)
-
-
-def finding(
-    id: Annotated[str, typer.Argument(help="From 'shiftwatch findings'.")],
-    owner: Entry = None,
-    due: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"])] = None,
-    root_cause: Entry = None,
-    benefit_risk: Entry = None,
-    action: Entry = None,
-    close: Annotated[bool | None, typer.Option("--close/--reopen")] = None,
+def retire(
+    plan: PlanName,
+    reason: Annotated[str, typer.Option(help="Why. The trail records it.")],
     json: options.Json = False,
 ) -> None:
-    """Show a finding, and record what people conclude about it."""
-    from ..render.terminal import print_block, print_json
+    """Stop watching a device. The plan's records stay, and a new version brings it back."""
     from ..store.workspace import Workspace
-    from ..surveillance.findings import edit_finding, find_finding
-    from ..surveillance.status_report import finding_table
+    from ..surveillance.plans import find_plan, retire_plan
 
-    found = find_finding(workspace := Workspace.open(), id)
-    given = {
-        "owner": owner,
-        "due": due and due.date(),
-        "root_cause": root_cause,
-        "benefit_risk": benefit_risk,
-        "action": action,
-    }
-    if (values := {name: value for name, value in given.items() if value is not None}) or close is not None:
-        found = edit_finding(workspace, found, values, close=close)
-    return print_json(found) if json else print_block(finding_table(found))
+    retire_plan(workspace := Workspace.open(), find_plan(workspace, plan), reason)
+    plans(json)
+
+
+def incident(
+    plan: PlanName,
+    description: Annotated[
+        str, typer.Argument(help="What happened. Name no patient. Without it, list them.")
+    ] = "",
+    kind: Annotated[
+        str, typer.Option(help="Complaint, missed case, false alert, malfunction or other.")
+    ] = "other",
+    day: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="By default today.")] = None,
+    site: Annotated[str, typer.Option(help="Where it happened.")] = "",
+    fail_on_shift: options.FailOnShift = False,
+    json: options.Json = False,
+) -> None:
+    """Log an incident under a plan, such as a complaint or a missed case."""
+    from ..files import now
+    from ..render.terminal import print_rows
+    from ..surveillance.batches import log_incident, look_again
+    from ..surveillance.plans import find_plan
+    from ..surveillance.status import status_of
+    from .common import working
+    from .looks import show_looks
+
+    with working("An incident from the command line") as workspace:
+        chosen = find_plan(workspace, plan)
+        if not description:
+            return print_rows([vars(each) for each in status_of(workspace, chosen.id).incidents], json)
+        logged = log_incident(workspace, chosen, (day or now()).date(), kind.lower(), description, site)
+        arrivals = look_again(workspace, [chosen])
+    return show_looks(arrivals, json, fail_on_shift, f"Logged as incident {logged.id}.", incident=logged.id)

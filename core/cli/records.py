@@ -48,13 +48,14 @@ def report(
     ],
     start: Day = None,
     end: Day = None,
+    conclusion: Annotated[str, typer.Option(help="For a plan: your own, for the first page.")] = "",
     output: options.Output = options.OUTPUT,
 ) -> None:
     """Show a run again and write its PDF, or issue a plan's periodic report."""
     from ..render.terminal import print_json, say
     from ..store.reports import issued_pdf
     from ..store.runs import load_run
-    from ..surveillance.periodic.issuing import issue_report, issued_reports
+    from ..surveillance.periodic.issuing import issue_report, issued_reports, issued_tables
     from ..surveillance.plans import list_plans
     from .common import show_run, working
 
@@ -62,12 +63,18 @@ def report(
         issued = next((each for each in issued_reports(workspace) if each.id == subject), None)
         if plan := next((each for each in list_plans(workspace) if subject in (each.name, each.id)), None):
             issued = issue_report(
-                workspace, plan, start.date() if start else None, end.date() if end else None
+                workspace, plan, start.date() if start else None, end.date() if end else None, conclusion
             )
     if issued is None:
         return show_run(workspace, load_run(workspace, subject), output)
     if output.pdf:
         output.pdf.write_bytes(issued_pdf(workspace, issued.id))
+    if output.csv:
+        if not (tables := issued_tables(workspace, issued.id)):
+            raise InputError(
+                f"The report {issued.id} was issued without tables. Issue a new one for its period."
+            )
+        output.csv.write_bytes(issued_pdf(workspace, tables.id))
     if output.json:
         return print_json({"report": issued.id, "title": issued.title})
     return say(

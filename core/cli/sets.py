@@ -65,7 +65,7 @@ def example(
     json: options.Json = False,
 ) -> None:
     """Load the synthetic example study into the workspace."""
-    from ..example.sets import write_field_year, write_reference
+    from ..example.sets import late_labels, write_field_year, write_reference
     from ..example.study import load_example
     from ..render.terminal import print_json, say
     from .common import working
@@ -77,6 +77,7 @@ def example(
         if folder:
             write_reference(folder / "validation")
             write_field_year(folder / "field")
+            late_labels().to_csv(folder / "late-labels.csv", index=False)
     names = {role: part.name for role, part in vars(study).items()}
     if json:
         return print_json({"synthetic": True, **names})

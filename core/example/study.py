@@ -6,13 +6,19 @@ from pathlib import Path
 
 from ..cases.judging.task import Task
 from ..home import Scratch
+from ..intake.opening import source_of_tables
 from ..intake.source import Reading
 from ..store.adding import keep, read_copies
+from ..store.labels import import_labels, preview_labels
 from ..store.sets import SetChanged, Sets
 from ..store.stored_set import COPIES, StoredSet
 from ..store.workspace import Workspace
-from ..surveillance.plan import Device, Plan, PlanSaved, Terms
+from ..surveillance.plan import Plan, PlanSaved
 from ..surveillance.plans import list_plans, save_plan
+from ..surveillance.terms import Device, Terms
+
+LATE_LABELS = "Synthetic late labels"
+_FIELD_YEAR = "Synthetic field year"
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def load_example(workspace: Workspace) -> ExampleStudy:
         return present.get(name) or sets.make_subset(field_year, name, {"date": months})
 
     reference = painted("Synthetic validation set", write_reference)
-    field_year = painted("Synthetic field year", write_field_year)
+    field_year = painted(_FIELD_YEAR, write_field_year)
     quarters = quarter("Synthetic first quarter", 1), quarter("Synthetic fourth quarter", 10)
     return ExampleStudy(reference, field_year, *quarters, _plan(workspace, reference))
 
@@ -70,4 +76,22 @@ def _plan(workspace: Workspace, reference: StoredSet) -> Plan:
     )
     return save_plan(
         workspace, name, terms, reason="The example study was loaded again." if plan else "", after=plan
+    )
+
+
+def awaits_late_labels(sets: Sets, counted: list[StoredSet]) -> StoredSet | None:
+    """The example's field year, if any of these sets is part of it and it has not had them yet."""
+    roots = (sets.root_of(each) for each in counted)
+    return next(
+        (each for each in roots if each.synthetic and each.name == _FIELD_YEAR and not each.labels), None
+    )
+
+
+def add_late_labels(sets: Sets, field_year: StoredSet) -> None:
+    from .sets import late_labels
+
+    import_labels(
+        sets,
+        preview_labels(sets, [field_year], source_of_tables(sets.home, [late_labels()]), {}),
+        LATE_LABELS,
     )

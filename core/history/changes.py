@@ -18,6 +18,8 @@ _BOOKKEEPING = (
     "accounting",
     "seal",
     "sealed_late",
+    "span",
+    "monitors",
 )
 _TITLES = FINDING_FIELDS | {
     "alpha": "False-alarm budget",

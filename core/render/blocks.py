@@ -49,6 +49,8 @@ class Table:
     header: Sequence[str]
     """Empty for a list of names and values."""
     rows: Sequence[Sequence[str]]
+    widths: Sequence[float] = ()
+    """Of the columns in print, relative to each other."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,6 @@ class Document:
     subtitle: str
     footer: str
     sections: Sequence[Section] = field(default_factory=list)
-    contents: bool = False
 
     @property
     def has_pictures(self) -> bool:

@@ -6,12 +6,21 @@ from typing import Literal
 
 import numpy as np
 
+from ..verdicts import Level
+
 # Blue and purple for the two sets, so that red, amber and green are left to mean status.
 REFERENCE, DEPLOYMENT = "#3FA0E0", "#A64CA6"
 ROLE_COLOURS = {"reference": REFERENCE, "deployment": DEPLOYMENT}
 GREY, RED, AMBER = "#8A8F98", "#D7433A", "#E0A000"
 HEAT = ("#F1F6FC", "#3F8FD2")
 """From low to high. Black text is legible on all of it."""
+_LEVEL_TINTS = {
+    None: "#FAFAFA",
+    Level.NONE: "#CDEBD8",
+    Level.UNKNOWN: "#DDDFE3",
+    Level.CHANGE: "#FBD98A",
+    Level.ALARM: "#F2988F",
+}
 SERIES = ("#3B6FD4", "#18A5B8", "#B06AD9", "#8A8F98", "#9C6B4E", "#E377B5")
 
 
@@ -95,9 +104,26 @@ class Heatmap:
     y_title: str = ""
     caption: str = ""
     dark_is_high: bool = True
+    levels: Sequence[Sequence[Level | None]] = ()
+    """If given, they colour the cells in place of the values."""
+
+    @property
+    def scale(self) -> Sequence[str]:
+        return [*_LEVEL_TINTS.values()] if self.levels else HEAT
+
+    def as_table(self) -> tuple[list[str], list[list[str]]]:
+        rows = [
+            [name, *(text.replace("\n", " ") for text in row)]
+            for name, row in zip(self.rows, self.labels, strict=True)
+        ]
+        return [self.title, *self.columns], rows
 
     @property
     def darkness(self) -> np.ndarray:
+        if self.levels:
+            return np.array([[list(_LEVEL_TINTS).index(each) for each in row] for row in self.levels]) / (
+                len(_LEVEL_TINTS) - 1
+            )
         values = np.array(self.values, dtype=float)
         return values if self.dark_is_high else 1 - values
 

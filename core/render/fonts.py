@@ -9,7 +9,12 @@ from ..files import SHIPPED
 from ..wording import without_controls
 
 FOLDER = SHIPPED / "fonts"
-FAMILIES = ["Noto Sans", "Droid Sans Fallback"]
+FAMILIES = [
+    "Noto Sans",
+    *(f"Noto Sans {script}" for script in ("Math", "Arabic", "Hebrew", "Thai", "Devanagari")),
+    "Droid Sans Fallback",
+    "NanumGothic",
+]
 
 
 @cache

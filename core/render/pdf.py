@@ -28,7 +28,6 @@ def render_pdf(document: Document, created: datetime, anchor: str, pictures: Pic
         "title": document.title,
         "subtitle": document.subtitle,
         "footer": f"{document.footer}\n{anchor}",
-        "contents": document.contents,
         "fonts": FAMILIES,
         "sections": sections,
     }

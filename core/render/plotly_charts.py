@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from .charts import GREY, HEAT, Axis, Chart, Heatmap, Mark, Series, bar_width
+from .charts import GREY, Axis, Chart, Heatmap, Mark, Series, bar_width
 
 
 def _text(text: str) -> str:
@@ -70,7 +70,9 @@ def _mark(mark: Mark, chart: Chart) -> go.Scatter:
     across = "y" if mark.axis == "x" else "x"
     ends = {mark.axis: [mark.value] * 2, across: list(chart.extent(across))}
     line = {"color": mark.colour, "dash": "dash", "width": 2}
-    return go.Scatter(**ends, name=_text(mark.name), mode="lines", line=line, hoverinfo="name")
+    return go.Scatter(
+        **ends, name=_text(mark.name), showlegend=bool(mark.name), mode="lines", line=line, hoverinfo="name"
+    )
 
 
 def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
@@ -106,7 +108,7 @@ def _heatmap(chart: Heatmap) -> go.Figure:
         text=[[_text(label) for label in row] for row in chart.labels],
         texttemplate="%{text}",
         textfont={"color": "black"},
-        colorscale=list(HEAT),
+        colorscale=list(chart.scale),
         zmin=0,
         zmax=1,
         showscale=False,

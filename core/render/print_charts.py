@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
 
-from .charts import GREY, HEAT, Axis, Chart, Heatmap, Series, bar_width
+from .charts import GREY, Axis, Chart, Heatmap, Series, bar_width
 from .fonts import FAMILIES, FOLDER, printable
 from .phrases import share_text
 
@@ -114,7 +114,7 @@ def _set_axis(axes: Axes, which: str, described: Axis) -> None:
 
 def _draw_heatmap(axes: Axes, chart: Heatmap) -> None:
     edges = (np.arange(size + 1) - 0.5 for size in chart.darkness.shape[::-1])
-    scale = LinearSegmentedColormap.from_list("heat", HEAT)
+    scale = LinearSegmentedColormap.from_list("heat", chart.scale)
     axes.pcolormesh(*edges, chart.darkness, cmap=scale, vmin=0, vmax=1, edgecolors="white", linewidth=1)
     for (row, column), label in np.ndenumerate(chart.labels):
         axes.text(column, row, printable(label), ha="center", va="center", size=6.5)

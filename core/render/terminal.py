@@ -68,8 +68,7 @@ def print_block(block: Block) -> None:
         case Figures(items):
             say("   ".join(f"{label}: {value}" for label, value in items))
         case Heatmap():
-            rows = [[name, *labels] for name, labels in zip(block.rows, block.labels, strict=True)]
-            print_block(Table([block.title, *block.columns], rows))
+            print_block(Table(*block.as_table()))
         case Table(header, rows):
             table = RichTable(box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False)
             for name in header or ("", ""):

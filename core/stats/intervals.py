@@ -1,11 +1,12 @@
 """Confidence intervals that respect patients and keep their width at 0 and 100%."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from .limits import FEWEST_PATIENTS
 
@@ -31,6 +32,12 @@ def fixed(value: float, patients: int = 0) -> Metric:
     return lambda level=0.95: Interval(value, value, value, patients)
 
 
+def when_asked(measure: Callable[[], Metric]) -> Metric:
+    """Measured at its first use."""
+    measured = cache(measure)
+    return lambda level=0.95: measured()(level)
+
+
 def weighted_sum(metrics: Sequence[Metric], weights: Sequence[float] | np.ndarray) -> Metric:
     """Of independent values, by recovering each one's variance from its limits (Zou and Donner 2008)."""
 
@@ -44,12 +51,9 @@ def weighted_sum(metrics: Sequence[Metric], weights: Sequence[float] | np.ndarra
     return interval
 
 
-def _sums(values: np.ndarray, patient: np.ndarray) -> np.ndarray:
-    return np.bincount(pd.factorize(patient)[0], values)
-
-
 def _variance_of_mean(values: np.ndarray, patient: np.ndarray) -> float:
-    residuals = _sums(values - values.mean(), patient)
+    """Patients are numbered from 0, without gaps."""
+    residuals = np.bincount(patient, values - values.mean())
     return float(residuals @ residuals) / len(values) ** 2 * len(residuals) / (len(residuals) - 1)
 
 
@@ -67,14 +71,14 @@ def measured_proportion(values: np.ndarray, patient: np.ndarray) -> Metric:
     The design effect can be learned only from patients with the rarer outcome. Where they are few, it leans
     toward the worst case, in which each patient counts as one image.
     """
-    values = values.astype(float)
-    sizes = _sums(np.ones(len(values)), patient)
+    values, patient = values.astype(float), pd.factorize(patient)[0]
+    sizes = np.bincount(patient).astype(float)
     if len(sizes) < FEWEST_PATIENTS:
         return fixed(np.nan, len(sizes))
     mean, worst = float(values.mean()), float(sizes @ sizes / len(values))
     independent = mean * (1 - mean) / len(values)
     observed = np.clip(_variance_of_mean(values, patient) / independent, 1, worst) if independent else worst
-    informative = min(np.count_nonzero(_sums(values, patient)), np.count_nonzero(_sums(1 - values, patient)))
+    informative = min(np.count_nonzero(np.bincount(patient, each)) for each in (values, 1 - values))
     images = len(values) / _toward(worst, observed, int(informative))
 
     def interval(level: float = 0.95) -> Interval:
@@ -101,7 +105,8 @@ def patient_proportion(values: np.ndarray, patient: np.ndarray, level: float = 0
 
 def signed_mean(values: np.ndarray, patient: np.ndarray) -> Metric:
     """The mean of values from -1 to 1. One imagined patient at either end keeps rare errors in view."""
-    patients = len(pd.unique(patient))
+    patient, names = pd.factorize(patient)
+    patients = len(names)
     if patients < FEWEST_PATIENTS:
         return fixed(np.nan, patients)
     mean, error = float(values.mean()), np.sqrt(_variance_of_mean(values, patient) + 1 / patients**2)
@@ -115,16 +120,21 @@ def signed_mean(values: np.ndarray, patient: np.ndarray) -> Metric:
 
 def auc(positive: np.ndarray, scores: np.ndarray, patient: np.ndarray) -> Metric:
     """Newcombe's score interval (2006), rescaled to Obuchowski's variance for clustered data (1997)."""
+    patient = pd.factorize(patient)[0]
     cases, controls, patients = (
-        len(pd.unique(each)) for each in (patient[positive], patient[~positive], patient)
+        np.count_nonzero(np.bincount(each)) for each in (patient[positive], patient[~positive], patient)
     )
     if min(cases, controls) < FEWEST_PATIENTS:
-        return fixed(np.nan, patients)
-    ranks, placements = stats.rankdata(scores), np.empty(len(scores))
-    placements[positive] = (ranks[positive] - stats.rankdata(scores[positive])) / (~positive).sum()
-    placements[~positive] = 1 - (ranks[~positive] - stats.rankdata(scores[~positive])) / positive.sum()
+        return fixed(np.nan, int(patients))
+    values, place = np.unique(scores, return_inverse=True)
+    # For each side, its share below each value, where a tie counts half.
+    ties = (np.bincount(place[side], minlength=len(values)) for side in (positive, ~positive))
+    of_positives, of_negatives = ((each.cumsum() - each / 2) / each.sum() for each in ties)
+    placements = np.where(positive, of_negatives[place], 1 - of_positives[place])
     area = float(placements[positive].mean())
-    influence = _sums((placements - area) / np.where(positive, positive.sum(), (~positive).sum()), patient)
+    influence = np.bincount(
+        patient, (placements - area) / np.where(positive, positive.sum(), (~positive).sum())
+    )
 
     def variance(at: float) -> float:
         shape = (1 - at) / (2 - at) + at / (1 + at)
@@ -132,7 +142,10 @@ def auc(positive: np.ndarray, scores: np.ndarray, patient: np.ndarray) -> Metric
 
     scale = 1.0
     if 0 < area < 1:
-        erring = [len(np.unique(patient[side & (placements < 1)])) for side in (positive, ~positive)]
+        erring = [
+            int(np.count_nonzero(np.bincount(patient[side & (placements < 1)])))
+            for side in (positive, ~positive)
+        ]
         scale = _toward(1, influence @ influence * patients / (patients - 1) / variance(area), min(erring))
 
     def limit(end: float, level: float) -> float:
@@ -141,4 +154,4 @@ def auc(positive: np.ndarray, scores: np.ndarray, patient: np.ndarray) -> Metric
             return end
         return optimize.brentq(lambda at: (at - area) ** 2 - z**2 * scale * variance(at), start, end)
 
-    return lambda level=0.95: Interval(area, limit(0, level), limit(1, level), patients)
+    return lambda level=0.95: Interval(area, limit(0, level), limit(1, level), int(patients))

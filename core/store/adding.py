@@ -1,7 +1,7 @@
 """Add an image set to the workspace: from a folder, an archive, an upload or MedMNIST."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -35,10 +35,12 @@ def add_path(
     tables: Sequence[Path] = (),
     roots: list[Path] | None = None,
     ask_later: bool = False,
+    equivalents: Collection[str] = (),
 ) -> StoredSet:
     """A folder of images stays where it is. An archive is unpacked into the workspace, and a table alone is copied.
 
-    With `ask_later`, a set whose table raises a question is kept, so that the user can answer it.
+    With `ask_later`, a set whose table raises a question is kept, so that the user can answer it. `equivalents` are
+    the IDs of sets that will do for one of the same content, wherever their files lie.
     """
     workspace.require(SetChanged)
     for given in (path, *tables):
@@ -58,7 +60,14 @@ def add_path(
                 home, staging, name or source_name(path), unpack(path, staging / COPIES), tables
             )
         return keep(
-            workspace, source, reading, staging, ask_later=ask_later, any_name=any_name, tables=tables
+            workspace,
+            source,
+            reading,
+            staging,
+            ask_later=ask_later,
+            any_name=any_name,
+            tables=tables,
+            equivalents=equivalents,
         )
 
 
@@ -123,6 +132,7 @@ def keep(
     ask_later: bool = False,
     any_name: bool = False,
     tables: Sequence[Path] = (),
+    equivalents: Collection[str] = (),
 ) -> StoredSet:
     """Store the set, or return the one that already holds the same files, table and answers."""
     if not source.has_images:  # The stored cells are all of it.
@@ -154,6 +164,8 @@ def keep(
     sets = Sets(workspace)
     with sets.lock:
         for other in sets.all():
+            if other.id in equivalents and (other.content, other.reading) == (stored.content, reading):
+                return other
             same = (other.content, other.folder, other.reading) == (stored.content, stored.folder, reading)
             if same and (any_name or other.name == stored.name) and _is_sound(sets, other, stored):
                 return other

@@ -43,7 +43,7 @@ def issue(workspace: Workspace, subject: str, title: str, render: Callable[[], b
                     "INSERT INTO reports VALUES (?, ?, ?, ?, ?)", [new.id, subject, new.created, title, pdf]
                 )
                 change.append(
-                    ReportIssued(new.id, f"Issued the PDF {title}", seal_of_row(connection, "report", new.id))
+                    ReportIssued(new.id, f"Issued {title}", seal_of_row(connection, "report", new.id))
                 )
     return found[0]
 

@@ -10,6 +10,8 @@ SEALED = {
     f"{_PICTURES})) FROM runs WHERE id = coalesce(?, id)",
     "report": "SELECT id, sha256(concat_ws(chr(31), id, subject, created, title, sha256(pdf))) FROM reports "
     "WHERE id = coalesce(?, id)",
+    "receipt": "SELECT delivery, sha256(string_agg(concat(plan, picture, taken), '' ORDER BY picture)) FROM received "
+    "WHERE delivery = coalesce(?, delivery) GROUP BY delivery",
 }
 
 

@@ -36,6 +36,28 @@ def insert_run(change: Change, run: Run, pictures: list[str] | None = None) -> N
     )
 
 
+class ReceiptSealed(Event[str]):
+    kind, right = "receipt", Right.RUN_CHECKS
+
+
+def insert_received(change: Change, plan: str, delivery: str, pictures: dict[str, bool]) -> None:
+    """For each picture, whether it is to be counted."""
+    query = "INSERT INTO received SELECT ?, ?, unnest(string_split(?, ' ')), ?"
+    for taken in set(pictures.values()):
+        own = " ".join(picture for picture, counts in pictures.items() if counts == taken)
+        change.connection.execute(query, [plan, delivery, own, taken])
+    seal = seal_of_row(change.connection, "receipt", delivery)
+    change.append(ReceiptSealed(delivery, f"Sealed the list of what came with the delivery {delivery}", seal))
+
+
+def received_pictures(workspace: Workspace, plan: str) -> dict[str, dict[str, bool]]:
+    """By delivery."""
+    query = "SELECT delivery, list(picture), list(taken) FROM received WHERE plan = ? GROUP BY delivery"
+    with workspace.reading() as connection:
+        rows = connection.execute(query, [plan]).fetchall()
+    return {delivery: dict(zip(pictures, taken, strict=True)) for delivery, pictures, taken in rows}
+
+
 def list_runs(workspace: Workspace, kind: str | None = None, *, most: int | None = None) -> list[Run]:
     """Newest first, without their results."""
     query = f"SELECT {_LISTED} FROM runs WHERE kind = coalesce(?, kind) ORDER BY created DESC LIMIT ?"

@@ -1,39 +1,31 @@
-"""Batches arriving under a plan: each is looked at once, and an alarm opens a finding."""
+"""Hand sets to a plan, have it look again when the evidence changes, and take a batch back."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
+from datetime import date
 
 from filelock import FileLock, Timeout
 
 from .. import progress
-from ..cases.cases import Cases
-from ..cases.image_set import ImageSet
-from ..cases.judging.flags import LabelQuestionError
-from ..checks.contract import scored_alike
-from ..checks.subgroups.analysis import analyse
-from ..checks.subgroups.result import SubgroupResult
-from ..checks.triage.detector import Triage
-from ..checks.triage.result import ROUTES, FitSettings
-from ..checks.triage.run import stored_triage
-from ..errors import InputError, TemporaryError
+from ..cases.image_set import images_of
+from ..errors import InputError
 from ..files import new_id, now
-from ..stats.limits import FEWEST_PATIENTS
-from ..store.run import Run, SetSummary
-from ..store.runs import RunRecorded, counted_pictures, insert_run
+from ..store.run import Run
+from ..store.runs import RunRecorded, counted_pictures, insert_received
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..store.workspace import Workspace
-from ..wording import count
-from .finding import Finding, FindingOpened
-from .look import LookResult
-from .look_report import LOOK
-from .monitors.catalogue import MONITORS
-from .monitors.contract import Watched
+from ..wording import count, listing
+from .incident import KINDS_OF_INCIDENT, Incident, IncidentLogged
+from .ledger import Delivered, Delivery, Withdrawal, Withdrawn
+from .look import Occasion
+from .looking import Looker
 from .plan import Plan
-from .plan_sets import batches_of, plan_inputs
-from .status import PlanStatus, read_status, status_of
+from .plans import list_plans
+from .receiving import Offer, Proposed, Receipt, Receiver
+from .relabelling import labels_of_repeats
+from .status import status_of
 
 
 @dataclass
@@ -44,17 +36,34 @@ class Arrivals:
     failures: list[str] = field(default_factory=list)
 
 
-def add_batches(workspace: Workspace, plan: Plan, stored: StoredSet, *, by_month: bool = False) -> Arrivals:
-    """A set as one batch, or as one for each finished month. Images that the plan has counted are left out."""
+def add_batches(
+    workspace: Workspace,
+    plan: Plan,
+    stored: StoredSet,
+    *,
+    by_month: bool = False,
+    period: date | None = None,
+    again: bool = False,
+) -> Arrivals:
+    """A set as one batch, or as one for each finished month. What the plan has received is not counted again."""
     with counting(workspace, plan) as counter:
-        counter.take(stored, by_month)
+        counter.take(stored, Offer(by_month, period, again))
     return counter.arrivals
 
 
+def preview(
+    workspace: Workspace, plan: Plan, stored: StoredSet, offer: Offer
+) -> tuple[list[Proposed], Receipt, list[str]]:
+    """What `add_batches` would count, and what it would say of the rest."""
+    counter = BatchCounter(workspace, plan, trial=True)
+    receipt = counter.take(stored, offer)
+    batches, waiting = counter.receiver.batches()
+    return batches, receipt, [*counter.arrivals.messages, *waiting]
+
+
 @contextmanager
-def counting(workspace: Workspace, plan: Plan) -> Iterator["BatchCounter"]:
-    """For the plan's latest version. Other processes wait, so that no image is counted twice."""
-    workspace.require(RunRecorded)
+def _alone_with(workspace: Workspace, plan: Plan) -> Iterator[None]:
+    """Other processes wait, so that no case is counted twice."""
     lock = FileLock(workspace.home / f"plan-{plan.id}.lock")
     while not lock.is_locked:
         try:
@@ -62,146 +71,156 @@ def counting(workspace: Workspace, plan: Plan) -> Iterator["BatchCounter"]:
         except Timeout:
             progress.report("Waiting for another batch of this plan")
     try:
-        yield BatchCounter(workspace, status_of(workspace, plan.id).plan)
+        yield
     finally:
         lock.release()
 
 
+@contextmanager
+def counting(workspace: Workspace, plan: Plan, *, trial: bool = False) -> Iterator["BatchCounter"]:
+    """For the plan's latest version. What was taken is looked at in the end, in the order of its dates."""
+    workspace.require(RunRecorded)
+    with _alone_with(workspace, plan):
+        yield (counter := BatchCounter(workspace, plan, trial=trial))
+        counter.look()
+
+
 class BatchCounter:
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        self.workspace, self.sets, self.plan, self.arrivals = workspace, Sets(workspace), plan, Arrivals()
-        self.reference, self.model = plan_inputs(workspace, plan)
-        self.counted = counted_pictures(workspace, plan.id)
-        self._triage: Triage | None = None
-
-    def take(self, stored: StoredSet, by_month: bool) -> None:
-        whole = self.sets.open(stored)
-        whole.patient_codes()
-        for batch in self._months(whole) if by_month else [whole]:
-            seen = [
-                *self.reference.records["picture"],
-                *(p for pictures in self.counted.values() for p in pictures),
-            ]
-            old = batch.records["picture"].isin(seen)
-            if old.any():
-                batch = replace(batch.select(~old), name=f"{batch.name}, new {batch.unit}s")
-            if not len(batch):
-                self.arrivals.messages.append(f"{batch.name}: none, so nothing was counted again.")
-            elif batch.accounting().patients < FEWEST_PATIENTS:
-                waiting = (
-                    f"{batch.name}: {batch.describe()}, too few for a batch. They count once more have come."
-                )
-                self.arrivals.messages.append(waiting)
-            else:
-                self.arrivals.runs.append(self._look(stored, batch, int(old.sum())))
-
-    def _months(self, images: Cases) -> Iterator[Cases]:
-        if "date" not in images.table or images.table["date"].isna().all():
+    def __init__(self, workspace: Workspace, plan: Plan, *, trial: bool = False) -> None:
+        """A `trial` records nothing under the plan."""
+        self.trial = trial
+        self.workspace, self.sets, self.arrivals = workspace, Sets(workspace), Arrivals()
+        self.status = status_of(workspace, plan.id)
+        if self.status.is_retired:
             raise InputError(
-                f"'{images.name}' has no dates to split on. Map its date column, or add it as one batch."
+                f"The plan '{plan.name}' is retired. Make a new version of it to watch the device again."
             )
-        if undated := int(images.table["date"].isna().sum()):
-            self.arrivals.messages.append(
-                f"{images.name}: {count(undated, images.unit)} without a date did not count."
-            )
-        for month in sorted(images.table["date"].dropna().dt.strftime("%Y-%m").unique()):
-            if month < f"{now():%Y-%m}":
-                yield replace(images.where({"date": [month]}), name=month)
-            else:
-                self.arrivals.messages.append(f"{month} is not over, so it waits.")
+        self.plan, self.looker = self.status.plan, Looker(workspace, self.status.plan)
+        self.receiver = Receiver(self.sets, self.status, self.looker.reference)
 
-    def _earlier(self, status: PlanStatus, notes: list[str]) -> list[Cases]:
-        """The batches whose evidence still counts: within the horizon, and after the last closed finding."""
-        closed = [
-            finding.closed_after_look
-            for finding in status.findings
-            if finding.plan_version == self.plan.version
+    def take(self, stored: StoredSet, offer: Offer) -> Receipt:
+        cases, is_new = self.sets.open(stored), stored.id not in self.receiver.sets_received
+        receipt = self.receiver.receive(stored, images_of(cases) if self.plan.terms.model else cases, offer)
+        said = {
+            "had been received before, and did not count again": receipt.repeated,
+            "had been withdrawn, and did not count again": receipt.withdrawn,
+        }
+        for reason, number in (receipt.deliveries[0].excluded if receipt.pictures else {}).items():
+            said[f"excluded: {reason}"] = number
+        self.arrivals.messages += [
+            f"{stored.name}: {count(n, cases.unit)} {what}." for what, n in said.items() if n
         ]
-        runs = [run for run, _ in status.current_looks]
-        runs = runs[max([len(runs) + 1 - self.plan.terms.horizon, 0, *closed]) :]
-        found = batches_of(self.sets, runs, self.counted)
-        if len(found) < len(runs):
-            notes.append(
-                f"The evidence leaves out {len(runs) - len(found)} of the earlier batches, whose sets were deleted."
+        relabels = is_new and receipt.repeated and not self.trial
+        if relabels and (
+            labelled := labels_of_repeats(self.sets, self.status, self.receiver.counted, stored)
+        ):
+            self.arrivals.messages.append(
+                f"{stored.name}: it brought new labels for {count(labelled, 'case')}."
             )
-        return list(found.values())
+        self._record(receipt.deliveries, receipt.pictures)
+        return receipt
 
-    def _look(self, stored: StoredSet, batch: Cases, repeated: int) -> Run:
-        status, notes = status_of(self.workspace, self.plan.id), list[str]()
-        if repeated:
-            notes.append(
-                f"{count(repeated, batch.unit)} had been counted before, or belong to the reference, and were left out."
-            )
-        terms, number = self.plan.terms, len(status.current_looks) + 1
-        reference, *batches = scored_alike(self.model, [self.reference, *self._earlier(status, notes), batch])
-        watched = Watched(terms, reference, batches, number, terms.alpha / terms.horizon / len(MONITORS))
-        observed = [monitor(watched) for monitor in MONITORS]
-        notes += [note for each in observed for note in each.notes]
-        dates = batch.table["date"].dropna() if "date" in batch.table else []
-        result = LookResult(
-            plan_version=self.plan.version,
-            number=number,
-            batch=batch.recorded_name,
-            day=max(dates).date() if len(dates) else now().date(),
-            signals=[signal for each in observed for signal in each.signals],
-            triage=self._routes(batch, notes),
-            performance=self._performance(reference, batches[-1], notes),
-            notes=notes,
-            versions={name: value for each in observed for name, value in each.versions.items()}
-            | reference.model,
-        )
-        summary = partial(SetSummary.of, stand_in=self.model is not None and self.model.settings.is_stand_in)
-        sets = [summary("reference", terms.reference, reference), summary("deployment", stored.id, batch)]
-        run = LOOK.new_run(
-            f"{self.plan.name}, batch {number}: {batch.recorded_name}", sets, result, self.plan.id
-        )
-        self._record(run, result, batch.records["picture"].tolist())
-        return run
-
-    def _record(self, run: Run, result: LookResult, pictures: list[str]) -> None:
-        with self.workspace.changing(RunRecorded) as change:
-            status = read_status(change.connection, self.plan.id)
-            if status.plan != self.plan:
-                raise TemporaryError(
-                    f"The plan '{self.plan.name}' got a new version meanwhile. Add the batch again."
+    def _record(self, deliveries: list[Delivery], pictures: dict[str, bool]) -> None:
+        """`pictures` are those of the first."""
+        if self.trial or not deliveries:
+            return
+        with self.workspace.changing(Delivered) as change:
+            for each in deliveries:
+                verb = "Gave up the waiting cases of" if each.closed else "Received"
+                change.append(
+                    Delivered(
+                        f"{self.plan.id} {each.id}",
+                        f"{verb} {each.source} for the plan {self.plan.name}",
+                        each,
+                    )
                 )
-            insert_run(change, run, pictures)
-            if result.alarm and not any(f.plan_version == self.plan.version for f in status.open_findings):
-                title = f"Alarm in {run.title}"
-                finding = Finding(new_id(), self.plan.id, self.plan.version, run.id, title, run.created)
-                change.append(FindingOpened(finding.id, f"Opened the finding {title}", finding))
-        self.counted[run.id] = pictures
+            if pictures:
+                insert_received(change, self.plan.id, deliveries[0].id, pictures)
 
-    def _routes(self, batch: Cases, notes: list[str]) -> dict[str, int]:
-        if not (isinstance(batch, ImageSet) and isinstance(self.reference, ImageSet)):
-            return {}
+    def look(self) -> None:
+        self._record(gone := self.receiver.close_gone(), {})
+        self.arrivals.messages += [
+            f"{each.source}: its set is gone or changed, so its waiting cases are excluded." for each in gone
+        ]
+        batches, waiting = self.receiver.batches()
+        self.arrivals.messages += waiting
+        if self.trial:
+            self.arrivals.messages += [
+                f"{each.name}: {each.describe()} would be counted." for each in batches
+            ]
+            return
+        for batch in batches:
+            try:
+                run = self.looker.look_at(batch, self.receiver.counted)
+            except InputError as error:  # One bad batch must not end the surveillance of those after it.
+                self.arrivals.failures.append(f"{batch.name} was not counted, and waits. {error}")
+                continue
+            self.receiver.note_counted(run.id, batch)
+            self.arrivals.runs.append(run)
+        _look_again(self.workspace, self.plan, self.arrivals)
+
+
+def _look_again(workspace: Workspace, plan: Plan, arrivals: Arrivals) -> None:
+    """Each version's batches are judged by that version's terms."""
+    status = status_of(workspace, plan.id)
+    for version in (each for each in status.versions if status.unseen(each.version)):
         try:
-            terms = self.plan.terms
-            settings = FitSettings(terms.seed, **vars(terms.preprocessing))
-            self._triage = self._triage or stored_triage(
-                self.workspace, {"reference": self.reference}, {"reference": terms.reference}, settings
-            )
+            run = Looker(workspace, version).look_again(counted_pictures(workspace, plan.id))
         except InputError as error:
-            notes.append(f"There is no triage. {error}")
-            return {}
-        routes = self._triage.route(batch)["route"]
-        return {route: int((routes == route).sum()) for route in ROUTES}
+            arrivals.messages.append(
+                f"Version {version.version} of '{plan.name}' could not look again. {error}"
+            )
+            continue
+        arrivals.runs += [run] if run else []
 
-    def _performance(self, reference: Cases, batch: Cases, notes: list[str]) -> SubgroupResult | None:
-        if not batch.labelled.any():
-            return None
-        try:
-            return analyse(
-                {"deployment": batch}, [], self.plan.terms.task, self.plan.terms.claimed, reference
+
+def look_again(workspace: Workspace, plans: list[Plan] | None = None) -> Arrivals:
+    """Under these plans, or all: wherever labels, incidents or withdrawals have changed the evidence."""
+    workspace.require(RunRecorded)
+    arrivals = Arrivals()
+    for plan in list_plans(workspace) if plans is None else plans:
+        with _alone_with(workspace, plan):
+            _look_again(workspace, plan, arrivals)
+    return arrivals
+
+
+def log_incident(
+    workspace: Workspace, plan: Plan, day: date, kind: str, description: str, site: str = ""
+) -> Incident:
+    if kind not in KINDS_OF_INCIDENT:
+        raise InputError(f"An incident's kind is {listing(KINDS_OF_INCIDENT, last='or')}, not '{kind}'.")
+    if not description.strip() or day > now().date():
+        raise InputError("An incident needs a description, and a day that is not in the future.")
+    incident = Incident(new_id(), day, kind, description.strip(), site.strip(), workspace.actor.name)
+    workspace.record(
+        IncidentLogged(f"{plan.id} {incident.id}", f"Logged an incident under the plan {plan.name}", incident)
+    )
+    return incident
+
+
+def withdraw(workspace: Workspace, subject: str, reason: str) -> Plan | None:
+    """A batch by its run's ID, or an incident. Its record stays. None if no plan has it."""
+    for plan in list_plans(workspace):
+        with _alone_with(workspace, plan):
+            status = status_of(workspace, plan.id)
+            names = {
+                run.id: f"the batch {look.batch}"
+                for run, look in status.looks
+                if look.occasion is Occasion.BATCH
+            }
+            if not (name := (names | {each.id: "an incident" for each in status.logged}).get(subject)):
+                continue
+            if subject in status.withdrawn:
+                raise InputError(f"{subject} is withdrawn already.")
+            if not reason.strip():
+                raise InputError("A withdrawal needs a reason. Say what was wrong.")
+            value = Withdrawal(reason.strip(), workspace.actor.name, now())
+            workspace.record(
+                Withdrawn(
+                    f"{plan.id} {subject}",
+                    f"Withdrew {name} from the plan {plan.name}: {value.reason}",
+                    value,
+                )
             )
-        except LabelQuestionError:  # It quotes labels, which may be free text.
-            notes.append(
-                "The batch has labels whose meaning the plan does not settle, so its performance is not measured. "
-                "Subgroups shows them; a new version of the plan can name them."
-            )
-            return None
-        except InputError:  # Its message may name files, which must stay out of the history.
-            notes.append(
-                "The batch has labels, but no model outputs that fit them, so its performance is not measured."
-            )
-            return None
+            return plan
+    return None

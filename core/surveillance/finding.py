@@ -1,10 +1,12 @@
-"""What people record about an alarm. Plain values only, as they are stored as JSON."""
+"""What people record about an alarm, a change or a concern. Plain values only, as they are stored as JSON."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from ..store.actor import Right
 from ..store.trail import Event
+from ..verdicts import Level
+from .monitors.signal import BETWEEN_BATCHES, IMAGES
 
 FINDING_FIELDS = {
     "owner": "Owner",
@@ -21,7 +23,7 @@ class Finding:
     plan: str
     plan_version: int
     run: str
-    """The look that raised it, which holds the explanation."""
+    """The look that raised it, which holds the explanation. Empty if a person opened it."""
     title: str
     opened: datetime
     owner: str = ""
@@ -33,6 +35,24 @@ class Finding:
     closed_by: str = ""
     closed_after_look: int = 0
     """Evidence starts afresh after this look."""
+    level: Level = Level.ALARM
+    monitor: str = IMAGES
+    """With `topic` and `group`, the signal that it is about. Empty if a person opened it."""
+    topic: str = ""
+    group: str = ""
+    span: tuple[int, ...] = ()
+    """The numbers of the batches that showed it."""
+    description: str = ""
+    accepted: str = ""
+    """Why the change was accepted as the new normal, if it was."""
+
+    @property
+    def can_be_accepted(self) -> bool:
+        """A missed claim or too many incidents cannot become normal."""
+        return bool(self.monitor) and self.monitor not in BETWEEN_BATCHES
+
+    def days_overdue(self, today: date) -> int:
+        return max((today - self.due).days, 0) if self.due and not self.closed else 0
 
 
 class FindingChanged(Event[Finding]):

@@ -1,15 +1,20 @@
-"""What people conclude about an alarm. The product writes none of it."""
+"""Open findings, and record what people conclude. The product writes no conclusion."""
 
 from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..files import now
+from ..files import new_id, now
+from ..store.run import Run
 from ..store.trail import latest_values
-from ..store.workspace import Workspace
+from ..store.workspace import Change, Workspace
+from ..verdicts import Level, gravity
 from ..wording import listing
-from .finding import FINDING_FIELDS, Finding, FindingChanged
-from .status import read_status
+from .finding import FINDING_FIELDS, Finding, FindingChanged, FindingOpened
+from .look import LookResult
+from .monitors.signal import SITE, Signal
+from .plan import Plan
+from .status import PlanStatus, read_status
 
 
 class ConflictError(InputError):
@@ -64,16 +69,110 @@ def edit_finding(
                 if name != "due" and not getattr(changed, name)
             ]:
                 raise InputError(f"To close the finding, fill in: {'; '.join(lacking)}.")
-            looks = sum(
-                look.plan_version == current.plan_version
-                for _, look in read_status(connection, current.plan).looks
-            )
-            changed, action = (
-                replace(changed, closed=now(), closed_by=workspace.actor.name, closed_after_look=looks),
-                "Closed",
-            )
+            changed, action = _closed(change, changed), "Closed"
         elif close is False:
-            changed, action = replace(changed, closed=None, closed_by="", closed_after_look=0), "Reopened"
+            changed, action = (
+                replace(changed, closed=None, closed_by="", closed_after_look=0, accepted=""),
+                "Reopened",
+            )
         if changed != current:
             change.append(FindingChanged(changed.id, f"{action} the finding {changed.title}", changed))
     return changed
+
+
+def _closed(change: Change, finding: Finding) -> Finding:
+    looks = read_status(change.connection, finding.plan).looks_of(finding.plan_version)
+    return replace(finding, closed=now(), closed_by=change.workspace.actor.name, closed_after_look=len(looks))
+
+
+def accept_change(workspace: Workspace, finding: Finding, reason: str) -> Finding:
+    """Close it, and make the batches that show the change the baseline from which the next one is measured."""
+    if not finding.can_be_accepted:
+        raise InputError(
+            "Only a change of images, results or volume can be accepted. Close this finding instead."
+        )
+    if not reason.strip():
+        raise InputError("Accepting a change needs a reason. Say why it does no harm.")
+    with workspace.changing(FindingChanged) as change:
+        status = read_status(change.connection, finding.plan)
+        current = next(each for each in status.findings if each.id == finding.id)
+        if current.closed:
+            raise InputError("This finding is closed. Reopen it to change it.")
+        if current.run in status.withdrawn:
+            raise InputError(
+                "Its batch was withdrawn, so it cannot become the baseline. Close the finding instead."
+            )
+        accepted = _closed(change, replace(current, accepted=reason.strip()))
+        change.append(
+            FindingChanged(accepted.id, f"Accepted the change of the finding {accepted.title}", accepted)
+        )
+    return accepted
+
+
+def open_finding(workspace: Workspace, plan: Plan, title: str, description: str = "") -> Finding:
+    """A person's own concern."""
+    if not title.strip():
+        raise InputError("A finding needs a title. Say in a few words what the concern is.")
+    finding = Finding(
+        new_id(),
+        plan.id,
+        plan.version,
+        "",
+        title.strip(),
+        now(),
+        level=Level.CHANGE,
+        monitor="",
+        description=description.strip(),
+    )
+    workspace.record(FindingChanged(finding.id, f"Opened the finding {finding.title}", finding))
+    return finding
+
+
+def open_findings_for(change: Change, status: PlanStatus, run: Run, look: LookResult) -> None:
+    """One for each signal that needs a person, unless an open finding is about the same thing."""
+    raised_by = {earlier.id: result.number for earlier, result in status.looks} | {run.id: look.number}
+    known = [
+        f
+        for f in status.open_findings
+        if f.plan_version == look.plan_version and f.run not in status.withdrawn
+    ]
+
+    def is_about(finding: Finding, signal: Signal) -> bool:
+        """All cases together and one group show the same thing, unless it began after the finding was opened."""
+        if (finding.monitor, finding.topic) != (signal.monitor, signal.topic) or gravity(
+            signal.level
+        ) < gravity(finding.level):
+            return False
+        overlaps = "" in (finding.group, signal.group) and min(signal.span) <= raised_by[finding.run]
+        return finding.group == signal.group or overlaps
+
+    signals = [each for each in look.signals if each.level.needs_a_person]
+    for signal in sorted(signals, key=lambda each: bool(each.group)):
+        if any(is_about(finding, signal) for finding in known):
+            continue
+        groups = [
+            each
+            for each in signals
+            if each.group and (each.monitor, each.topic) == (signal.monitor, signal.topic)
+        ]
+        clearest = (
+            f", most clearly{groups[0].where}"
+            if not signal.group and len(groups) == 1 and groups[0].attribute == SITE
+            else ""
+        )
+        finding = Finding(
+            new_id(),
+            status.plan.id,
+            look.plan_version,
+            run.id,
+            f"{signal.title}{clearest}, from {signal.likely_start}",
+            run.created,
+            level=signal.level,
+            monitor=signal.monitor,
+            topic=signal.topic,
+            group=signal.group,
+            span=signal.span,
+            description=signal.message,
+        )
+        change.append(FindingOpened(finding.id, f"Opened the finding {finding.title}", finding))
+        known.append(finding)

@@ -1,61 +1,142 @@
-"""What one batch under a plan says."""
+"""What one look under a plan says."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 from ..checks.contract import RunKind
 from ..checks.shift.explanation.report import causes_section, mix_section
 from ..checks.subgroups.result import METRIC_TITLES
 from ..checks.subgroups.verdict import value_text
-from ..render.blocks import Banner, Block, Bullets, Figures, Section, Table, Text
+from ..render.blocks import Banner, Block, Figures, Section, Table, Text, points_to_note
 from ..render.phrases import p_text
-from ..verdicts import with_level
-from ..wording import capitalised, count, spoken
+from ..verdicts import Level, gravity, with_level
+from ..wording import capitalised, count, listing, spoken
 from .look import LookResult
+from .monitors.signal import SITE, Signal, title_of
 
 METHOD = (
-    "At each batch, every recent run of batches is tested against what came before it, so evidence of a lasting "
-    "shift adds up. Patients move whole in the permutations. Each batch may spend an equal part of the false-alarm "
-    "budget, which keeps the chance of any false alarm over the horizon within it. A verdict rests on no later "
-    "batch, and never changes."
+    "At each batch, every monitor tests the recent runs of batches, for all cases and for each site, so evidence of a "
+    "lasting change adds up. Patients are the unit. All monitors, sites and batches share one false-alarm budget, "
+    "which keeps the chance of any false alarm or change over the horizon within it. A look never changes once it is "
+    "recorded: late labels cause a new one."
 )
-HEADLINE_METRICS = ("sensitivity", "specificity", "accuracy")
+_MOST_NAMED = 6
 
 
 def banner(result: LookResult) -> Banner:
-    return Banner(result.leading.level, result.leading.headline, result.leading.message)
+    if (leading := result.leading) is None:
+        return Banner(Level.UNKNOWN, "Nothing was tested")
+    if leading.level.needs_a_person:
+        others = sum(each.level.needs_a_person for each in result.signals) - 1
+        more = f" The look raised {count(others, 'other signal')} too." if others else ""
+        return Banner(leading.level, leading.title, leading.message + more)
+    if len(result.signals) == 1:
+        return Banner(leading.level, leading.title, leading.message)
+    if leading.level is Level.NONE:
+        return Banner(Level.NONE, "No monitor found a fault")
+    lacking = dict.fromkeys(
+        title_of(each.monitor).lower() for each in result.signals if each.level is Level.UNKNOWN
+    )
+    return Banner(
+        Level.UNKNOWN, "No alarm, but some evidence is lacking", f"See below for {listing(lacking)}."
+    )
+
+
+def signal_table(signals: Sequence[Signal]) -> Table:
+    """The gravest first. Groups that need no person share a row for each thing that is said of them."""
+    alike = defaultdict(list)
+    for each in sorted(signals, key=lambda each: (gravity(each.level), bool(each.group))):
+        alone = each.level.needs_a_person or not each.group
+        alike[
+            each.monitor,
+            each.level,
+            each.headline,
+            (each.attribute, each.group, each.topic) if alone else None,
+        ].append(each)
+    rows = []
+    for (monitor, level, headline, _), own in alike.items():
+        names = listing((_group(each) for each in own), most=_MOST_NAMED)
+        rows.append(
+            [
+                title_of(monitor),
+                names,
+                with_level(level, headline),
+                own[0].message if len(own) == 1 else "",
+            ]
+        )
+    return Table(["Monitor", "Cases", "Verdict", "What it found"], rows, widths=(2, 2, 4, 6))
+
+
+def _group(signal: Signal) -> str:
+    return (
+        signal.group or "All"
+        if signal.attribute in ("", SITE)
+        else f"{capitalised(signal.attribute)} {signal.group}"
+    )
+
+
+def explained(signal: Signal) -> list[Section]:
+    if not signal.shift:
+        return []
+    section = causes_section(signal.shift.explanation)
+    return [Section(section.title + signal.where, section.blocks)]
 
 
 def sections(result: LookResult) -> list[Section]:
-    images = result.images
-    figures = [("p-value", p_text(images.pvalue)), ("Alarm at or below", p_text(images.alarm_line))]
-    figures += [(f"Triage: {route}", f"{number:,}") for route, number in result.triage.items()]
-    blocks: list[Block] = [Figures(figures)]
-    if len(result.signals) > 1:
-        said = [
-            [capitalised(s.monitor), s.group, with_level(s.level, s.headline), s.message]
-            for s in result.signals
-        ]
-        blocks.append(Table(["Monitor", "Group", "Verdict", "What it found"], said))
-    for name, part in result.performance.parts.items() if result.performance else ():
-        [found], of = part.sets, f" for {spoken(name)}" if name else ""
-        rows = [
-            [METRIC_TITLES[e.metric], value_text(e) + (", below the claim" if e.below_claim else "")]
-            for e in found.estimates
-            if e.metric in HEADLINE_METRICS
-        ]
-        rows += [["No result", count(found.without_result, part.unit)]] if found.without_result else []
-        blocks.append(
-            Table([f"On {found.labelled:,} labelled {part.unit}s{of}", "Value (95% interval)"], rows)
-        )
+    shift = next((each.shift for each in result.signals if each.shift), None)
+    tested = [each for each in result.signals if each.alarm_line and not each.group and each.pvalue < 1]
+    chances = [
+        [title_of(each.monitor), each.headline, p_text(each.pvalue), p_text(each.alarm_line)]
+        for each in tested
+    ]
+    routes = [(f"Triage: {route}", f"{number:,}") for route, number in result.triage.items()]
+    method: list[Block] = [Text(METHOD), Table([], [["Version of the plan", str(result.plan_version)]])]
     return [
-        *([causes_section(images.shift.explanation)] if images.shift else []),
-        Section("This batch", blocks),
-        *([Section("Points to note", [Bullets(result.notes)])] if result.notes else []),
-        *(mix_section(images.shift.explanation, images.shift.unit) if images.shift else []),
+        Section(
+            "What the monitors say",
+            [signal_table(result.signals), *([Figures(routes)] if routes else []), *_format_2(result)],
+        ),
+        *(section for each in result.signals for section in explained(each)),
+        *points_to_note(result.notes),
+        *(mix_section(shift.explanation, shift.unit) if shift else []),
         Section(
             "Method",
-            [Text(METHOD), Table([], [["Version of the plan", str(result.plan_version)]])],
+            [
+                *method,
+                *(
+                    [Table(["Monitor", "Verdict", "p-value", "Signal at or below"], chances)]
+                    if chances
+                    else []
+                ),
+            ],
             technical=True,
         ),
     ]
 
 
-LOOK = RunKind(name="look", title="Batch under a plan", result=LookResult, banner=banner, sections=sections)
+def _format_2(result: LookResult) -> list[Block]:
+    blocks: list[Block] = []
+    for name, part in result.performance.parts.items() if result.performance else ():
+        [found], of = part.sets, f" for {spoken(name)}" if name else ""
+        rows = [
+            [METRIC_TITLES[e.metric], value_text(e) + (", below the claim" if e.below_claim else "")]
+            for e in found.estimates
+            if e.metric in ("sensitivity", "specificity", "accuracy")
+        ]
+        blocks.append(
+            Table([f"On {found.labelled:,} labelled {part.unit}s{of}", "Value (95% interval)"], rows)
+        )
+    return blocks
+
+
+def _rows(result: LookResult) -> list[dict[str, object]]:
+    return [
+        {k: v for k, v in asdict(replace(each, shift=None)).items() if k not in ("shift", "span")}
+        for each in result.signals
+    ]
+
+
+LOOK = RunKind(
+    name="look", title="Look under a plan", result=LookResult, banner=banner, sections=sections, rows=_rows
+)

@@ -1,51 +1,11 @@
-"""A plan and its terms. Plain values only, as they are stored as JSON."""
+"""A plan, and what people record about it. Plain values only, as they are stored as JSON."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
-from ..cases.judging.task import Task
-from ..cases.preprocessing import Preprocessing
-from ..checks.shift.settings import Settings
 from ..store.actor import Right
 from ..store.trail import Event
-
-
-@dataclass(frozen=True)
-class Device:
-    manufacturer: str
-    name: str
-    model_version: str
-    identifier: str
-    purpose: str
-
-
-@dataclass(frozen=True)
-class Terms(Preprocessing):
-    """What is fixed before data arrives."""
-
-    device: Device
-    reference: str
-    """A set's ID."""
-    _: KW_ONLY
-    method: str = "auto"
-    alpha: float = 0.05
-    horizon: int = 12
-    days_between_batches: int = 31
-    seed: int = 0
-    model: str = ""
-    """A model's ID; empty for the scores in the tables."""
-    task: Task = field(default_factory=Task)
-    claimed: dict[str, float] = field(default_factory=dict)
-    subgroups: list[str] = field(default_factory=list)
-    attributes: tuple[str, ...] | None = None
-    """As for `Settings`."""
-
-    @property
-    def test(self) -> Settings:
-        """With the whole budget as alpha."""
-        return Settings(
-            self.method, self.alpha, self.seed, attributes=self.attributes, **vars(self.preprocessing)
-        )
+from .terms import Terms
 
 
 @dataclass(frozen=True)
@@ -58,7 +18,26 @@ class Plan:
     reason: str
     created: datetime
     author: str
+    monitors: tuple[str, ...] = ("images",)
+    """Those that existed when it was saved. It gains later ones, which the trail then records."""
 
 
 class PlanSaved(Event[Plan]):
     kind, right = "plan", Right.MANAGE_PLANS
+
+
+class MonitorsAdded(Event[list[str]]):
+    kind, right = "monitors", Right.RUN_CHECKS
+
+
+@dataclass(frozen=True)
+class Retirement:
+    version: int
+    """A later version brings the plan back."""
+    reason: str
+    who: str
+    when: datetime
+
+
+class PlanRetired(Event[Retirement]):
+    kind, right = "retirement", Right.MANAGE_PLANS

@@ -1,49 +1,57 @@
 """The sets and the model that a plan rests on, as they were when it was saved or counted them."""
 
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
+import pandas as pd
 
 from ..cases.cases import Cases
-from ..errors import InputError
+from ..checks.contract import scored_alike
+from ..errors import DamagedError, InputError
 from ..intake.assembly import assemble
 from ..intake.source import Reading
 from ..networks.model_settings import ModelSettings
 from ..store.models import ModelChanged, Models, StoredModel
-from ..store.run import Run
-from ..store.runs import runs_of_plan
 from ..store.sets import SetChanged, Sets
 from ..store.stored_set import StoredSet
 from ..store.trail import Event, events
 from ..store.workspace import Workspace
+from ..wording import count
+from .monitors.readable import with_all_that_can_be_read
+from .monitors.timeline import Batch, days_of
 from .plan import Plan, PlanSaved
+from .status import Looked, PlanStatus, field_sets
 
 if TYPE_CHECKING:
     from ..networks.models import Model
 
 
-def plan_inputs(workspace: Workspace, plan: Plan) -> tuple[Cases, "Model | None"]:
+def plan_inputs(workspace: Workspace, plan: Plan) -> tuple[Cases | None, "Model | None"]:
     """Its reference, with the labels that it had then, and its model."""
     sets, models = Sets(workspace), Models(workspace)
     advice = "Make a new version of the plan, and give the reason."
     try:
-        stored = sets.find(plan.terms.reference)
+        stored = sets.find(plan.terms.reference) if plan.terms.reference else None
         model = models.find(plan.terms.model) if plan.terms.model else None
     except InputError as error:
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' was deleted. {advice}"
         ) from error
-    root = sets.root_of(stored)
-    record = _recorded_at(workspace, plan, SetChanged, root.id)
-    if not _is_read_as_planned(sets, root, record) or (
+    root = stored and sets.root_of(stored)
+    record = _recorded_at(workspace, plan, SetChanged, root.id) if root else {}
+    if (root and not _is_read_as_planned(sets, root, record)) or (
         model and not _runs_as_planned(workspace, plan, model)
     ):
         raise InputError(
             f"The reference or the model of the plan '{plan.name}' has changed since the plan was saved. {advice}"
         )
     # By count too, since labels can be entered long after the day on which they arrived.
-    reference = sets.open(stored, plan.created, record.get("label_additions", 0))
+    reference = sets.open(stored, plan.created, record.get("label_additions", 0)) if stored else None
     return reference, models.load(model) if model else None
 
 
@@ -81,19 +89,55 @@ def _runs_as_planned(workspace: Workspace, plan: Plan, model: StoredModel) -> bo
     return (record["weights_hash"], settings) == (model.weights_hash, model.settings)
 
 
-def sets_of_plan(workspace: Workspace, plan: Plan) -> list[StoredSet]:
-    """Those that its batches came from, as far as they are still there."""
-    with workspace.reading() as connection:
-        ids = {run.sets[-1].id for run in runs_of_plan(connection, plan.id)}
-    return [stored for stored in Sets(workspace).all() if stored.id in ids]
+def sets_of_plan(status: PlanStatus) -> list[StoredSet]:
+    """Those that its batches came from or that wait, as far as they are still there."""
+    ids = {each.id for run, _ in status.batches for each in field_sets(run)}
+    ids |= {each.delivery.set for each in status.accounts if each.waiting}
+    return [stored for stored in status.sets.values() if stored.id in ids]
 
 
-def batches_of(sets: Sets, runs: list[Run], counted: dict[str, list[str]]) -> dict[str, Cases]:
-    """By run, the batches whose sets are still there."""
-    found = {}
-    for run in runs:
-        if sets.look_up(run.sets[-1].id) and not (stored := sets.find(run.sets[-1].id)).question:
-            images = sets.open(stored)
-            if len(batch := images.select(images.records["picture"].isin(counted[run.id]))):
-                found[run.id] = replace(batch, name=run.sets[-1].name)
+def counted_batches(
+    sets: Sets, looked: Sequence[Looked], counted: dict[str, list[str]], notes: list[str]
+) -> list[Batch]:
+    """With today's labels, as far as their cases can still be found."""
+    present = {stored.id: stored for stored in sets.all() if not stored.question}
+
+    @cache
+    def opened(set_id: str) -> tuple[Cases, pd.Series] | None:
+        with suppress(KeyError, DamagedError, InputError):
+            pictures = (cases := sets.open(present[set_id])).records["picture"]
+            return cases, pd.Series(np.arange(len(cases)), index=pictures)[~pictures.duplicated().to_numpy()]
+        return None
+
+    batches, missing = [], 0
+    for run, look in looked:
+        wanted, parts = pd.Index(counted[run.id]).unique(), []
+        for cases, rows in filter(None, map(opened, dict.fromkeys(each.id for each in field_sets(run)))):
+            places = rows.index.get_indexer(wanted)
+            wanted, own = wanted[places < 0], np.sort(rows.to_numpy()[places[places >= 0]])
+            parts += [replace(cases.select(own), name=look.batch)] if len(own) else []
+        missing += len(wanted)
+        days = (look.first_day, look.day) if look.first_day else days_of(parts) if parts else None
+        batches += [Batch(look.number, look.batch, parts, days, look.lost, added=look.day)] if parts else []
+    if missing:
+        notes.append(
+            f"The evidence leaves out {count(missing, 'counted case')}, whose sets were deleted or changed."
+        )
+    return batches
+
+
+def scored_batches(
+    model: "Model | None", batches: list[Batch], needed: Collection[int], notes: list[str]
+) -> list[Batch]:
+    """With the model's outputs. `needed` are the numbers of those that may not be left out."""
+    if model is None:
+        return batches
+
+    def attempt(positions: list[int]) -> list[Batch]:
+        scored = iter(scored_alike(model, [part for i in positions for part in batches[i].parts]))
+        return [replace(batches[i], parts=[next(scored) for _ in batches[i].parts]) for i in positions]
+
+    must = [i for i, each in enumerate(batches) if each.number in needed]
+    found, left_out = with_all_that_can_be_read(attempt, must, range(len(batches)))
+    notes += [f"The model could no longer read '{batches[i].name}', which was left out." for i in left_out]
     return found

@@ -2,20 +2,8 @@
 
 from dataclasses import astuple, replace
 
-import numpy as np
-
 from ..cases.cases import Cases
-from ..cases.columns import find_column, has_outputs
-from ..cases.image_set import images_of
 from ..cases.judging.recording import for_the_record
-from ..cases.judging.task import Task
-from ..cases.outputs import table_outputs
-from ..cases.scores import checked_threshold
-from ..checks.shift.catalogue import METHODS
-from ..checks.shift.settings import look_settings
-from ..checks.subgroups.analysis import analyse
-from ..checks.subgroups.grouping import groupable
-from ..checks.subgroups.result import check_claims
 from ..errors import InputError
 from ..files import new_id, now
 from ..store.models import Models
@@ -23,7 +11,10 @@ from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..store.trail import latest_values
 from ..store.workspace import Workspace
-from .plan import Plan, PlanSaved, Terms
+from .monitors.signal import TITLES
+from .plan import Plan, PlanRetired, PlanSaved, Retirement
+from .readiness import check_reference
+from .terms import Terms
 
 
 def save_plan(
@@ -31,9 +22,10 @@ def save_plan(
 ) -> Plan:
     """A new plan; or, with `after`, its next version, which needs a reason and starts the evidence afresh."""
     sets, models = Sets(workspace), Models(workspace)
-    reference = sets.open(stored := sets.find(terms.reference))
-    _check(name, terms, reference)
-    terms = replace(terms, task=for_the_record(terms.task, reference))
+    stored = sets.find(terms.reference) if terms.reference else None
+    _check(name, terms, reference := sets.open(stored) if stored else None)
+    if reference is not None:
+        terms = replace(terms, task=for_the_record(terms.task, reference))
     if terms.model:
         models.intact_folder(models.find(terms.model))
     if after and not reason.strip():
@@ -54,41 +46,35 @@ def save_plan(
             name.strip(),
             version,
             terms,
-            stored.recorded_name,
+            stored.recorded_name if stored else "",
             reason.strip(),
             now(),
             workspace.actor.name,
+            tuple(TITLES),
         )
         change.append(PlanSaved(plan.id, f"Saved version {version} of the plan {plan.name}", plan))
     return plan
 
 
-def _check(name: str, terms: Terms, reference: Cases) -> None:
+def _check(name: str, terms: Terms, reference: Cases | None) -> None:
     if not all(text.strip() for text in (name, *astuple(terms.device))):
         raise InputError(
             "A plan needs a name, and the device's manufacturer, name, model version, identifier and intended "
             "purpose. Fill in all six."
         )
-    if terms.days_between_batches < 1:
-        raise InputError("The days between batches must be 1 or more.")
-    look_settings(terms.test, terms.horizon)
-    check_claims(terms.claimed)
-    reference.patient_keys()
-    for column in terms.subgroups:
-        groupable(reference, column)
-    if terms.model:
-        checked_threshold(terms.task.threshold, np.array([0.0, 1.0]))
-    elif (
-        (terms.claimed or terms.task != Task()) and reference.labelled.any() and has_outputs(reference.table)
-    ):
-        # Ask now what the batches' labels would leave open later.
-        analyse({"reference": reference}, [], terms.task, terms.claimed)
-    for column in terms.attributes or ():
-        find_column(reference.table, column)
-    if terms.model or METHODS[terms.method].trains:
-        images_of(reference)
-    if METHODS[terms.method].needs_outputs and not terms.model:
-        table_outputs(reference).required()
+    terms.check()
+    if reference is not None:
+        check_reference(terms, reference)
+    elif not terms.baseline_batches:
+        raise InputError("A plan needs a reference, or a number of first batches to take its baseline from.")
+
+
+def retire_plan(workspace: Workspace, plan: Plan, reason: str) -> None:
+    """It takes no more batches, and is never overdue. Its records stay, and a new version brings it back."""
+    if not reason.strip():
+        raise InputError("Retiring a plan needs a reason. Say why the device is no longer watched.")
+    retirement = Retirement(plan.version, reason.strip(), workspace.actor.name, now())
+    workspace.record(PlanRetired(plan.id, f"Retired the plan {plan.name}: {retirement.reason}", retirement))
 
 
 def list_plans(workspace: Workspace) -> list[Plan]:

@@ -85,6 +85,15 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
     return list(titles)[index]
 
 
+def in_the_address(label: str, titles: dict[str, str], name: str) -> str:
+    """A choice that the page's address holds by its ID, so that a reload or a link shows the same."""
+    shown = f"{name} in the address"
+    if (wanted := st.query_params.get(name)) in titles and (wanted != st.session_state.get(shown)):
+        st.session_state[name] = wanted
+    st.query_params[name] = st.session_state[shown] = chosen = carried(label, titles, name)
+    return chosen
+
+
 def _first_choice(role: str, sets: list[StoredSet]) -> str:
     """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
     if (last := _last_choices(workspace().actor.name).get(role)) in [stored.id for stored in sets]:
@@ -96,11 +105,14 @@ def _first_choice(role: str, sets: list[StoredSet]) -> str:
     ).id
 
 
-def choose_set(role: str, sets: list[StoredSet], label: str = "") -> StoredSet:
+def choose_set(role: str, sets: list[StoredSet], label: str = "", *, quietly: bool = False) -> StoredSet:
+    """`quietly` is for a list that leaves out some sets on purpose."""
     by_id = {stored.id: stored for stored in sets}
     if (earlier := st.session_state.get(role)) not in by_id:
         st.session_state[role] = _first_choice(role, sets)
-        if earlier:  # Start over, or a click that was meant for the deleted set would go to another.
+        if (
+            earlier and not quietly
+        ):  # Start over, or a click that was meant for the deleted set would go to another.
             st.session_state["set deleted"] = True
             st.rerun()
     if st.session_state.pop("set deleted", False):

@@ -44,6 +44,10 @@ def _is_awaited_here(job: jobs.Job) -> bool:
     return _this_tab() in job.waiters
 
 
+def is_running(screen: str) -> bool:
+    return not all(job.finished for job in jobs.jobs_of(screen))
+
+
 def is_awaited(screen: str) -> bool:
     return any(map(_is_awaited_here, jobs.jobs_of(screen)))
 

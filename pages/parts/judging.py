@@ -17,7 +17,7 @@ from shiftwatch.core.cases.label_words import is_grade
 from shiftwatch.core.cases.outputs import predictions_of
 from shiftwatch.core.checks.subgroups.result import METRIC_TITLES
 from shiftwatch.core.store.models import StoredModel
-from shiftwatch.core.surveillance.plan import Terms
+from shiftwatch.core.surveillance.terms import Terms
 from shiftwatch.core.wording import capitalised, class_key, count, spoken
 
 from .choices import pick

@@ -13,10 +13,12 @@ def page_of(total: int, size: int, key: str) -> range:
     return range((page - 1) * size, min(page * size, total))
 
 
-def show_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+def show_tabs(views: Mapping[str, Callable[[], None]], key: str, first: str | None = None) -> None:
     """Only the open tab is drawn. A link can name it as `view`."""
     if (wanted := st.query_params.pop("view", None)) in views:
         st.session_state[key] = wanted
+    elif first:
+        st.session_state.setdefault(key, first)
     for tab, view in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:

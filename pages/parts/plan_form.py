@@ -1,5 +1,7 @@
 """The form that fixes a plan, or a new version of one."""
 
+from typing import Any
+
 import streamlit as st
 
 from shiftwatch.core.cases.columns import has_outputs
@@ -8,13 +10,15 @@ from shiftwatch.core.cases.judging.conditions import chosen_conditions
 from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.shift.catalogue import METHODS
 from shiftwatch.core.store.stored_set import StoredSet
-from shiftwatch.core.surveillance.plan import Device, Plan, Terms
+from shiftwatch.core.surveillance.plan import Plan
 from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.surveillance.terms import MOST_BASELINE_BATCHES, Device, Terms
 from shiftwatch.core.wording import capitalised, spoken
 
 from . import choices
 from .judging import claims_choice, judging_choices
 from .session import stored_models, stored_sets, workspace
+from .text import plain
 
 _DEVICE = {
     "manufacturer": "Manufacturer",
@@ -26,9 +30,7 @@ _DEVICE = {
 
 def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     """Starts from the current version. Returns the plan once it is saved."""
-    known = (
-        current.terms if current else Terms(Device("", "", "", "", ""), st.session_state.get("reference", ""))
-    )
+    known = current.terms if current else Terms(Device(), st.session_state.get("reference", ""))
     key = f"plan {current.id} {current.version}" if current else "new plan"
     left, right = st.columns([1, 3])
     name = left.text_input("Name of the plan", current.name if current else "", key=f"{key} title")
@@ -43,14 +45,15 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         {stored.id: stored for stored in stored_models().all()},
     )
     with first:
-        reference = by_id[
-            choices.pick(
-                "Reference set", {i: s.name for i, s in by_id.items()}, known.reference, f"{key} set"
-            )
-        ]
+        titles = {i: s.name for i, s in by_id.items()} | {"": "None: the first batches are the baseline"}
+        start = known.reference if current or known.reference else next(iter(titles))
+        reference = by_id.get(choices.pick("Reference set", titles, start, f"{key} set"))
     with second:
         method = choices.pick(
-            "Test", {name: each.short_title for name, each in METHODS.items()}, known.method, f"{key} test"
+            "Test of images",
+            {name: each.short_title for name, each in METHODS.items()},
+            known.method,
+            f"{key} test",
         )
     with third:
         model = choices.pick(
@@ -59,14 +62,16 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
             known.model,
             f"{key} model",
         )
-    if not choices.are_ready(reference):
+    # Without a reference, the newest set shows what the batches will look like.
+    if not (sample := reference or next(reversed(sets), None)) or not choices.are_ready(sample):
         return None
-    images = stored_sets().open(reference)
+    images = stored_sets().open(sample)
     table = images.table
     if not (model or has_outputs(table)):
         st.caption(
-            "This reference's table has no scores. Unless you choose a model, the plan watches the images but "
-            "not the model's performance."
+            plain(
+                f"'{sample.name}' has no scores or decisions. Without a model, results and performance stay grey."
+            )
         )
     first, second, third, fourth = st.columns(4)
     budget = first.number_input(
@@ -91,12 +96,12 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     task, claimed = Task(), dict[str, float]()
     settled: Task | None = task
     if images.labelled.any() and (model or has_outputs(table)):
-        own, earlier = f"{key} {reference.id}", known.task if current else None
+        own, earlier = f"{key} {sample.id}", known.task if current else None
         settled = judging_choices([images], models.get(model), own, fourth, earlier)
     if model or has_outputs(table):
         conditions = chosen_conditions(images, settled) if settled and not model else []
         task, claimed = claims_choice(settled or task, key, conditions, known)
-    attributes = choices.attributes_choice([images], f"{key} {reference.id}", known.attributes)
+    attributes = choices.attributes_choice([images], f"{key} {sample.id}", known.attributes)
     columns = list(
         dict.fromkeys([*groupable_columns(table), *(name for name in known.subgroups if name in table)])
     )
@@ -106,9 +111,12 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         columns,
         watched,
         lambda name: capitalised(spoken(name)),
-        key=f"{key} {reference.id} groups",
+        key=f"{key} {sample.id} groups",
     )
-    preprocessing = choices.preprocessing_choice(key, known) if reference.has_images else {}
+    watching = _watching_choices(
+        known, columns, f"{key} {sample.id} {bool(reference)}", has_reference=bool(reference)
+    )
+    preprocessing = choices.preprocessing_choice(key, known) if sample.has_images else {}
     reason = st.text_input("Reason for the new version", key=f"{key} reason") if current else ""
     st.caption(
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."
@@ -122,7 +130,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         return None
     terms = Terms(
         Device(purpose=purpose, **device),
-        reference.id,
+        reference.id if reference else "",
         method=method,
         alpha=budget / 100,
         horizon=horizon,
@@ -133,6 +141,51 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         claimed=claimed,
         subgroups=subgroups,
         attributes=attributes,
+        **watching,
         **preprocessing,
     )
     return save_plan(workspace(), name, terms, reason=reason, after=current)
+
+
+def _watching_choices(known: Terms, columns: list[str], key: str, *, has_reference: bool) -> dict[str, Any]:
+    first, second, third, fourth, fifth = st.columns(5)
+    least, sites = int(not has_reference), list(dict.fromkeys([known.site, "site", *columns]))
+    versions = fourth.text_input(
+        "Other versions",
+        ", ".join(known.other_versions),
+        key=f"{key} versions",
+        help="That may run too, with commas between.",
+    )
+    return {
+        "baseline_batches": first.number_input(
+            "Batches as baseline",
+            least,
+            MOST_BASELINE_BATCHES,
+            known.baseline_batches or 3 * least,
+            key=f"{key} baseline",
+            help="The first ones from the field take the reference's place as what is normal. Use it if the reference "
+            "has more disease than your patients, or comes from elsewhere.",
+        ),
+        "tolerance": second.number_input(
+            "Tolerance",
+            1.0,
+            10.0,
+            known.tolerance,
+            0.05,
+            key=f"{key} tolerance",
+            help="A factor on the odds. At 1.25, a flagged share of 20% may lie from 17% to 24% without an alarm.",
+        ),
+        "site": third.selectbox(
+            "Column of sites", sites, 0, lambda name: capitalised(spoken(name)), key=f"{key} sites"
+        ),
+        "other_versions": [each.strip() for each in versions.split(",") if each.strip()],
+        "incident_rate": fifth.number_input(
+            "Incidents per 1,000",
+            0.001,
+            1000.0,
+            known.incident_rate,
+            format="%g",
+            key=f"{key} incidents",
+            help="How many complaints and missed cases you expect for each 1,000 cases. Optional.",
+        ),
+    }

@@ -141,6 +141,7 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
         f"{MARK}.csv", index=False
     )
     run("add", "results.csv")
+    run("incident", "Plan", "A complaint", "--day=2025-03-20")
     added = re.search(r'"import": "(\w+)"', run("labels", "results", f"{MARK}.csv", "--json"))[1]
     run("subgroups", "results", pdf=True)
     run("test", "Reference", "results", pdf=True)
@@ -148,6 +149,7 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
     run("table", "results", "results.csv", f"{MARK}.csv")
     run("finding", re.search(r'"id": "(\w+)"', run("findings", "--json"))[1], "--owner=Reviewer")
     assert "Sensitivity" in run("report", "Plan", pdf=True) + pdf_text(max(tmp_path.glob("??.pdf")))
+    run("retire", "Plan", "--reason=A trial")
     for command in ("plans", "models", "history", "verify"):
         assert not found_in(run(command))
 

@@ -77,19 +77,20 @@ def plan_and_watch(reviewer):
     reviewer.open("Surveillance")
     reviewer.click("Make a plan")
     reviewer.make_plan("Our own")
-    reviewer.choose("Set from the field", "first quarter")
-    reviewer.press("Add to the plan")
-    reviewer.sees("Added 3 batches")
-    reviewer.sees("No shift detected")
-    reviewer.choose("Set from the field", "fourth quarter")
-    reviewer.press("Add to the plan")
-    reviewer.sees("So far 6 batches")
+    for quarter, batches in (("first", "So far 3"), ("fourth", "So far 6")):
+        reviewer.choose("Set from the field", f"{quarter} quarter")
+        reviewer.press("Add to the plan")
+        reviewer.press("Count 3 batches")
+        reviewer.sees(batches)
+    reviewer.page.reload()
+    expect(reviewer.page.get_by_role("combobox", name="Plan", exact=True)).to_have_value("Our own")
+    reviewer.sees("Sites by batch")
     reviewer.open("Overview")
-    reviewer.sees("The batch '2025-10' raised an alarm")
+    reviewer.sees("A version that the plan does not name, from 2025-11")
 
 
 def close_the_finding(reviewer, visit):
-    reviewer.page.get_by_role("link", name="Alarm in").click()
+    reviewer.page.get_by_role("link", name="The images changed").click()
     reviewer.sees("What changed")
     colleague = visit(reviewer.page.url)
     colleague.type("Owner", "Quality team")
@@ -113,7 +114,7 @@ def issue_the_report(reviewer):
     reviewer.click("Issue the periodic report")
     reviewer.press("Issue the report")
     text = pdf_text(reviewer.download("Download report"))
-    for words in ("3 of 6 batches raised an alarm", "site 'North'", "A new camera", "Quality team"):
+    for words in ("the device failed or behaved differently", "site 'North'", "A new camera", "Quality team"):
         assert words in text
     reviewer.open("History")
     reviewer.click("Compare")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ..scores import best_threshold
 from .flags import LabelQuestionError, answers_given, flags, predicted_classes
 from .meanings import Vocabulary
 from .task import LabelValue, Meaning, Task
+
+_OF_EACH_CASE = ("truth", "predicted", "positive", "flagged", "scores")
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,25 @@ class Answers:
         return self.truth == self.predicted if self.flagged is None else self.flagged == self.positive
 
     def take(self, rows: np.ndarray) -> "Answers":
-        parts = {
-            name: getattr(self, name) for name in ("truth", "predicted", "positive", "flagged", "scores")
-        }
+        parts = {name: getattr(self, name) for name in _OF_EACH_CASE}
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
+
+
+def joined_answers(parts: Sequence[Answers]) -> Answers:
+    """Of several sets, one after the other. What only some of them have is left out."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(each.said_of_all) for each in parts[:-1])])
+    arrays: dict[str, Any] = {}
+    for name in (*_OF_EACH_CASE, "said_of_all"):
+        own = [getattr(each, name) for each in parts]
+        arrays[name] = None if any(each is None for each in own) else np.concatenate(own)
+    return replace(
+        parts[0],
+        **arrays,
+        rows=np.concatenate([start + each.rows for start, each in zip(starts, parts, strict=True)]),
+        positives_without_result=sum(each.positives_without_result for each in parts),
+    )
 
 
 def vocabulary_of(
@@ -104,6 +122,27 @@ def answers_of(
     rows = np.flatnonzero(known & ~np.isnan(said))
     unanswered = int((positive & np.isnan(said)).sum())
     return replace(answers.take(rows), rows=rows, said_of_all=said, positives_without_result=unanswered)
+
+
+def said_without_labels(
+    outputs: pd.DataFrame, decisions: pd.Series | None, task: Task, labels: pd.Series | None
+) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
+    """The positive class's scores and `said_of_all`; and where no class is the positive one, the model's classes.
+
+    `labels` are any that show what the classes are. Without them, the decisions do.
+    """
+    if labels is None:
+        given = sorted(answers_given(decisions)) if decisions is not None else []
+        labels = pd.Series(given if len(given) > 1 or len(outputs.columns) > 1 else ["0", "1"], dtype="str")
+    vocabulary, values = (
+        vocabulary_of(labels, list(outputs.columns), task, None, decisions),
+        outputs.to_numpy(float),
+    )
+    if vocabulary.positive or (decisions is None and len(vocabulary.scored) == 1):
+        return *flags(vocabulary, values, decisions, ask=False)[:2], None
+    if (predicted := predicted_classes(vocabulary, values, decisions)) is None:
+        raise LabelQuestionError(f"The model's answers are not one class each. {_NAME_THE_POSITIVE}")
+    return None, np.where(predicted == "", np.nan, 0), predicted
 
 
 def _ask_if_the_truth(

@@ -211,8 +211,8 @@ class Vocabulary:
 
 
 def _counted(labels: pd.Series) -> Counter[str]:
-    counts = labels.dropna().value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return Counter({group_name(label): int(images) for label, images in counts.items()})
+    counts = sorted(labels.value_counts().items(), key=lambda item: (-item[1], item[0]))
+    return Counter({group_name(label): int(images) for label, images in counts})
 
 
 def _tally(cells: Counter[str], parts: Callable[[str], Iterable[str]]) -> Counter[str]:

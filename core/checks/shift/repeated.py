@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...stats.limits import MOST_PERMUTATIONS
-from ...stats.pairing import pair_up
+from ...stats.limits import MOST_PERMUTATIONS, SMALLEST_ALPHA
+from ...stats.pairing import MOST_TESTED_A_SIDE, Pair, pair_up
 from ...stats.permutation import Permutations, TooFewPatientsError, pvalue
 from ...stats.sample import Sample
 from .comparison import outcome_of
@@ -22,6 +22,7 @@ from .methods.auto import aspects_of, combine
 from .settings import Settings
 
 _SPANS = (1, 2, 3, 4, 6, 9, 12, 18, 24, 36)
+_MOST_AT_A_SITE = 500
 
 
 class Look(NamedTuple):
@@ -32,52 +33,100 @@ class Look(NamedTuple):
     notes: Sequence[str] = ()
 
 
+class Series(NamedTuple):
+    baseline: Sample
+    batches: Sequence[Sample]
+
+
 def look(reference: Sample, batches: Sequence[Sample], settings: Settings, rng: np.random.Generator) -> Look:
-    """`settings.alpha` is this look's share of the budget."""
-    spans = sorted({min(span, len(batches)) for span in _SPANS})
+    """Without sites. `settings.alpha` is this look's share of the budget."""
+    return looks([Series(reference, batches)], settings, settings.alpha, rng)[0]
+
+
+def looks(series: Sequence[Series], settings: Settings, alpha: float, rng: np.random.Generator) -> list[Look]:
+    """For all cases together, and then for each site. `alpha` is this look's share of the budget, for all of them.
+
+    Each is permuted on its own, and judged against the largest statistic of any (Westfall and Young 1993). So many
+    sites need no more permutations than one. The paper's tests give no such statistic, so they get half of alpha.
+    """
     if settings.method != "auto":
-        return _look_by_bonferroni(reference, batches, settings, sorted({1, min(3, spans[-1]), spans[-1]}))
-    pair = pair_up(reference, batches, rng)
-    shuffles = pair.shuffles(_permutations(settings, 1), rng)
+        parts = min(len(series), 2)
+        whole = _look_by_bonferroni(*series[0], settings, alpha / parts)
+        sites = _side_by_side(series[1:], settings, alpha / parts, rng, whole_first=False)
+        return [each._replace(pvalue=min(parts * each.pvalue, 1)) for each in (whole, *sites)]
+    return _side_by_side(series, settings, alpha, rng, whole_first=True)
+
+
+def _side_by_side(
+    series: Sequence[Series], settings: Settings, alpha: float, rng: np.random.Generator, *, whole_first: bool
+) -> list[Look]:
+    count, found = _permutations(settings, alpha), []
+    for number, each in enumerate(series):
+        whole = whole_first and number == 0
+        pair = pair_up(*each, rng, most_tested=MOST_TESTED_A_SIDE if whole else _MOST_AT_A_SITE)
+        statistic, span, alone = _evidence(pair, len(each.batches), alpha, count, rng)
+        # The statistic is the logarithm of a rarity. All cases together weigh more than any one site.
+        found.append((statistic + whole * np.log10(len(series)) / 2, span, alone, pair.notes))
+    largest = np.max([np.full(count + 1, -np.inf), *(each[0] for each in found)], axis=0)
+    own = [pvalue(np.append(each[0][0], largest[1:])) if np.isfinite(each[0][0]) else 1.0 for each in found]
+    return [
+        Look(chance, span if chance <= alpha else int(alone), notes)
+        for chance, (_, span, alone, notes) in zip(own, found, strict=True)
+    ]
+
+
+def _evidence(
+    pair: Pair, batches: int, alpha: float, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, int, bool]:
+    """The statistic of each assignment, the span that shows a shift best, and whether the newest batch was tested."""
+    untested = np.full(count + 1, -np.inf), 0, False
+    if not pair.deployed.any():
+        return untested
+    shuffles = pair.shuffles(count, rng)
 
     def sides_for(wanted: Iterable[int]) -> dict[int, Permutations]:
         sides = {}
         for span in wanted:
             with suppress(TooFewPatientsError):
-                start = len(batches) - span + 1
-                sides[span] = Permutations(shuffles, settings.alpha, start, 1 if pair.recurring else start)
+                start = batches - span + 1
+                sides[span] = Permutations(shuffles, alpha, start, 1 if pair.recurring else start)
         return sides
 
-    if not (tested := sides_for(spans)):
-        return Look(1.0, 0, pair.notes)
+    if not (tested := sides_for(_spans(batches))):
+        return untested
     try:
         aspects = aspects_of(pair, shuffles, rng)
     except TooFewPatientsError:
-        return Look(1.0, 0, pair.notes)
+        return untested
     statistics = [aspect.statistic(sides) for sides in tested.values() for aspect in aspects]
-    found = pvalue(combine(statistics, [aspect.weight for aspect in aspects] * len(tested)))
-    if found > settings.alpha:
-        return Look(found, int(1 in tested), pair.notes)
+    combined = combine(statistics, [aspect.weight for aspect in aspects] * len(tested))
+    if pvalue(combined) > alpha:
+        return combined, 1, 1 in tested
 
-    def clarity(sides: Permutations) -> float:
-        observed = (aspect.statistic(sides) for aspect in aspects)
-        return max((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in observed)
+    def clarity(span: int) -> float:
+        observed = (aspect.statistic(sides) for sides in sides_for([span]).values() for aspect in aspects)
+        return max(
+            ((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in observed), default=-np.inf
+        )
 
-    every = sides_for(range(1, len(batches) + 1))
-    return Look(found, max(every, key=lambda span: clarity(every[span])), pair.notes)
+    return combined, max(range(1, batches + 1), key=clarity), 1 in tested
 
 
-def _permutations(settings: Settings, comparisons: int) -> int:
-    return settings.permutations or min(round(5 * comparisons / settings.alpha) - 1, MOST_PERMUTATIONS)
+def _spans(batches: int) -> list[int]:
+    return sorted({min(span, batches) for span in _SPANS})
+
+
+def _permutations(settings: Settings, alpha: float) -> int:
+    return settings.permutations or min(round(5 / alpha) - 1, MOST_PERMUTATIONS)
 
 
 def _look_by_bonferroni(
-    reference: Sample, batches: Sequence[Sample], settings: Settings, spans: list[int]
+    reference: Sample, batches: Sequence[Sample], settings: Settings, alpha: float
 ) -> Look:
     """The paper's tests compare two sets only, so each span is a test of its own against the reference."""
-    each = replace(
-        settings, permutations=_permutations(settings, len(spans) * max(reference.outputs.shape[1], 1))
-    )
+    spans = sorted({1, min(3, len(batches)), _spans(len(batches))[-1]})
+    count = _permutations(settings, alpha / len(spans) / max(reference.outputs.shape[1], 1))
+    each = replace(settings, alpha=max(alpha, SMALLEST_ALPHA), permutations=count)
     found = {}
     for span in spans:
         rng = np.random.default_rng(settings.seed)
@@ -88,4 +137,4 @@ def _look_by_bonferroni(
         return Look(1.0, 0, pair.notes)
     span = min(found, key=lambda span: found[span])
     corrected = min(1.0, len(spans) * found[span])
-    return Look(corrected, span if corrected <= settings.alpha else int(1 in found), pair.notes)
+    return Look(corrected, span if corrected <= alpha else int(1 in found), pair.notes)

@@ -48,9 +48,9 @@ def grouped(cases: Cases, first: Cases, columns: Sequence[str]) -> pd.Series | N
     if not all(name in cases.table for name in names):
         return None
     parts = [_named_groups(cases, first, name) for name in names]
-    present, codes = np.unique(
-        np.column_stack([part.cat.codes for part in parts]), axis=0, return_inverse=True
-    )
+    shape = [len(part.cat.categories) for part in parts]
+    codes, crossed = pd.factorize(np.ravel_multi_index([part.cat.codes for part in parts], shape), sort=True)
+    present = np.column_stack(np.unravel_index(crossed, shape))
     if len(present) > MOST_GROUPS or (
         len(present) > 12 and cases.table["patient"].groupby(codes).nunique().median() < 2
     ):

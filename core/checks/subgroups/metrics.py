@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...cases.judging.answers import Answers
 from ...cases.scores import are_probabilities
-from ...stats.intervals import Metric, auc, measured_proportion, proportion, signed_mean
+from ...stats.intervals import Metric, auc, measured_proportion, proportion, signed_mean, when_asked
 from .result import OVERALL, Performance
 
 Group = tuple[str, str]
@@ -18,12 +18,10 @@ WHOLE: Group = ("", OVERALL)
 
 
 def metrics_of(answers: Answers, patient: np.ndarray, *, probabilities: bool) -> dict[str, Metric]:
-    correct = answers.correct
+    def right_among(rows: np.ndarray | slice) -> Metric:
+        return when_asked(lambda: measured_proportion(answers.correct[rows], patient[rows]))
 
-    def right_among(rows: np.ndarray) -> Metric:
-        return measured_proportion(correct[rows], patient[rows])
-
-    metrics = {"accuracy": measured_proportion(correct, patient)}
+    metrics = {"accuracy": right_among(slice(None))}
     if answers.flagged is None or answers.positive is None:
         return metrics
     metrics |= {
@@ -33,15 +31,16 @@ def metrics_of(answers: Answers, patient: np.ndarray, *, probabilities: bool) ->
         "npv": right_among(~answers.flagged),
     }
     if answers.scores is not None:
-        positive, scores, scored = (
-            each[np.isfinite(answers.scores)] for each in (answers.positive, answers.scores, patient)
-        )
-        metrics["auc"] = auc(positive, scores, scored)
+        known = np.isfinite(answers.scores)
+        positive, scores, scored = (each[known] for each in (answers.positive, answers.scores, patient))
+        metrics["auc"] = when_asked(lambda: auc(positive, scores, scored))
         if probabilities:
-            metrics["brier"] = measured_proportion((scores - positive) ** 2, scored)
-            metrics["calibration"] = signed_mean(scores - positive, scored)
+            metrics["brier"] = when_asked(lambda: measured_proportion((scores - positive) ** 2, scored))
+            metrics["calibration"] = when_asked(lambda: signed_mean(scores - positive, scored))
     if answers.predicted is not None and len(answers.classes) > 2:
-        metrics["class_accuracy"] = measured_proportion(answers.truth == answers.predicted, patient)
+        metrics["class_accuracy"] = when_asked(
+            lambda: measured_proportion(answers.truth == answers.predicted, patient)
+        )
     return metrics
 
 

@@ -99,6 +99,18 @@ class SubgroupResult:
         return self.by_condition or {"": self}
 
 
+def flat_claims(claimed: Mapping[str, float | Mapping[str, float]] | None) -> dict[str, float]:
+    """From the argument of a public function, which may have a mapping for each condition."""
+    claims: dict[str, float] = {}
+    for name, claim in (claimed or {}).items():
+        claims |= (
+            {f"{name}:{m}": value for m, value in claim.items()}
+            if isinstance(claim, Mapping)
+            else {name: claim}
+        )
+    return claims
+
+
 def claims_for(condition: str, claimed: Mapping[str, float]) -> dict[str, float]:
     """A claim is "sensitivity" for every condition, or "effusion:sensitivity" for one."""
     named = [

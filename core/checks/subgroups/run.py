@@ -15,6 +15,7 @@ from .analysis import analyse
 from .result import (
     SubgroupOptions,
     SubgroupResult,
+    flat_claims,
 )
 
 
@@ -52,14 +53,7 @@ def subgroup_performance(
     """
     groupings = [[by] if isinstance(by, str) else list(by)] if by else []
     task = task_of(positive, positive_from, threshold, negative, unknown, conditions)
-    claims: dict[str, float] = {}
-    for name, claim in (claimed or {}).items():
-        claims |= (
-            {f"{name}:{m}": value for m, value in claim.items()}
-            if isinstance(claim, Mapping)
-            else {name: claim}
-        )
-    result = analyse({"reference": images}, groupings, task, claims)
+    result = analyse({"reference": images}, groupings, task, flat_claims(claimed))
     frame = pd.DataFrame(
         [
             {"condition": name, **asdict(each)}

@@ -4,7 +4,7 @@ Only measures that do not follow prevalence are compared between groups or sets.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...cases.judging.answers import Answers
 from ...stats.intervals import Metric, fixed, weighted_sum
 from ...verdicts import Level, gravity
 from .metrics import WHOLE, Group, Part, members_of
-from .result import Estimate
+from .result import METRIC_TITLES, Estimate
 
 MARGIN = 0.1
 """Green rules out a shortfall of this size."""
@@ -33,7 +33,7 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class Comparison:
     metric: str
     against: str
     own: Metric
@@ -56,21 +56,19 @@ def estimates(
 
     The chance of a false alarm is shared among the model's conditions. Of each part, half is for the whole sets.
     """
-    found: list[tuple[int, Group, dict[str, Metric], list[_Comparison]]] = []
+    found: list[tuple[int, Group, dict[str, Metric], list[Comparison]]] = []
     for number, each in enumerate(sets):
         reference = sets[0].whole if number and not labelling_skew(sets[0].whole) else None
-        skew = labelling_skew(each.whole)
-        # Labels that favour flagged images flatter the sensitivity, so a shortfall in it still stands.
-        trusted = ("ppv", "npv", "sensitivity" if skew > 0 else "specificity")
+        trusted = trusted_despite(labelling_skew(each.whole))
         for group, rows in ({WHOLE: None} | members_of(each.groupings)).items():
             own = each.whole if rows is None else each.whole.take(rows)
             rest = None if rows is None or rows.all() else each.whole.take(~rows)
             comparisons = [
-                *_with_claims(own, claimed, 0 if rows is None else MARGIN),
-                *(_with(own, rest, "rest") if rest else ()),
-                *(_with(own, reference, "reference") if reference else ()),
+                *with_claims(own, claimed, 0 if rows is None else MARGIN),
+                *(compared(own, rest, "rest") if rest else ()),
+                *(compared(own, reference, "reference") if reference else ()),
             ]
-            comparisons = [replace(c, may_alarm=not skew or c.metric in trusted) for c in comparisons]
+            comparisons = [replace(c, may_alarm=c.metric in trusted) for c in comparisons]
             found.append((number, group, own.metrics, comparisons))
     tested = Counter(
         group == WHOLE
@@ -88,31 +86,31 @@ def estimates(
     return by_set
 
 
-def _with_claims(own: Part, claimed: Mapping[str, float], margin: float) -> Iterator[_Comparison]:
+def with_claims(own: Part, claimed: Mapping[str, float], margin: float) -> Iterator[Comparison]:
     for name, value in claimed.items():
         if name in own.metrics:
-            yield _Comparison(name, "claim", own.metrics[name], fixed(value), margin)
+            yield Comparison(name, "claim", own.metrics[name], fixed(value), margin)
 
 
-def _with(own: Part, other: Part, against: str) -> list[_Comparison]:
+def compared(own: Part, other: Part, against: str) -> list[Comparison]:
     if own.answers.flagged is not None:
         return [
-            _Comparison(name, against, own.metrics[name], other.metrics[name])
+            Comparison(name, against, own.metrics[name], other.metrics[name])
             for name in _FREE_OF_PREVALENCE
             if name in own.metrics and name in other.metrics
         ]
     # With many classes, the other side's accuracy is taken at this side's mix of them.
     shared = np.isin(own.answers.truth, list(other.recalls))
     if not shared.any():
-        return [_Comparison("accuracy", against, own.metrics["accuracy"], fixed(np.nan))]
+        return [Comparison("accuracy", against, own.metrics["accuracy"], fixed(np.nan))]
     mix = pd.Series(own.answers.truth[shared]).value_counts(normalize=True)
     matched = weighted_sum([other.recalls[name] for name in mix.index], mix.to_numpy())
     # The images of a class that cannot be compared might all be wrong.
     margin = MARGIN - float((~shared).mean())
-    return [_Comparison("accuracy", against, own.take(shared).metrics["accuracy"], matched, margin)]
+    return [Comparison("accuracy", against, own.take(shared).metrics["accuracy"], matched, margin)]
 
 
-def _estimate(group: Group, name: str, metric: Metric, levels: list[tuple[Level, _Comparison]]) -> Estimate:
+def _estimate(group: Group, name: str, metric: Metric, levels: list[tuple[Level, Comparison]]) -> Estimate:
     value = metric()
     estimate, low, high = map(_number, value[:3])
     found = Estimate(*group, name, estimate, low, high, value.patients)
@@ -151,6 +149,11 @@ def labelling_skew(whole: Part) -> int:
     if shares is None or min(shares) > 0.8 * max(shares):
         return 0
     return int(np.sign(shares[0] - shares[1]))
+
+
+def trusted_despite(skew: int) -> Collection[str]:
+    """Labels that favour flagged images flatter the sensitivity, so a shortfall in it still stands."""
+    return ("ppv", "npv", "sensitivity" if skew > 0 else "specificity") if skew else METRIC_TITLES
 
 
 def labelled_shares(answers: Answers) -> tuple[float, float] | None:

@@ -31,3 +31,11 @@ def decisions_of(workspace: Workspace, run_id: str) -> dict[str, Decision]:
     with workspace.reading() as connection:
         made = events(connection, DecisionMade, f"{run_id}/")
     return {entry.subject.partition("/")[2]: Decision(decision, entry.who) for entry, decision in made}
+
+
+def latest_decisions(workspace: Workspace) -> dict[str, str]:
+    """For each picture, under whichever run."""
+    with workspace.reading() as connection:
+        return {
+            entry.subject.partition("/")[2]: decision for entry, decision in events(connection, DecisionMade)
+        }

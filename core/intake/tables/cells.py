@@ -50,7 +50,7 @@ def _check_limit(path: Path, amount: int, limit: int, unit: str) -> None:
 
 
 def _filled(rows: Iterable[Iterable[str]]) -> Rows:
-    stripped = ([cell.strip() for cell in row] for row in rows)
+    stripped = (list(map(str.strip, row)) for row in rows)
     return [(number, row) for number, row in enumerate(stripped, 1) if any(row)]
 
 

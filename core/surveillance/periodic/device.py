@@ -1,9 +1,9 @@
 from ...render.blocks import Block
-from .. import status_report
+from ..terms_report import terms_table
 from .period import Period
 
 TITLE = "Device and plan"
 
 
 def blocks(period: Period) -> list[Block]:
-    return [status_report.terms_table(plan) for plan in period.plans]
+    return [terms_table(plan) for plan in period.plans]

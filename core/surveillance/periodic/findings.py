@@ -1,5 +1,5 @@
 from ...render.blocks import Block, Lead, Text
-from .. import status_report
+from ..status_report import finding_table
 from .period import Period
 
 TITLE = "Findings and actions"
@@ -8,11 +8,11 @@ TITLE = "Findings and actions"
 def blocks(period: Period) -> list[Block]:
     blocks: list[Block] = [
         block
-        for finding in period.status.findings
-        for block in (Lead(finding.title), status_report.finding_table(finding))
+        for finding in period.findings
+        for block in (Lead(finding.title), finding_table(finding, period.issued.date()))
     ]
     return (
-        [*blocks, Text("People wrote these entries; Shiftwatch writes none.", quiet=True)]
+        [*blocks, Text("People wrote the causes, effects and actions; Shiftwatch writes none.", quiet=True)]
         if blocks
-        else [Text("None.")]
+        else []
     )

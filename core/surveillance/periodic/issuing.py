@@ -1,31 +1,25 @@
-"""Issue the periodic report of a plan."""
+"""Issue the periodic report of a plan, with its tables."""
 
-from dataclasses import replace
-from datetime import date
+from collections import Counter
+from datetime import date, timedelta
 
 import pandas as pd
 
 from ... import progress
-from ...cases.cases import Cases
-from ...cases.judging.flags import LabelQuestionError
-from ...checks.contract import scored_alike
 from ...checks.robustness.check import ROBUSTNESS
-from ...checks.subgroups.analysis import analyse
-from ...checks.subgroups.grouping import groupable
-from ...checks.subgroups.result import SubgroupResult
+from ...checks.triage.decisions import latest_decisions
 from ...errors import InputError
 from ...files import new_id, now
 from ...store.reports import Issued, ReportIssued, issue, list_issued, trail_anchor
 from ...store.run import Run
 from ...store.runs import counted_pictures, list_runs, load_run
-from ...store.sets import Sets
 from ...store.verification import verify
 from ...store.workspace import Workspace
-from ...wording import spoken
+from ..batches import look_again
 from ..plan import Plan
-from ..plan_sets import batches_of, plan_inputs
 from ..status import PlanStatus, status_of
-from .document import document_of
+from .document import document_of, tables_of
+from .figures import batches_between, figures_of
 from .period import Period
 
 
@@ -33,102 +27,76 @@ def issued_reports(workspace: Workspace, plan: Plan | None = None) -> list[Issue
     return list_issued(workspace, f"plan {plan.id if plan else ''}")
 
 
+def issued_tables(workspace: Workspace, report_id: str) -> Issued | None:
+    """Stored like a PDF, as CSV. A report of format 2 has none."""
+    return next(iter(list_issued(workspace, f"tables {report_id}")), None)
+
+
+def whole_span(status: PlanStatus) -> tuple[date, date]:
+    days = [day for _, look in status.batches for day in (look.first_day or look.day, look.day)] or [
+        status.today
+    ]
+    return min(days).replace(day=1), min(pd.Period(max(days), "M").end_time.date(), max(*days, status.today))
+
+
 def issue_report(
-    workspace: Workspace, plan: Plan, start: date | None = None, end: date | None = None
+    workspace: Workspace, plan: Plan, start: date | None = None, end: date | None = None, conclusion: str = ""
 ) -> Issued:
-    """For the batches dated in the period; by default for all."""
+    """For the cases dated in the period; by default for all."""
     from ...render.pdf import render_pdf
 
     workspace.require(ReportIssued)
+    look_again(workspace, [plan])
     progress.report("Gathering the period's records")
-    whole = status_of(workspace, plan.id)
-    days = whole.days or [whole.today]
-    start, end = start or min(days).replace(day=1), end or max(days)
-    looks = [(run, look) for run, look in whole.looks if start <= look.day <= end]
-    if not looks:
-        raise InputError(
-            f"The plan '{plan.name}' has no batch from {start} to {end}. Add one, or widen the period."
-        )
-    # A finding belongs to the period if it arose there, or arose earlier and was open during it.
-    days_of, first_recorded = {run.id: look.day for run, look in whole.looks}, looks[0][0].created
-    findings = [
-        finding
-        for finding in whole.findings
-        if days_of[finding.run] <= end
-        and (days_of[finding.run] >= start or (finding.closed or now()) > first_recorded)
-    ]
-    status, created = replace(whole, looks=looks, findings=findings), now()
-    performance, why_not = _performance(workspace, status)
-    checked = verify(workspace)
-    period = Period(
-        status,
-        start,
-        end,
-        created,
-        workspace.actor.name,
-        performance,
-        why_not,
-        _robustness(workspace, status),
-        checked.problems,
-        checked.limits,
-    )
+    period = period_of(workspace, status_of(workspace, plan.id), start, end, conclusion.strip())
     progress.report("Writing the PDF")
-    title = f"{whole.plan.name}, {start} to {end}"
-    return issue(
-        workspace,
-        f"plan {plan.id} {new_id()}",
-        title,
-        lambda: render_pdf(document_of(period), created, trail_anchor(workspace)),
+    title, document = f"{period.status.plan.name}, {period.start} to {period.end}", document_of(period)
+    pdf, tables = render_pdf(document, period.issued, trail_anchor(workspace)), tables_of(document)
+    issued = issue(workspace, f"plan {plan.id} {new_id()}", title, lambda: pdf)
+    issue(workspace, f"tables {issued.id}", f"{title}, as tables", lambda: tables)
+    return issued
+
+
+def period_of(
+    workspace: Workspace, status: PlanStatus, start: date | None, end: date | None, conclusion: str = ""
+) -> Period:
+    first, last = whole_span(status)
+    start, end = start or first, end or last
+    if start > end or not (batches := batches_between(status, start, end)):
+        raise InputError(
+            f"The plan '{status.plan.name}' has no batch from {start} to {end}. Add one, or widen the period."
+        )
+    counted, checked, previous = (
+        counted_pictures(workspace, status.plan.id),
+        verify(workspace),
+        _previous(start, end),
+    )
+    decided = latest_decisions(workspace)
+    return Period(
+        status=status,
+        start=start,
+        end=end,
+        issued=now(),
+        issuer=workspace.actor.name,
+        conclusion=conclusion,
+        batches=batches,
+        versions=figures_of(workspace, status, start, end, judge=True),
+        previous=previous,
+        before=figures_of(workspace, status, *previous, judge=False),
+        decisions=Counter(decided[p] for run, _ in batches for p in decided.keys() & counted[run.id]),
+        robustness=_robustness(workspace, status),
+        trail_problems=checked.problems,
+        trail_limits=checked.limits,
     )
 
 
-def _performance(workspace: Workspace, status: PlanStatus) -> tuple[SubgroupResult | None, str]:
-    """The reference beside all of the period's batches, under the terms of the period's last look."""
-    plan = status.versions[status.looks[-1][1].plan_version - 1]
-    runs = [run for run, look in status.looks if look.plan_version == plan.version]
-    try:
-        reference, model = plan_inputs(workspace, plan)
-        batches = batches_of(Sets(workspace), runs, counted_pictures(workspace, plan.id))
-        sets = scored_alike(model, [reference, *batches.values()])
-        if len(sets) <= len(runs):
-            return (
-                None,
-                "Some of the period's image sets were deleted, so subgroups cannot be measured on all of it.",
-            )
-        tables, records = ([getattr(images, part) for images in sets[1:]] for part in ("table", "records"))
-        field = replace(
-            sets[1],
-            name=" to ".join(dict.fromkeys((sets[1].name, sets[-1].name))),
-            table=pd.concat(tables, ignore_index=True),
-            records=pd.concat(records, ignore_index=True),
-        )
-        usable = [column for column in plan.terms.subgroups if _can_group(sets[0], column)]
-        groupings = [[column] for column in usable]
-        found = analyse(
-            {"reference": sets[0], "deployment": field}, groupings, plan.terms.task, plan.terms.claimed
-        )
-    except LabelQuestionError:  # It quotes labels, which may be free text.
-        return None, "Performance could not be measured: the plan does not settle what some labels mean."
-    except InputError:  # Its message may name files, which must stay out of the PDF.
-        return (
-            None,
-            "Performance could not be measured: that takes the plan's reference, with true labels and the "
-            "model's outputs.",
-        )
-    gaps = [
-        f"The plan's subgroups by {spoken(column)} are left out: that column could identify patients."
-        for column in plan.terms.subgroups
-        if column not in usable
-    ]
-    return replace(found, versions=sets[0].model, gaps=[*found.gaps, *gaps]), ""
-
-
-def _can_group(reference: Cases, column: str) -> bool:
-    """A plan of format 2 may name any column."""
-    try:
-        return bool(groupable(reference, column))
-    except InputError:
-        return False
+def _previous(start: date, end: date) -> tuple[date, date]:
+    """As many months, if the period is whole months, and otherwise as many days."""
+    last = start - timedelta(1)
+    if start.day == (end + timedelta(1)).day == 1:
+        months = (pd.Period(end, "M") - pd.Period(start, "M")).n + 1
+        return (pd.Period(start, "M") - months).start_time.date(), last
+    return last - (end - start), last
 
 
 def _robustness(workspace: Workspace, status: PlanStatus) -> Run | None:

@@ -12,7 +12,13 @@ def blocks(period: Period) -> list[Block]:
         "The false-alarm budget holds if patients are identified correctly, and are independent of each other.",
         "Causes are leads, ranked by how well they fit. Estimates from images assume that each group "
         "still looks as it did.",
-        "Performance rests on the labelled images, and stands for the rest only if those were chosen at random.",
+        "A specificity that is implied by the share flagged is an estimate, and no measurement.",
+        "The conclusion on a claim is a test of its own, at 5%, on all of the period's labelled cases.",
+        "Performance rests on the labelled cases, and stands for the rest only if those were chosen at random.",
     ]
-    tests = dict.fromkeys(METHODS[plan.terms.method].summary for plan in period.plans)
+    tests = dict.fromkeys(
+        METHODS[plan.terms.method].summary
+        for plan in period.plans
+        if any(look.versions for look in period.looks)
+    )
     return [*map(Text, tests), Text(look.METHOD), Bullets(limits)]

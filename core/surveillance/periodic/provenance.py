@@ -12,6 +12,6 @@ def blocks(period: Period) -> list[Block]:
         ["Issued", f"By {period.issuer} on {moment(period.issued)}"],
         ["Check of the audit trail", " ".join([check, *period.trail_limits])],
         *map(list, used),
-        ["Runs", ", ".join(run.id for run, _ in period.status.looks)],
+        ["Runs", ", ".join(run.id for run, _ in period.batches)],
     ]
     return [Table([], rows)]

@@ -10,7 +10,7 @@ TITLE = "Robustness"
 
 def blocks(period: Period) -> list[Block]:
     if period.robustness is None:
-        return [Text("No robustness study of the reference is recorded.")]
+        return []
     result = ROBUSTNESS.result_of(period.robustness)
     run = period.robustness
     source = f"From the latest study of the reference, exploratory run {run.id} of {moment(run.created)}."

@@ -1,48 +1,47 @@
 from ...checks.notices import notices
-from ...checks.subgroups.verdict import banner
-from ...render.blocks import Banner, Block, Bullets, Figures, Text
-from ...verdicts import Level
-from ...wording import count
-from ..status_report import alarm_sentences
+from ...render.blocks import Banner, Block, Figures, Lead, Table, Text
+from ...verdicts import Level, gravity, with_level
+from ...wording import listing
+from .conclusions import conclusions_of
 from .period import Period
 
-TITLE = "Summary"
+TITLE = "Conclusions"
+_HEADLINES = {
+    Level.ALARM: "There is evidence that the device failed or behaved differently",
+    Level.CHANGE: "Something changed, and no failure of the device was shown",
+    Level.UNKNOWN: "No alarm, but some questions lack evidence",
+    Level.NONE: "Every claim and monitor was tested, and nothing was found",
+}
 
 
 def blocks(period: Period) -> list[Block]:
-    alarms, still_open = sum(result.alarm for result in period.looks), len(period.status.open_findings)
-    headline = (
-        f"{alarms} of {count(len(period.looks), 'batch')} raised an alarm"
-        if alarms
-        else "No shift detected in this period"
-    )
-    findings = count(len(period.status.findings), "finding")
-    text = f"{findings}, {still_open or 'none'} still open. A shift is not proof of harm."
-    sets = [summary for run, _ in period.status.looks for summary in run.sets]
-    images = sum(run.sets[-1].accounting.used for run, _ in period.status.looks)
+    found, still_open = conclusions_of(period), [each for each in period.findings if not each.closed]
+    level = min((*(each.level for each in found), *(each.level for each in still_open)), key=gravity)
+    subjects = listing((each.subject for each in found if each.level is level), most=8)
+    text = "" if level is Level.NONE else f"See: {subjects or 'the findings that are still open'}."
     figures = {
-        "Batches": len(period.looks),
-        f"{sets[0].accounting.unit.capitalize()}s": images,
-        "Alarms": alarms,
-        "Open findings": still_open,
+        "Batches": len(period.batches),
+        f"{period.batches[-1][0].sets[-1].accounting.unit.capitalize()}s": sum(
+            each.cases for each in period.versions
+        ),
+        "Findings": len(period.findings),
+        "Still open": len(still_open),
     }
-    level = Level.ALARM if still_open else Level.CHANGE if alarms else Level.NONE
+    rows = [[each.subject, with_level(each.level, each.verdict), each.basis] for each in found]
+    written = (
+        [Lead(f"Conclusion, written by {period.issuer}"), Text(period.conclusion)]
+        if period.conclusion
+        else [Text("Nobody has written a conclusion for this report.", quiet=True)]
+    )
     return [
-        Banner(level, headline, text if period.status.findings else ""),
-        *notices(sets),
+        Banner(level, _HEADLINES[level], text),
+        *notices([summary for run, _ in period.batches for summary in run.sets]),
+        Table(["Claim or monitor", "Verdict", "Basis"], rows, widths=(3, 3, 5)),
         Figures([(name, f"{number:,}") for name, number in figures.items()]),
-        Bullets(_main_points(period)),
+        *written,
         Text(
-            "This report is evidence for a periodic safety update report (Regulation (EU) 2017/745, "
-            "articles 83 to 86). "
-            "It is not one, and it does not show that a device complies with any regulation."
+            "This report is evidence for a periodic safety update report (Regulation (EU) 2017/745, articles 83 to "
+            "86). It is not one, and it does not show that a device complies with any regulation.",
+            quiet=True,
         ),
     ]
-
-
-def _main_points(period: Period) -> list[str]:
-    points = [" ".join(alarm_sentences(look)) for look in period.first_alarms]
-    if period.performance:
-        verdict = banner(period.performance)
-        points.append(f"{verdict.headline}. {verdict.text}")
-    return points

@@ -1,19 +1,26 @@
 from collections import Counter
 
-from ...render.blocks import Block, Text
+from ...render.blocks import Block, Table, Text
 from ...wording import count
-from .. import status_report
+from ..charts import triage_rates
 from .period import Period
 
 TITLE = "Triage"
 
 
 def blocks(period: Period) -> list[Block]:
-    totals = sum((Counter(result.triage) for result in period.looks), Counter[str]())
-    if not totals:
-        return [Text("No batch was triaged.")]
+    if (
+        not (totals := sum((Counter(look.triage) for look in period.looks), Counter[str]()))
+        and not period.decisions
+    ):
+        return []
     text = (
-        f"Of {count(totals.total(), 'image')}, triage would send {totals['review']:,} to a person "
-        f"and discard {totals['discard']:,}."
+        f"Of {count(totals.total(), 'image')} in the period's batches, triage would send {totals['review']:,} to a "
+        f"person and discard {totals['discard']:,}. People have decided on {period.decisions.total():,}."
     )
-    return [Text(text), *status_report.triage_rates(period.looks)]
+    decided = [[decision, f"{number:,}"] for decision, number in period.decisions.most_common()]
+    return [
+        Text(text),
+        *([Table(["Decision", "Images"], decided)] if decided else []),
+        *triage_rates(period.batches),
+    ]

@@ -50,7 +50,7 @@ def test_the_frozen_workspace_opens_whole_though_a_folder_is_gone(opened, sets, 
     assert [len(sets.open(stored)) for stored in sets.all()] == [40, 12, 20] and len(models.all()) == 1
     assert (
         list_findings(opened)[0].root_cause == "A brighter lamp"
-        and status_of(opened, list_plans(opened)[0].id).looks[0][1].alarm
+        and status_of(opened, list_plans(opened)[0].id).looks[0][1].level is Level.ALARM
     )
     assert "A brighter lamp" in pdf_text(issued_pdf(opened, issued_reports(opened)[0].id))
 

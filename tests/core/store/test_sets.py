@@ -16,9 +16,9 @@ from shiftwatch.core.store.run import SetSummary
 from shiftwatch.core.store.runs import load_run
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.inbox import monitor_folder
-from shiftwatch.core.surveillance.plan import Device, Terms
 from shiftwatch.core.surveillance.plan_sets import plan_inputs
 from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.surveillance.terms import Device, Terms
 from tests.builders import everything_in, folder_of, pdf_text, shiftwatch
 from tests.core.store.helpers import each_damage, shift_run, upload
 

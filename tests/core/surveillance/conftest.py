@@ -4,8 +4,8 @@ from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import list_findings
-from shiftwatch.core.surveillance.plan import Device, Terms
 from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.surveillance.terms import Device, Terms
 from tests.builders import folder_of
 
 CONCLUSIONS = {

@@ -26,6 +26,6 @@ def test_a_plan_is_fixed_and_a_change_is_a_version_with_a_reason(opened, sets, p
     assert add_batches(opened, second, batch).runs == []
     status = status_of(opened, plan.id)
     assert [version.terms.horizon for version in status.versions] == [12, 6]
-    assert status.current_looks == []
+    assert status.current_batches == []
     # Whether or not its one batch raised a false alarm.
     assert replace(status, findings=[], today=status.today + timedelta(40)).state[1] == "A batch is overdue"

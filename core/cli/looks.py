@@ -1,0 +1,42 @@
+"""What a command says of the looks that it caused."""
+
+from typing import Any
+
+from ..errors import InputError
+from ..render.terminal import print_json, say, warn
+from ..surveillance.batches import Arrivals
+from ..surveillance.look_report import LOOK
+from ..verdicts import Level, with_level
+from .common import run_fields
+from .exit_status import exit_if
+
+
+def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str = "", **fields: Any) -> None:
+    """`first` opens the text, and `fields` join the JSON. A bad batch never hides another's alarm from cron."""
+    looks = [(run, LOOK.result_of(run)) for run in arrivals.runs]
+    if json:
+        batches = [
+            run_fields(run)
+            | {"alarm": run.level is Level.ALARM, "pvalue": look.images and look.images.pvalue}
+            for run, look in looks
+        ]
+        print_json(
+            {**fields, "batches": batches, "messages": arrivals.messages, "failures": arrivals.failures}
+        )
+    else:
+        lines = [first] if first else []
+        for run, look in looks:
+            lines.append(f"{run.title} (run {run.id}). {with_level(run.level, run.headline)}.")
+            lines += [
+                f"  {with_level(s.level, s.title)}. {s.message}"
+                for s in look.signals
+                if s.level.needs_a_person
+            ]
+        say("\n".join([*lines, *arrivals.messages]) or "Nothing new.")
+    levels = [run.level for run in arrivals.runs]
+    if arrivals.failures:
+        if not (fail_on_shift and any(level and level.needs_a_person for level in levels)):
+            raise InputError("\n".join(arrivals.failures))
+        for failure in arrivals.failures:
+            warn(f"Error: {failure}")
+    exit_if(fail_on_shift, levels)

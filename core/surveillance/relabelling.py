@@ -1,0 +1,52 @@
+"""An export that repeats counted cases, now with their labels, is the commonest way for late labels to arrive."""
+
+import numpy as np
+import pandas as pd
+
+from ..cases.cases import Cases
+from ..cases.columns import part_columns
+from ..cases.groups import case_names
+from ..cases.label_additions import LabelAddition, as_text
+from ..cases.label_words import tidied
+from ..files import new_id, now
+from ..store.sets import Sets
+from ..store.stored_set import StoredSet
+from .status import PlanStatus, field_sets
+
+
+def labels_of_repeats(
+    sets: Sets, status: PlanStatus, counted: dict[str, list[str]], stored: StoredSet
+) -> int:
+    """Add them to the sets that were counted, as one import. Returns the number of cases."""
+    offered, added, import_id = _by_picture(sets.open(stored)), 0, new_id()
+    if not len(offered := offered.dropna(how="all")):
+        return 0
+    pictures = set(offered.index)
+    holders = {
+        each.id
+        for run, _ in status.batches
+        if not pictures.isdisjoint(counted[run.id])
+        for each in field_sets(run)
+    }
+    for holder in (each for each in sets.all() if each.id in holders and not each.question):
+        cases = sets.open(holder)
+        new = offered.reindex(cases.records["picture"].drop_duplicates())
+        # A label that the export had all along does not undo a correction, nor does a withdrawn one come back.
+        withdrawn = [each.source for each in sets.root_of(holder).labels if each.withdrawn]
+        for known in (sets.open(holder, additions=0), cases):
+            new = new.mask(new == _by_picture(known).reindex(columns=new.columns))
+        if len(new := new.dropna(how="all")) and stored.name not in withdrawn:
+            names = case_names(cases.table).set_axis(cases.records["picture"])
+            labels = new.assign(case=names[~names.index.duplicated()], chance=np.nan).reset_index(drop=True)
+            sets.add_labels(holder, LabelAddition(stored.name, now(), labels), import_id)
+            added += len(labels)
+    return added
+
+
+def _by_picture(cases: Cases) -> pd.DataFrame:
+    table = cases.table
+    labels = {
+        name: as_text(table[name]).where(tidied(table[name]).notna()) for name in part_columns("label", table)
+    }
+    found = pd.DataFrame(labels, index=table.index).set_axis(cases.records["picture"])
+    return found[~found.index.duplicated()]

@@ -1,0 +1,130 @@
+"""The parts of a device's page that show how it is doing, and what people record about it."""
+
+from functools import partial
+
+import streamlit as st
+
+from shiftwatch.core.checks.notices import notices
+from shiftwatch.core.errors import InputError
+from shiftwatch.core.render.blocks import side_by_side
+from shiftwatch.core.surveillance import charts
+from shiftwatch.core.surveillance.batches import log_incident
+from shiftwatch.core.surveillance.findings import open_finding
+from shiftwatch.core.surveillance.incident import KINDS_OF_INCIDENT
+from shiftwatch.core.surveillance.look_report import signal_table
+from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports, whole_span
+from shiftwatch.core.surveillance.status import PlanStatus
+from shiftwatch.core.wording import capitalised, spoken
+
+from . import jobs
+from .batches import withdrawal
+from .blocks import Painter
+from .records import finding_rows, report_rows
+from .screens import go
+from .session import workspace
+from .text import plain
+
+_BATCHES_SHOWN = 18
+
+
+def _sites(status: PlanStatus) -> list[str]:
+    return sorted({each.site for own in charts.latest_measures(status).values() for each in own} - {""})
+
+
+def standing(status: PlanStatus) -> None:
+    if not (shown := status.batches[-_BATCHES_SHOWN:]):
+        st.markdown("Add the first batch under **Batches**.")
+        return
+    painter = Painter(f"status {status.plan.id}")
+    painter.block(charts.grid(status, shown))
+    with st.container(horizontal=True):
+        sites, conditions = _sites(status), charts.conditions_charted(status)
+        site = (
+            st.selectbox("Site", ["", *sites], 0, lambda name: name or charts.ALL_SITES, width=260)
+            if sites
+            else ""
+        )
+        condition = (
+            st.selectbox("Condition", conditions, 0, lambda name: capitalised(spoken(name)), width=260)
+            if conditions
+            else ""
+        )
+    drawn = [
+        *charts.control_charts(status, shown, site, condition),
+        *([] if site else charts.triage_rates(shown)),
+    ]
+    for block in side_by_side(drawn):
+        painter.block(block)
+    if status.signals:
+        st.subheader("What the monitors say now", anchor=False)
+        painter.block(signal_table(status.signals))
+    for block in notices([summary for run, _ in shown for summary in run.sets]):
+        painter.block(block)
+
+
+def findings(status: PlanStatus) -> None:
+    with st.expander("Open a finding yourself", icon=":material/add:"), st.form("own finding", border=False):
+        title, description = st.text_input("Title"), st.text_area("What is the concern?")
+        if st.form_submit_button("Open the finding", type="primary"):
+            try:
+                go("finding", id=open_finding(workspace(), status.plan, title, description).id)
+            except InputError as error:
+                st.error(plain(error), icon=":material/error:")
+    closed = [each for each in status.findings if each.closed]
+    finding_rows([*status.open_findings, *closed[::-1]])
+    if not status.findings:
+        st.markdown("There are none. An alarm or a change opens one.")
+
+
+def incidents(status: PlanStatus) -> None:
+    with st.form(f"incident {status.plan.id} {len(status.logged)}", enter_to_submit=False):
+        first, second, third = st.columns(3)
+        day = first.date_input("Day", status.today, max_value=status.today, format="YYYY-MM-DD")
+        kind = second.selectbox("Kind", KINDS_OF_INCIDENT, format_func=str.capitalize)
+        site = third.selectbox("Site (optional)", _sites(status), None, accept_new_options=True)
+        description = st.text_area(
+            "What happened?", help="It is recorded for good, as you write it. Name no patient."
+        )
+        if st.form_submit_button("Log the incident", type="primary"):
+            try:
+                log_incident(workspace(), status.plan, day, kind, description, site or "")
+                st.rerun()
+            except InputError as error:
+                st.error(plain(error), icon=":material/error:")
+    if status.plan.terms.incident_rate is None:
+        st.caption(
+            "The plan expects no rate of incidents, so they raise no alarm. A new version of it can give one."
+        )
+    for each in sorted(status.logged, key=lambda each: each.day, reverse=True):
+        when, what, action = st.columns([3, 7, 2], vertical_alignment="center")
+        when.caption(plain(", ".join(filter(None, [str(each.day), each.kind, each.site]))))
+        what.markdown(plain(each.description))
+        with action:
+            if each.id in status.withdrawn:
+                st.caption(plain(f"Withdrawn: {status.withdrawn[each.id].reason}"))
+            else:
+                withdrawal(each.id, "incident")
+
+
+def reports(status: PlanStatus) -> None:
+    if not status.batches:
+        st.markdown("A report needs at least one batch.")
+    else:
+        left, right, _ = st.columns(3)
+        start, end = (
+            place.date_input(title, day, format="YYYY-MM-DD")
+            for place, title, day in zip((left, right), ("From", "To"), whole_span(status), strict=True)
+        )
+        conclusion = st.text_area(
+            "Your conclusion (optional)",
+            key=f"conclusion {status.plan.id}",
+            persist_state="session",
+            help="It is printed on the first page, under your name.",
+        )
+        if st.button("Issue the report", type="primary"):
+            work = partial(issue_report, workspace(), status.plan, start, end, conclusion)
+            jobs.start("Issuing the report", "report", work, (status.plan.id, start, end, conclusion))
+        jobs.follow("report")
+        if status.open_findings:
+            st.caption("A finding is still open, and the report will say so.")
+    report_rows(issued_reports(workspace(), status.plan))
