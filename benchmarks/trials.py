@@ -19,7 +19,9 @@ def copy_of(images, name, change):
     if not folder.exists():
         folder.mkdir(parents=True)
         for row in range(len(images)):
-            change(Image.fromarray(images.pixels(row))).save(folder / f"{row:05}.png", compress_level=1)
+            change(Image.fromarray(images.original(row).eight_bit())).save(
+                folder / f"{row:05}.png", compress_level=1
+            )
     return replace(open_images(folder, one_per_patient=True), table=images.table)
 
 

@@ -22,7 +22,7 @@ from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.session import stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
 
-_FINDINGS_ON_TOP = 3
+_FINDINGS_ON_TOP = 4
 
 
 def follow_the_work(status: PlanStatus) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
@@ -195,3 +196,10 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     reason = "could identify patients, so it is not used" if _IDENTIFYING.fullmatch(_compact(name)) else ""
     problem = f"The column '{name}' {reason}" if reason else f"There is no column '{name}'"
     raise InputError(f"{problem}. Choose from {listing(table.columns[1:], most=12)}.")
+
+
+def column_in(table: pd.DataFrame, name: str) -> str | None:
+    """`find_column`, where the table may lack it."""
+    with suppress(InputError):
+        return find_column(table, name)
+    return None

@@ -8,7 +8,9 @@ import pandas as pd
 
 from ..wording import count, group_name
 from .cases import Cases
+from .columns import part_columns
 from .groups import case_names
+from .label_words import tidied
 from .values import read_attribute
 
 _ORIGIN = ["chance", "source", "arrived"]
@@ -22,6 +24,8 @@ class LabelAddition:
     labels: pd.DataFrame
     """A row a case: `case` (its name in the set), its `chance` of having been labelled, and as text its `label`,
     or a `label_<condition>` for each."""
+    superseded: bool = False
+    """By a later table, so that it only fills that table's gaps."""
 
 
 def with_labels[Set: Cases](
@@ -33,7 +37,9 @@ def with_labels[Set: Cases](
     )
     if not known:
         return cases
-    added = pd.concat(each.labels.assign(source=each.source, arrived=each.arrived) for each in known)
+    added = pd.concat(
+        _in_force(each, cases).assign(source=each.source, arrived=each.arrived) for each in known
+    )
     names = case_names(cases.table)
     latest = added.groupby("case").last()
     lost = int((~latest.index.isin(names)).sum())
@@ -48,6 +54,17 @@ def with_labels[Set: Cases](
     )
     records = cases.records.join(latest[_ORIGIN].add_prefix("label_"))
     return replace(cases, table=table, records=records, notices=(*cases.notices, *notices))
+
+
+def _in_force(addition: LabelAddition, cases: Cases) -> pd.DataFrame:
+    labels = addition.labels
+    if not addition.superseded:
+        return labels
+    own = labels.columns.intersection(part_columns("label", cases.table))
+    known = {name: case_names(cases.table)[tidied(cases.table[name]).notna()] for name in own}
+    return labels.assign(
+        **{name: labels[name].mask(labels["case"].isin(names)) for name, names in known.items()}
+    )
 
 
 def as_text(labels: pd.Series) -> pd.Series:

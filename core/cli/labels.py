@@ -63,7 +63,7 @@ def labels(
         print_block(block)
     counts = {
         name: getattr(match, name)
-        for name in ("rows", "without_label", "unchanged", "unmatched", "ambiguous")
+        for name in ("rows", "without_label", "unchanged", "unmatched", "ambiguous", "torn")
     }
     counts |= {
         "import": import_id,

@@ -10,6 +10,8 @@ from ..verdicts import Level, with_level
 from .common import run_fields
 from .exit_status import exit_if
 
+_MOST_SIGNALS = 8
+
 
 def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str = "", **fields: Any) -> None:
     """`first` opens the text, and `fields` join the JSON. A bad batch never hides another's alarm from cron."""
@@ -27,11 +29,9 @@ def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str =
         lines = [first] if first else []
         for run, look in looks:
             lines.append(f"{run.title} (run {run.id}). {with_level(run.level, run.headline)}.")
-            lines += [
-                f"  {with_level(s.level, s.title)}. {s.message}"
-                for s in look.signals
-                if s.level.needs_a_person
-            ]
+            faults = sorted((s for s in look.signals if s.level.needs_a_person), key=lambda s: bool(s.group))
+            lines += [f"  {with_level(s.level, s.title)}. {s.message}" for s in faults[:_MOST_SIGNALS]]
+            lines += [f"  And {more} more."] if (more := len(faults) - _MOST_SIGNALS) > 0 else []
         say("\n".join([*lines, *arrivals.messages]) or "Nothing new.")
     levels = [run.level for run in arrivals.runs]
     if arrivals.failures:

@@ -9,12 +9,14 @@ import pandas as pd
 from ..cases.cases import Cases
 from ..cases.columns import IDENTIFIERS, IGNORED, is_score, names_a_key, part_columns, spelled_role
 from ..cases.groups import case_names
+from ..cases.judging.conditions import conditions_of
 from ..cases.label_additions import as_text
-from ..cases.label_words import tidied
+from ..cases.label_words import is_yes_or_no, tidied
 from ..cases.merging import merged
 from ..errors import InputError
-from ..wording import class_key, column_name, listing
+from ..wording import class_key, column_name, count, listing
 from .source import Reading, Source
+from .tables.dates import read_dates
 from .tables.joining import plain_key
 from .tables.roles import CHOSEN, ColumnQuestionError, Roles, roles_of
 
@@ -34,6 +36,8 @@ class LabelMatch:
     unchanged: int
     contradictions: pd.DataFrame
     """case, column, earlier, now."""
+    torn: list[str]
+    """Cases whose rows in this table differ."""
 
     @property
     def cases(self) -> int:
@@ -62,6 +66,10 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
         key=lambda item: item[1]["row"].nunique(),
         default=(headers[0], None),
     )
+    by_id = 0 if pairs is None else pairs["row"].nunique()
+    if pairs is not None and (dated := _date_header(list(sets.values()), roles)):
+        days = _dates(table, dated, pairs)
+        pairs = pairs[~((days - pairs["date"]).abs() > pd.Timedelta(days=1))]
     if pairs is not None and (
         patient := next((h for h, name in roles.names.items() if name == "patient"), None)
     ):
@@ -71,6 +79,11 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
             pd.Series(table.home.pseudonyms(given), index=pairs.index) == own
         )
         pairs = pairs[same | (given == "") | (own == "")]
+    if by_id and pairs is not None and pairs.empty:
+        raise InputError(
+            f"{count(by_id, 'row')} of {table.table_name} have the ID of a case in the column '{key}', but each "
+            "gives another patient or date than that case has. Check that the table is for this set."
+        )
     if pairs is None or pairs.empty:
         example = case_names(next(iter(sets.values())).table).iloc[0]
         raise InputError(
@@ -83,10 +96,11 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
     torn = pairs["row"].isin(each.index.get_level_values("row")[each.groupby("row").transform("nunique") > 1])
     ambiguous, pairs = table.cells[key][pairs["row"][torn].unique()], pairs[~torn]
     blank = labels.isna().all(axis=1)
-    additions, changes = {}, []
+    additions, changes, differing = {}, [], list[str]()
     for set_id, found in pairs[~pairs["row"].isin(labels.index[blank])].groupby("set"):
         rows = merged(labels.loc[found["row"]], found["case"].to_numpy())
         additions[set_id] = rows.table.assign(case=found["case"].to_numpy()[rows.first_rows], chance=np.nan)
+        differing += [case for mask in rows.differing.values() for case in additions[set_id]["case"][mask]]
         changes.append(_beside_the_earlier(sets[set_id], additions[set_id]))
     compared = pd.concat(changes).drop_duplicates() if changes else pd.DataFrame(columns=["case", "differs"])
     differs = compared["differs"].astype(bool)
@@ -100,7 +114,27 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
         ambiguous=ambiguous.tolist(),
         unchanged=len(set(compared["case"]) - set(compared["case"][differs])),
         contradictions=compared[differs].drop(columns="differs"),
+        torn=list(dict.fromkeys(differing)),
     )
+
+
+def _date_header(sets: list[Cases], roles: Roles) -> str | None:
+    """Only under the sets' own header is it the case's date. Under another it may be the biopsy's."""
+    own = {class_key(part.header) for cases in sets for part in cases.parts if part.part == "date"}
+    return next(
+        (header for header, name in roles.names.items() if name == "date" and class_key(header) in own), None
+    )
+
+
+def _dates(table: Source, header: str, pairs: pd.DataFrame) -> pd.Series:
+    """Where day and month could be swapped, in the order that fits more cases."""
+    assert table.cells is not None
+    readings = (
+        read_dates(table.cells[header], source=table.table_name, day_first=order, required=pd.Index([]))[0]
+        for order in (True, False)
+    )
+    placed = (days[pairs["row"]].set_axis(pairs.index) for days in readings)
+    return max(placed, key=lambda days: (days == pairs["date"]).sum())
 
 
 def _label_columns(
@@ -134,6 +168,14 @@ def _label_columns(
             raise ColumnQuestionError(f"Which column of {table.table_name} is the label?", answers)
         found = cells[free].set_axis(["label"], axis=1)
     for cases in sets:
+        answers_only = "label" in found and all(
+            is_yes_or_no(class_key(each)) for each in tidied(found["label"]).dropna().unique()
+        )
+        if answers_only and found["label"].any() and len(conditions_of(cases)) > 1:
+            raise InputError(
+                f"'{cases.name}' has results for several conditions, and {table.table_name} says only yes or no. Name "
+                f"its column after the condition, such as '{conditions_of(cases)[0]}'."
+            )
         if (has := part_columns("label", cases.table)) and ("label" in has) != ("label" in found):
             raise InputError(
                 f"'{cases.name}' has its labels in {listing(has)}, and {table.table_name} in {listing(found)}. Give "
@@ -152,6 +194,7 @@ def _keys(cases: Cases) -> pd.DataFrame:
     own = pd.DataFrame(
         {"case": names, "picture": cases.records["picture"], "patient": cases.table["patient"]}
     )
+    own["date"] = cases.table.get("date", pd.Series(index=own.index, dtype="datetime64[s]"))
     own["patient"] = own["patient"].mask(cases.records["patient_assumed"])
     short = names.str.rpartition("/")[2]
     found = [

@@ -14,6 +14,7 @@ from .source import Reading, Source
 from .tables.roles import candidates, roles_of
 from .tables.rows import named_rows, typed
 
+_DAYS_OF_A_CASE = 14
 _FOOTER = r"(grand |sub)?totals?:?|sum(me)?|mean|average|gesamt|\W+"
 
 
@@ -33,12 +34,20 @@ def assemble_results(source: Source, reading: Reading) -> Cases:
     own_names = names.iloc[found.first_rows].reset_index(drop=True)
     for column, advice in (
         ("patient", "Check which column is the case"),
+        ("sex", "If case numbers start anew, give each period a table"),
         ("version", "Give each version a table"),
     ):
         if column in found.differing:
             raise InputError(
                 f"In {source.table_name}, the rows of {listing(own_names[found.differing[column]], most=3)} differ in "
                 f"their {column}. {advice}, or correct them."
+            )
+    if "date" in found.differing:
+        days = pd.to_datetime(rows["date"]).groupby(names.str.lower().to_numpy(), sort=False)
+        if len(apart := own_names[((days.max() - days.min()).dt.days > _DAYS_OF_A_CASE).to_numpy()]):
+            raise InputError(
+                f"In {source.table_name}, the rows of {listing(apart, most=3)} are dated weeks apart. If case numbers "
+                "start anew, give each period a table. If they are one case, mark the date as not used."
             )
     table = typed(found.table, notices)
     identity = _identities(source, table, own_names, named=given.iloc[found.first_rows].notna().to_numpy())

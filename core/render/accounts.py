@@ -75,6 +75,7 @@ def label_changes(match: LabelMatch) -> list[Block]:
         "Newly labelled": match.cases - match.unchanged - contradicted,
         "As before": match.unchanged,
         "Contradicted": contradicted,
+        **({"Rows disagree": len(match.torn)} if match.torn else {}),
         "Rows not matched": len(match.unmatched) + len(match.ambiguous),
     }
     points = [
@@ -86,6 +87,11 @@ def label_changes(match: LabelMatch) -> list[Block]:
         points.append(
             f"Different cases of several sets are called {listing(match.ambiguous, most=20)}, so these get no label. "
             "Add the labels to one set, or give the table a column of patients."
+        )
+    if match.torn:
+        points.append(
+            f"The table's own rows disagree on {count(len(match.torn), 'case')}: {listing(match.torn, most=20)}. Any "
+            "positive label counts there, or the highest grade. If that is wrong, correct the table first."
         )
     if match.without_label:
         points.append(

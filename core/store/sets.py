@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pandas as pd
 
 from ..cache import content_cache
 from ..cases.cases import Cases
+from ..cases.columns import has_outputs
 from ..cases.groups import case_names
 from ..cases.label_additions import LabelAddition, with_labels
 from ..cases.pixels import recent
@@ -33,7 +35,9 @@ from .key import check_key
 from .seals import file_digest
 from .set_files import change_in_files
 from .stored_set import COPIES, StoredLabels, StoredSet, StoredTable, load_source, path_from
-from .trail import Event
+from .trail import Event, events
+
+_REVISIONS = ("corrections", "label_additions", "withdrawn_additions", "tables_replaced")
 
 
 class SetChanged(Event[dict[str, Any] | None]):
@@ -94,9 +98,12 @@ class Sets(Folders[StoredSet]):
             return self._subset(stored, as_of, additions)
         with self.lock:
             images = _assembled(self.home, folder, msgspec.json.encode(stored))
+            superseded = stored.replacements[-1].after_labels if stored.replacements else 0
             added = [
-                LabelAddition(each.source, each.arrived, pd.read_parquet(folder / each.file))
-                for each in stored.labels[:additions]
+                LabelAddition(
+                    each.source, each.arrived, pd.read_parquet(folder / each.file), number < superseded
+                )
+                for number, each in enumerate(stored.labels[:additions])
                 if not each.withdrawn
             ]
         return with_labels(images, added, as_of)
@@ -114,6 +121,14 @@ class Sets(Folders[StoredSet]):
     def root_of(self, stored: StoredSet) -> StoredSet:
         """The set that holds its files."""
         return self.root_of(self.find(stored.parent)) if stored.parent else stored
+
+    def revised_since(self, stored: StoredSet, moment: datetime) -> bool:
+        """Whether its labels, its table or the way that it is read have changed."""
+        root = self.root_of(stored)
+        with self.workspace.reading() as connection:
+            recorded = [(entry, value or {}) for entry, value in events(connection, SetChanged, root.id)]
+        counts = [(entry.happened, [value.get(name, 0) for name in _REVISIONS]) for entry, value in recorded]
+        return any(when > moment and own != before for (_, before), (when, own) in pairwise(counts))
 
     def subsets_of(self, stored: StoredSet | Damaged) -> list[StoredSet]:
         children = [other for other in self.all() if other.parent == stored.id]
@@ -204,11 +219,14 @@ class Sets(Folders[StoredSet]):
                 raise InputError(f"'{root.name}' is a subset. Give the table to '{self.root_of(root).name}'.")
             source = replace(self.source(root), cells=table.cells, table_name=table.table_name, settled=False)
             with suppress(*([ColumnQuestionError, AmbiguousDatesError] if ask_later else [])):
-                assemble(source, reading)
+                _check_replacement(root, assemble(source, reading))
             changed = replace(
                 root,
                 table_name=table.table_name,
-                replacements=[*root.replacements, StoredTable(*self._put(root, "table", table.cells))],
+                replacements=[
+                    *root.replacements,
+                    StoredTable(*self._put(root, "table", table.cells), len(root.labels)),
+                ],
                 reading=reading,
                 earlier_readings=[*root.earlier_readings, root.reading],
                 content="",
@@ -281,6 +299,14 @@ class Sets(Folders[StoredSet]):
         if stored.parent:
             return set()
         return set(pd.read_parquet(self.folder(stored) / "images.parquet", columns=["digest"])["digest"])
+
+
+def _check_replacement(stored: StoredSet, new: Cases) -> None:
+    if not (stored.has_images or has_outputs(new.table)):
+        raise InputError(
+            f"The new table has no scores or decisions, and would be all there is of '{stored.name}'. If it holds "
+            "labels, add them as labels. Otherwise give the table of results with it."
+        )
 
 
 @lru_cache(maxsize=8)

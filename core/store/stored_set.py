@@ -50,6 +50,8 @@ class StoredTable:
 
     file: str
     digest: str
+    after_labels: int = 0
+    """How many additions of labels came before it. Its own labels are later than those."""
 
 
 @dataclass(frozen=True)

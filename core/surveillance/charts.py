@@ -119,7 +119,7 @@ def control_charts(
             continue
         x, values = list(own), {column: each.value for column, each in own.items()}
         low, high = ([getattr(each, end) for each in own.values()] for end in ("low", "high"))
-        series = [Series("With its 95% interval", "points", x, list(values.values()), DEPLOYMENT, low, high)]
+        series = [Series("Batch", "points", x, list(values.values()), DEPLOYMENT, low, high)]
         normal = _baseline(status, shown[-1][1].plan_version, name, condition, site)
         marks = [] if normal is None else [Mark("Baseline", "y", normal, REFERENCE)]
         if name == FLAGGED and normal:
@@ -133,7 +133,7 @@ def control_charts(
             Chart(
                 title + of,
                 _batches(shown),
-                Axis(percent=name != "auc"),
+                Axis("With 95% intervals", percent=name != "auc"),
                 [*series, *_rings(alarms, values)],
                 marks,
             )

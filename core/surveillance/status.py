@@ -124,11 +124,23 @@ class PlanStatus:
             WITHDRAWALS_SEEN: str(sum(run.id in self.withdrawn for run in batches)),
         }
 
-    def labels_state(self, set_id: str) -> str:
+    def _root(self, set_id: str) -> StoredSet | None:
         stored = self.sets.get(set_id)
-        while stored and stored.parent:
-            stored = self.sets.get(stored.parent)
-        if stored is None:
+        return self._root(stored.parent) if stored and stored.parent else stored
+
+    def lost_its_labels(self, run: Run) -> bool:
+        """Whether an import that this look saw was withdrawn afterwards. A later look then judged without it."""
+        roots = filter(
+            None, (self._root(each.id) for earlier, _ in self.batches for each in field_sets(earlier))
+        )
+        return any(
+            each.withdrawn and each.arrived <= run.created < each.withdrawn
+            for root in roots
+            for each in root.labels
+        )
+
+    def labels_state(self, set_id: str) -> str:
+        if (stored := self._root(set_id)) is None:
             return ""
         return digest(
             [each.id for each in stored.labels if not each.withdrawn], len(stored.earlier_readings)

@@ -6,7 +6,7 @@ from datetime import date
 from ..render.blocks import Banner, Table
 from ..render.phrases import moment
 from ..verdicts import Level
-from ..wording import count, listing
+from ..wording import capitalised, count, listing
 from .finding import FINDING_FIELDS, Finding
 from .incident import Incident
 from .ledger import FATES, Account, totals_of
@@ -82,10 +82,14 @@ def finding_state(finding: Finding, today: date) -> str:
 
 def finding_table(finding: Finding, today: date) -> Table:
     fields = [
-        [title, str(getattr(finding, name) or "Not yet recorded")]
+        [title, str(getattr(finding, name))]
         for name, title in FINDING_FIELDS.items()
-        if getattr(finding, name) or not finding.accepted
+        if getattr(finding, name)
     ]
+    if (
+        blank := [title.lower() for name, title in FINDING_FIELDS.items() if not getattr(finding, name)]
+    ) and not finding.closed:
+        fields.append(["Not yet recorded", capitalised("; ".join(blank))])
     rows = [
         ["Opened", moment(finding.opened)],
         *([["What was found", finding.description]] if finding.description else []),

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..cases.cases import Cases
-from ..cases.columns import find_column
+from ..cases.columns import column_in, find_column
 from ..cases.judging.task import Names, task_of
 from ..checks.shift.settings import Settings, look_settings
 from ..checks.subgroups.result import flat_claims
 from ..errors import InputError
 from .monitors.catalogue import observe
 from .monitors.contract import Watched
-from .monitors.timeline import REFERENCE, Batch, Timeline, column_in, days_of, lost_by_site
+from .monitors.timeline import REFERENCE, Batch, Timeline, days_of, lost_by_site
 from .readiness import check_reference
 from .terms import Device, Terms
 

@@ -20,7 +20,7 @@ from shiftwatch.core.wording import listing
 
 from . import jobs
 from .choices import are_unchanged
-from .screens import go
+from .screens import go, link
 from .session import stored_models, stored_sets, workspace
 from .text import plain
 
@@ -55,6 +55,12 @@ def offer[Options](
         return None
     if not (run := next(filter(fits, runs_on(workspace(), request, preferred=own)), None)):
         st.markdown(f"Press **Run** to learn {check.purpose}.")
+    elif any(stored_sets().revised_since(stored, run.created) for stored in sets.values() if stored):
+        st.markdown(
+            "**The labels or the table of a set have changed since the last result.** Press Run for a new one."
+        )
+        link("run", "Open the earlier result", id=run.id)
+        return None
     elif jobs.has_failed(screen) or run.id not in own:
         st.markdown("**An earlier result for these sets.** Press Run for one with the choices above.")
     elif own[run.id] != _choices(request):

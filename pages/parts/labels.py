@@ -97,7 +97,11 @@ def table_form(stored: StoredSet) -> None:
         if stored.table_name
         else "This set has no table. You can add one"
     )
-    st.markdown(plain(f"{has}; nothing else needs uploading again. Labels that were added later stay."))
+    st.markdown(
+        plain(
+            f"{has}; nothing else needs uploading again. Labels that were added stay, unless the new table has others."
+        )
+    )
     if plans := plans_resting_on(workspace(), stored):
         text = f"It is the reference of {listing(repr(plan.name) for plan in plans)}, which then needs a new version."
         st.warning(plain(text), icon=":material/warning:")

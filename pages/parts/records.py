@@ -25,7 +25,7 @@ from .text import plain
 def finding_rows(findings: list[Finding], plans: dict[str, str] | None = None) -> None:
     """`plans` gives their names, where the findings are of several."""
     for finding in findings:
-        what, who, state = st.columns([7, 3, 2], vertical_alignment="center", gap="xsmall")
+        what, who, state = st.columns([7, 5, 2], vertical_alignment="center", gap="xsmall")
         with what:
             link("finding", finding.title, id=finding.id)
         about = [

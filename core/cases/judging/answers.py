@@ -109,6 +109,7 @@ def answers_of(
         scores, said, rule = flags(
             vocabulary, values, decisions, ask=reference is None and (known & ~positive).any()
         )
+        _ask_if_blank_is_negative(decisions, said)
         _ask_if_the_truth(decisions, said[known], positive[known], None if scores is None else scores[known])
         answers = replace(answers, positive=positive, flagged=said == 1, scores=scores, rule=rule)
     elif predicted is not None:
@@ -143,6 +144,20 @@ def said_without_labels(
     if (predicted := predicted_classes(vocabulary, values, decisions)) is None:
         raise LabelQuestionError(f"The model's answers are not one class each. {_NAME_THE_POSITIVE}")
     return None, np.where(predicted == "", np.nan, 0), predicted
+
+
+def _ask_if_blank_is_negative(decisions: pd.Series | None, said: np.ndarray) -> None:
+    """Some devices write only what they flag."""
+    if (
+        decisions is not None
+        and (said == 1).any()
+        and not (said == 0).any()
+        and decisions.isna().mean() > 0.2
+    ):
+        raise InputError(
+            "Every result is either positive or blank. A blank may mean negative, or that the device gave no result. "
+            "Fill the blanks in the table with 'negative' or with 'error'."
+        )
 
 
 def _ask_if_the_truth(

@@ -35,6 +35,12 @@ def banner(result: ShiftResult) -> Banner:
             f"proof of harm: it is a reason to check how the model performs on these {result.unit}s."
         )
         return Banner(Level.CHANGE, "Shift detected", text)
+    if result.blind:
+        text = (
+            "The recorded attributes show no shift. But the sets do not give the same kind of scores or decisions, "
+            "so a change in the device's results would go unseen. Give both the same columns."
+        )
+        return Banner(Level.UNKNOWN, "The model's outputs could not be compared", text)
     text = (
         f"The deployment {result.unit}s differ from the reference no more than chance explains. With "
         f"{count(result.deployment.tested_patients, 'deployment patient')} tested, a small shift could still go "

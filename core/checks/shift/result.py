@@ -122,6 +122,8 @@ class ShiftResult:
     versions: dict[str, str] = field(default_factory=dict, repr=False)
     unit: str = "image"
     """What `Counts` count. "case" where the test had no images."""
+    blind: bool = False
+    """Whether neither images nor the model's outputs could be compared, though a set has outputs."""
 
     @property
     def shifted(self) -> bool:

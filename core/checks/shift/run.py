@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cases.cases import Cases, labelled_alike
+from ...cases.columns import has_outputs
 from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.judging.task import Names, task_of
 from ...cases.outputs import shared_outputs, table_outputs
@@ -23,7 +24,7 @@ from .catalogue import METHODS
 from .comparison import compare
 from .explanation.explain import explain
 from .faults import change_trier, with_faults
-from .recorded import counted_columns, is_bookkeeping
+from .recorded import counted_columns, is_bookkeeping, uncompared_columns, with_one_name_for_sites
 from .result import ShiftResult
 from .settings import Settings, ShiftOptions
 
@@ -99,7 +100,10 @@ def compare_sets(
     settings = replace(options.settings, attributes=first.counted)
     result = compare(first, joined(*others), settings, pixel_loader(*found.images), explainer)
     return replace(
-        result, notes=[*result.notes, *found.notes], versions=versions(found.encoder) | reference.model
+        result,
+        notes=[*result.notes, *found.notes],
+        blind=found.blind,
+        versions=versions(found.encoder) | reference.model,
     )
 
 
@@ -109,6 +113,8 @@ class Compared(NamedTuple):
     images: Sequence[ImageSet] = ()
     """As they are decoded for this comparison. Empty unless every set has images."""
     encoder: Encoder | None = None
+    blind: bool = False
+    """Whether there are no images, and the model's outputs could not be compared either."""
 
 
 def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | None = None) -> Compared:
@@ -116,7 +122,7 @@ def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | No
         if not len(cases):
             raise InputError(f"'{cases.name}' has no {cases.unit}s. Choose another set or selection.")
         cases.patient_codes()
-    method = METHODS[settings.method]
+    method, sets = METHODS[settings.method], with_one_name_for_sites(sets)
     images = [each.prepared_as(settings) for each in labelled_alike(sets) if isinstance(each, ImageSet)]
     if method.trains and len(images) < len(sets):
         raise InputError(f"{method.short_title} needs images in both sets. Use the automatic test, or MUKS.")
@@ -132,16 +138,23 @@ def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | No
         if settings.method == "auto"
         else ()
     )
-    if lacking := len(settings.attributes or ()) - len(counted):
+    if (lacking := len(settings.attributes or ()) - len(counted)) > 0:
         notes.append(f"{count(lacking, 'chosen column')} did not count, for want of values in both sets.")
+    notes += (
+        uncompared_columns([each.table for each in sets])
+        if settings.attributes is None and settings.method == "auto"
+        else []
+    )
     if len(images) < len(sets):
-        if not (counted or all(len(each.columns) for each in outputs)):
+        compared = set.intersection(*(set(each.columns) for each in outputs))
+        if not (counted or compared):
             raise InputError(
                 "Without images in both sets, a shift test compares the model's outputs and the columns that count, "
                 f"such as sex or site. These sets share none. {' '.join(notes)}"
             )
         notes += ["Not every set has images, so only the tables were compared."] if images else []
         found = Compared([table_sample(*each) for each in zip(sets, outputs, strict=True)], notes)
+        found = found._replace(blind=not compared and any(has_outputs(each.table) for each in sets))
     else:
         encoder = encoder or default_encoder()
         samples = [sample_of(each, encoder, outputs=own) for each, own in zip(images, outputs, strict=True)]

@@ -138,6 +138,7 @@ def _of_one_answer(
         gaps=gaps,
         margin=MARGIN,
         unit=first.unit,
+        rule=leading.answers.rule,
     )
 
 

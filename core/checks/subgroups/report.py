@@ -1,11 +1,12 @@
 """What a subgroup analysis says."""
 
+from collections import defaultdict
 from dataclasses import asdict
 
 from ...cases.judging.task import Meaning
 from ...render.blocks import Block, Bullets, Lead, Section, Table, Text, side_by_side
 from ...verdicts import Level, with_level
-from ...wording import capitalised, spoken
+from ...wording import capitalised, listing, spoken
 from .charts import (
     PLOTTED,
     calibration_charts,
@@ -86,14 +87,36 @@ def sections(result: SubgroupResult) -> list[Section]:
             *(t for each in judged for t in (Lead(f"The {each.role} set"), *_tables(each))),
         ]
         details.append(Section(f"All values for {title}", blocks, technical=True))
-    notes = list(dict.fromkeys([*result.gaps, *(note for part in parts.values() for note in part.notes)]))
+    gaps = [f"{capitalised(spoken(name))}: {gap}" for name, part in parts.items() for gap in part.gaps]
+    notes = list(
+        dict.fromkeys([*result.gaps, *gaps, *(note for part in parts.values() for note in part.notes)])
+    )
     return [
-        Section("Each condition", [_overview(result), *side_by_side(condition_charts(result))]),
+        Section(
+            "Each condition",
+            [_overview(result), Bullets(_rules(result)), *side_by_side(condition_charts(result))],
+        ),
         *([Section("Points to note", [Bullets(notes)])] if notes else []),
         Section("Who is in the sets", share_charts(next(iter(parts.values())))),
         *details,
         Section("Method", [Text(_MEASURES), Text(_VERDICT)], technical=True),
     ]
+
+
+def _rules(result: SubgroupResult) -> list[str]:
+    """How answers were read from the outputs, and which groups fall short."""
+    by_rule, short = defaultdict(list), []
+    for name, part in result.parts.items():
+        by_rule[part.rule].append(spoken(name))
+        if groups := dict.fromkeys(
+            f"{e.attribute} {e.group}" for _, e in at_level(Level.ALARM, part) if e.attribute
+        ):
+            short.append(f"{capitalised(spoken(name))} falls short for {listing(groups)}.")
+    rules = [
+        rule if len(by_rule) == 1 else f"{capitalised(listing(names))}: {rule}"
+        for rule, names in by_rule.items()
+    ]
+    return [*filter(None, rules), *short]
 
 
 def _overview(result: SubgroupResult) -> Table:

@@ -93,6 +93,8 @@ class SubgroupResult:
     """What the values count."""
     by_condition: dict[str, "SubgroupResult"] = field(default_factory=dict)
     """For a model that looks for several conditions. `sets` is then empty."""
+    rule: str = ""
+    """The part of `task` that says how the model's answer was read."""
 
     @property
     def parts(self) -> dict[str, "SubgroupResult"]:

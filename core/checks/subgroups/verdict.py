@@ -49,7 +49,7 @@ def alarm_banner(result: SubgroupResult) -> Banner | None:
         if each.beats_guessing is Level.ALARM:
             text = f"{_overall(each)} Check the model, its operating point, and how the labels were read."
             return Banner(
-                Level.ALARM, f"On the {each.role} set, the model does no better than guessing", text
+                Level.ALARM, f"On the {each.role} set, the model's answers are no better than guessing", text
             )
     if not groups:
         return None

@@ -55,7 +55,7 @@ def plain_key(cells: pd.Series) -> pd.Series:
     return (
         cells.str.lower()
         .str.replace(EXTENSION.pattern, "", regex=True)
-        .str.replace(r"^0+(\d+)$", r"\1", regex=True)
+        .str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True)
     )
 
 
@@ -84,9 +84,24 @@ def _shared_key(left: pd.DataFrame, right: pd.DataFrame) -> tuple[str, str] | No
     return None
 
 
+def _with_visits(left: Named, right: Named, keys: list[pd.Series]) -> list[pd.Series]:
+    """Where a patient has several rows in both tables, only their dates can tell which belong together."""
+    if not set.intersection(*(set(key[key.duplicated() & (key != "")]) for key in keys)):
+        return keys
+    dates = [next((cells[h] for h in cells if spelled_role(h) == "date"), None) for _, cells in (left, right)]
+    if dates[0] is None or dates[1] is None or not dates[0].isin(dates[1]).any():
+        raise InputError(
+            f"{left[0]} and {right[0]} share only the patient, and patients have several rows in both. Give both a "
+            "column of cases, or of dates that are written alike."
+        )
+    return [(key + " " + days).mask(key == "", "") for key, days in zip(keys, dates, strict=True)]
+
+
 def _joined(left: Named, right: Named, own: str, other: str) -> pd.DataFrame:
     (left_name, first), (right_name, second) = left, right
     keys = [plain_key(cells[header]) for cells, header in ((first, own), (second, other))]
+    if spelled_role(own) == "patient":
+        keys = _with_visits(left, right, keys)
     # A row without a key belongs to no row of the other table.
     keys = [key.mask(key == "", f"\n{side}") for side, key in enumerate(keys)]
     rows = (keys[0].value_counts() * keys[1].value_counts()).sum()

@@ -11,6 +11,8 @@ from ..source import Reading, Source
 from .dates import read_dates
 from .roles import Roles
 
+_ROUNDED_BY_A_SPREADSHEET = r"\d(?:[.,]\d{1,9})?[eE]\+\d\d"
+
 
 def named_rows(
     source: Source, roles: Roles, reading: Reading, used: pd.Index, notices: list[str]
@@ -23,6 +25,12 @@ def named_rows(
         if name != IGNORED and not (name == "file" and roles.files)
     }
     rows = source.cells[list(names)].rename(columns=names)
+    for name in () if source.settled else rows.columns.intersection(["case", "patient"]):
+        if len(rounded := rows[name][rows[name].str.fullmatch(_ROUNDED_BY_A_SPREADSHEET)]):
+            raise InputError(
+                f"{source.table_name}, row {rounded.index[0]}, has the {name} '{rounded.iloc[0]}': a spreadsheet has "
+                "rounded a long ID, so that different ones look alike. Export that column as text."
+            )
     if "score" in rows and len((by_class := read_score_lists(rows["score"])).columns):
         rows = rows.drop(columns=list(filter(is_score, rows))).join(by_class)
     else:

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ...verdicts import Level
 from .contract import Monitor, Observation, Watched
 from .images import watch_images
 from .incidents import watch_incidents
 from .performance import watch_performance
 from .results import watch_results
-from .signal import BETWEEN_BATCHES, IMAGES, INCIDENTS, PERFORMANCE, RESULTS, VOLUME
+from .signal import BETWEEN_BATCHES, IMAGES, INCIDENTS, PERFORMANCE, RESULTS, VOLUME, Signal
 from .volume import watch_volume
 
 MONITORS = [
@@ -32,5 +33,19 @@ def observe(watched: Watched, names: Collection[str] | None = None, repeats: int
             if monitor.name in BETWEEN_BATCHES:  # It takes in any batches after a late one.
                 last = len(watched.timeline.sets) - 1 if watched.sees_later_batches else watched.position
                 own = replace(own, alpha=own.alpha / (repeats + 1) / (repeats + 2), position=last)
-            found.append(monitor.watch(own))
+            found.append(_without_false_comfort(monitor.watch(own)))
     return found
+
+
+def _without_false_comfort(observed: Observation) -> Observation:
+    """A group may be too small to show what all cases together do. Only a change in one group clears the rest."""
+    faults = [each for each in observed.signals if each.level.needs_a_person]
+    placed = {each.topic for each in faults if each.group and each.level is Level.CHANGE}
+    open_ = {each.topic for each in faults if not each.group} - placed
+
+    def checked(signal: Signal) -> Signal:
+        if signal.level is not Level.NONE or signal.topic not in open_:
+            return signal
+        return replace(signal, level=Level.UNKNOWN, headline="Not cleared while all cases together differ")
+
+    return replace(observed, signals=list(map(checked, observed.signals)))

@@ -21,6 +21,8 @@ FEWEST_IN_A_BASELINE = 20
 # Green rules out that the odds changed by this factor, or the share by these points.
 _RULED_OUT_FACTOR, _RULED_OUT_POINTS = 3, 0.1
 _SUSPICIOUS = 0.002
+_RECENT = 4
+"""Batches. A longer run could hide a fault that has just begun."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,11 @@ class Runs:
             (gap if question.rise_only else np.abs(gap)) + 1.645 * spread < _RULED_OUT_POINTS
         )
         suspicious = (tested & past & (chance < _SUSPICIOUS)).any(axis=(0, 2))
-        settled = (tested & narrow).any(axis=2).all(axis=0) & tested[..., 0].all(axis=0) & ~suspicious
+        settled = (
+            (tested & narrow)[..., :_RECENT].any(axis=2).all(axis=0)
+            & tested[..., 0].all(axis=0)
+            & ~suspicious
+        )
         found = []
         for row, window in enumerate(self.windows):
             statistic = int(np.argmin(pvalue[:, row].min(axis=1)))

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...cases.columns import column_in
 from ...cases.groups import MOST_GROUPS, groups_of
-from ...checks.shift.recorded import counts_by_default
+from ...checks.shift.recorded import coded_differently, counts_by_default
 from ...render.phrases import share_text
 from ...verdicts import Level
 from ...wording import listing, spoken
@@ -11,7 +12,7 @@ from .contract import Watched
 from .moves import Question, Runs, compared_with
 from .signal import IMAGES, Signal
 from .tally import Sums
-from .timeline import Timeline, column_in, site_column
+from .timeline import Timeline, site_column
 
 _LEAST_MOVE = 0.02
 
@@ -22,7 +23,12 @@ def _columns(timeline: Timeline, position: int) -> list[str]:
     counted = (
         filter(counts_by_default, first) if chosen is None else (column_in(first, name) for name in chosen)
     )
-    return [name for name in counted if name and name in timeline.tables[position]]
+    own = timeline.tables[position]
+    return [
+        name
+        for name in counted
+        if name and name in own and not (name == "sex" and coded_differently([first, own]))
+    ]
 
 
 def _shares(timeline: Timeline, column: str) -> tuple[Sums, list[str]] | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...cases.columns import column_in
 from ...cases.groups import groups_of
 from ...checks.subgroups.metrics import Part
 from ...checks.subgroups.result import METRIC_TITLES, claims_for
@@ -18,7 +19,7 @@ from .contract import Observation, Watched
 from .outcomes import Outcomes, outcomes_of
 from .settling import labels_to_settle
 from .signal import PERFORMANCE, SITE, Signal
-from .timeline import Timeline, column_in, site_column
+from .timeline import Timeline, site_column
 
 _WITHOUT_CLAIMS = ("sensitivity", "specificity", "accuracy")
 _MOST_WITHOUT_RESULT = 0.05

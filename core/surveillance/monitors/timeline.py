@@ -1,7 +1,6 @@
 """The reference and the batches in the order of their dates, with what the monitors share about them."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -11,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...cases.cases import Cases, stacked
-from ...cases.columns import find_column
+from ...cases.columns import column_in
 from ...cases.privacy import SMALLEST_GROUP
-from ...errors import InputError
 from ...files import now
 from ...wording import first_spellings
 from ..terms import Terms
@@ -47,12 +45,6 @@ class Batch:
 def days_of(parts: Sequence[Cases]) -> tuple[date, date] | None:
     dates = pd.concat([part.table.get("date", pd.Series(dtype="datetime64[s]")) for part in parts])
     return None if pd.isna(first := dates.min()) else (first.date(), dates.max().date())
-
-
-def column_in(table: pd.DataFrame, name: str) -> str | None:
-    with suppress(InputError):
-        return find_column(table, name)
-    return None
 
 
 def site_column(table: pd.DataFrame, terms: Terms) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,13 @@ def version_signals(watched: Watched) -> Iterator[Signal]:
         )
         signal = Signal(RESULTS, Level.ALARM, "A version that the plan does not name", message, topic=topic)
         yield watched.about(signal, 0, [watched.position])
+        for scope in watched.scopes[1:]:
+            if here := int((timeline.site[rows][own] == scope).sum()):
+                yield watched.about(
+                    replace(signal, message=f"It gave {count(here, 'case')} there."),
+                    scope,
+                    [watched.position],
+                )
 
 
 def _is_printable(version: object) -> bool:

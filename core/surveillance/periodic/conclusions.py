@@ -11,7 +11,7 @@ from ...render.phrases import share_text
 from ...verdicts import Level, gravity
 from ...wording import class_key, count, listing, spoken
 from ..look import leading_of
-from ..monitors.signal import INCIDENTS, PERFORMANCE, VOLUME, in_order, title_of
+from ..monitors.signal import INCIDENTS, PERFORMANCE, VOLUME, Signal, in_order, title_of
 from .period import Period, VersionFigures
 
 _OF_A_CLAIM = {Level.ALARM: "Not met", Level.UNKNOWN: "Lacks evidence", Level.NONE: "Met"}
@@ -53,6 +53,18 @@ def _claims(period: Period, figures: VersionFigures) -> Iterator[Conclusion]:
                 if part
                 else (Level.UNKNOWN, figures.why_no_performance or "No case has a label for it.")
             )
+            topic = Signal.topic_of(condition, metric)
+            missed = [
+                s
+                for version, s in period.faults
+                if (version, s.monitor, s.topic) == (figures.plan.version, PERFORMANCE, topic)
+            ]
+            if missed and level is not Level.ALARM:  # Good months can hide bad ones in the period's figure.
+                first = min(missed, key=lambda signal: bool(signal.group))
+                level, basis = (
+                    Level.ALARM,
+                    f"It was missed{first.where}. {first.message} Over the whole period: {basis}",
+                )
             yield Conclusion(
                 f"{METRIC_TITLES[metric]}{of} of at least {least}{period.of_version(figures.plan)}",
                 level,
@@ -112,7 +124,7 @@ def _monitor(period: Period, name: str) -> Conclusion | None:
             if name == INCIDENTS
             else f"Tested in {count(len(said), 'batch')}, and nothing was found."
         )
-        return Conclusion(title_of(name), Level.NONE, "No fault", basis)
+        return Conclusion(title_of(name), Level.NONE, Level.NONE.word, basis)
     reasons = dict.fromkeys(each.title if each else "Not run" for each in unsettled)
     basis = f"Not settled in {len(unsettled)} of {count(len(said), 'batch')}: {'; '.join(reasons)}."
     return Conclusion(title_of(name), Level.UNKNOWN, "No alarm, but too little evidence", basis)

@@ -10,7 +10,7 @@ from ...store.run import Run
 from ..finding import Finding
 from ..incident import Incident
 from ..look import LookResult, Measure
-from ..monitors.signal import Signal
+from ..monitors.signal import PERFORMANCE, Signal
 from ..plan import Plan
 from ..status import Looked, PlanStatus
 
@@ -62,24 +62,36 @@ class Period:
         return f", version {plan.version} of the plan" if len(self.versions) > 1 else ""
 
     @cached_property
-    def faults(self) -> list[tuple[Run, Signal]]:
-        """Each alarm or change about a batch of the period, from whichever look. A lasting one comes once."""
+    def _raised(self) -> list[tuple[Run, int, Signal]]:
+        """Each alarm or change about a batch of the period, from whichever look, with the plan's version."""
         own = {(look.plan_version, look.number) for look in self.looks}
-        first: dict[tuple[object, ...], tuple[Run, Signal]] = {}
-        for run, look in self.status.looks:
-            for signal in look.signals if run.id not in self.status.withdrawn else ():
-                shows = any((look.plan_version, number) in own for number in signal.span or [look.number])
-                if signal.level.needs_a_person and shows:
-                    first.setdefault(
-                        (look.plan_version, signal.monitor, signal.topic, signal.group, signal.headline),
-                        (run, signal),
-                    )
+        return [
+            (run, look.plan_version, signal)
+            for run, look in self.status.looks
+            if run.id not in self.status.withdrawn
+            for signal in look.signals
+            if signal.level.needs_a_person
+            and any((look.plan_version, number) in own for number in signal.span or [look.number])
+        ]
+
+    @property
+    def faults(self) -> list[tuple[int, Signal]]:
+        """A lasting one comes once. One whose labels were taken back since is left to its finding."""
+        first: dict[tuple[object, ...], tuple[int, Signal]] = {}
+        for run, version, signal in self._raised:
+            if not (signal.monitor == PERFORMANCE and self.status.lost_its_labels(run)):
+                first.setdefault(
+                    (version, signal.monitor, signal.topic, signal.group, signal.headline), (version, signal)
+                )
         return list(first.values())
 
     @property
     def findings(self) -> list[Finding]:
         """Those about its batches or opened in it, and earlier ones that were open while its batches came."""
-        runs, days = {run.id for run, _ in self.faults}, {run.id: look.day for run, look in self.status.looks}
+        runs, days = (
+            {run.id for run, *_ in self._raised},
+            {run.id: look.day for run, look in self.status.looks},
+        )
         first_recorded = min(run.created for run, _ in self.batches)
 
         def belongs(finding: Finding) -> bool:

@@ -27,7 +27,14 @@ def blocks(period: Period) -> list[Block]:
         "Findings": len(period.findings),
         "Still open": len(still_open),
     }
-    rows = [[each.subject, with_level(each.level, each.verdict), each.basis] for each in found]
+    rows = [
+        [
+            each.subject,
+            each.verdict if each.level is Level.NONE else with_level(each.level, each.verdict),
+            each.basis,
+        ]
+        for each in found
+    ]
     written = (
         [Lead(f"Conclusion, written by {period.issuer}"), Text(period.conclusion)]
         if period.conclusion

@@ -100,3 +100,28 @@ def test_a_row_of_totals_or_of_units_is_no_case():
     table = pd.DataFrame({"case": ["", "A1", "A2", "Total"], "score": ["(0 to 1)", "0.2", "", "0.2"]})
     cases = open_results(table, one_per_patient=True)
     assert cases.table["case"].tolist() == ["A1", "A2"] and "Row 2 and 5" in cases.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ([{"case": [1, 1], "date": ["2025-01-05", "2025-03-05"], "score": 0.5}], "dated weeks apart"),
+        ([{"MRN": ["2.02503E+11"] * 2, "score": 0.5}], "a spreadsheet has rounded"),
+        ([{"MRN": [1, 1], "score": [0.1, 0.9]}, {"MRN": [1, 1], "label": [0, 1]}], "share only the patient"),
+    ],
+)
+def test_different_cases_are_never_taken_for_one(tables, message):
+    with pytest.raises(InputError, match=message):
+        open_results(*map(pd.DataFrame, tables))
+
+
+def test_visits_are_joined_by_patient_and_date():
+    visits = pd.DataFrame({"MRN": 1, "date": ["2025-01-05", "2025-03-05"]})
+    cases = open_results(visits.assign(score=[0.1, 0.9]), visits.assign(label=[0, 1])[::-1])
+    assert cases.table[["score", "label"]].values.tolist() == [[0.1, 0], [0.9, 1]]
+
+
+def test_an_export_of_flags_alone_gets_a_question():
+    table = pd.DataFrame({"case": range(30), "result": ["Positive", "", ""] * 10, "label": [1, 0, 0] * 10})
+    with pytest.raises(InputError, match="either positive or blank"):
+        subgroup_performance(open_results(table, one_per_patient=True), None)

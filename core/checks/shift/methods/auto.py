@@ -55,9 +55,9 @@ def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list
 
     recorded = _recorded_aspects(pair)
     if not pair.has_images:
-        outputs = pair.pooled.outputs[pair.tested]
+        outputs = pair.pooled.outputs
         scores = (
-            [largest_move("Model outputs", _RECORDED_WEIGHT, moves(normal_scores(outputs)))]
+            [largest_move("Model outputs", _RECORDED_WEIGHT, moves(normal_scores(outputs[pair.tested])))]
             if outputs.size
             else []
         )

@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks.recorded import all_men, chexnet, false_alarms
 from shiftwatch.core import InputError, open_images, open_results, shift_test, watch
+from shiftwatch.core.checks.shift.report import banner
+from shiftwatch.core.verdicts import Level
 from tests.builders import folder_of
 
 
@@ -72,3 +74,22 @@ def test_tables_are_watched_and_what_needs_images_says_so():
         shift_test(results(0), results(1), "c2st")
     with pytest.raises(InputError, match="share none"):
         shift_test(results(0), open_results(pd.DataFrame({"patient": range(20)})))
+
+
+@pytest.mark.parametrize("outputs", [{"result": "positive"}, {"score": np.arange(60)}])
+def test_outputs_that_cannot_be_compared_are_never_green(outputs):
+    def cases(**columns):
+        return open_results(pd.DataFrame({"sex": ["F", "M"] * 30, **columns}), one_per_patient=True)
+
+    found = shift_test(cases(score=np.linspace(0, 1, 60)), cases(**outputs))
+    assert banner(found).level is Level.UNKNOWN and "-1" not in " ".join(found.notes)
+
+
+def test_a_site_counts_under_another_header_and_a_coded_sex_does_not():
+    def cases(**columns):
+        return open_results(pd.DataFrame({"score": np.linspace(0, 1, 60), **columns}), one_per_patient=True)
+
+    reference = cases(site=["North", "South"] * 30, sex=["F", "M"] * 30)
+    assert shift_test(reference, cases(hospital="West")).shifted
+    coded = shift_test(reference, cases(sex=[1, 2] * 30))
+    assert not coded.shifted and "sex and site" in coded.notes[-1]

@@ -102,7 +102,7 @@ def test_green_says_what_was_shown():
 def test_a_model_that_misses_every_case_everywhere_is_red():
     assert (
         verdict(GOOD.assign(score=0.1)).headline
-        == "On the reference set, the model does no better than guessing"
+        == "On the reference set, the model's answers are no better than guessing"
     )
 
 
