@@ -85,38 +85,41 @@ def explained(signal: Signal) -> list[Section]:
 
 def sections(result: LookResult) -> list[Section]:
     shift = next((each.shift for each in result.signals if each.shift), None)
-    tested = [each for each in result.signals if each.alarm_line and not each.group and each.pvalue < 1]
-    chances = [
-        [title_of(each.monitor), each.headline, p_text(each.pvalue), p_text(each.alarm_line)]
-        for each in tested
-    ]
+    causes = [section for each in result.signals for section in explained(each)]
     routes = [(f"Triage: {route}", f"{number:,}") for route, number in result.triage.items()]
-    method: list[Block] = [Text(METHOD), Table([], [["Version of the plan", str(result.plan_version)]])]
+    said = [signal_table(result.signals), *([Figures(routes)] if routes else [])]
     return [
-        Section(
-            "What the monitors say",
-            [signal_table(result.signals), *([Figures(routes)] if routes else []), *_format_2(result)],
+        *(
+            [Section("What the monitors say", said), *causes]
+            if result.inputs
+            else [*causes, _format_2(result, routes)]
         ),
-        *(section for each in result.signals for section in explained(each)),
         *points_to_note(result.notes),
         *(mix_section(shift.explanation, shift.unit) if shift else []),
-        Section(
-            "Method",
-            [
-                *method,
-                *(
-                    [Table(["Monitor", "Verdict", "p-value", "Signal at or below"], chances)]
-                    if chances
-                    else []
-                ),
-            ],
-            technical=True,
-        ),
+        _method(result),
     ]
 
 
-def _format_2(result: LookResult) -> list[Block]:
-    blocks: list[Block] = []
+def _method(result: LookResult) -> Section:
+    chances = [
+        [title_of(each.monitor), each.headline, p_text(each.pvalue), p_text(each.alarm_line)]
+        for each in result.signals
+        if each.alarm_line and not each.group and each.pvalue < 1
+    ]
+    blocks: list[Block] = [Text(METHOD)] if result.inputs else []
+    blocks.append(Table([], [["Version of the plan", str(result.plan_version)]]))
+    blocks += [Table(["Monitor", "Verdict", "p-value", "Signal at or below"], chances)] if chances else []
+    return Section("Method", blocks, technical=True)
+
+
+def _format_2(result: LookResult, routes: list[tuple[str, str]]) -> Section:
+    """Images were its only monitor."""
+    [images] = result.signals
+    blocks: list[Block] = [
+        Figures(
+            [("p-value", p_text(images.pvalue)), ("Alarm at or below", p_text(images.alarm_line)), *routes]
+        )
+    ]
     for name, part in result.performance.parts.items() if result.performance else ():
         [found], of = part.sets, f" for {spoken(name)}" if name else ""
         rows = [
@@ -127,7 +130,7 @@ def _format_2(result: LookResult) -> list[Block]:
         blocks.append(
             Table([f"On {found.labelled:,} labelled {part.unit}s{of}", "Value (95% interval)"], rows)
         )
-    return blocks
+    return Section("This batch", blocks)
 
 
 def _rows(result: LookResult) -> list[dict[str, object]]:

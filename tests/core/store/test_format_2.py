@@ -76,7 +76,10 @@ def test_its_plans_take_their_next_batch(opened, tmp_path):
         plan = find_plan(opened, name)
         assert len(add_batches(opened, plan, batch).runs) == 1
         look = status_of(opened, plan.id).looks[-1][1]
-        assert look.number == number and look.images.level is not Level.UNKNOWN and look.performance
+        assert look.number == number and look.images.level is not Level.UNKNOWN
+        assert "sensitivity" in {each.name for each in look.measures[number]}
+    added = [entry.action for entry in opened.trail() if entry.kind == "monitors"]
+    assert len(added) == 2 and "results, performance, volume and incidents" in added[0]
     report = pdf_text(issued_pdf(opened, issue_report(opened, find_plan(opened, "Everyone")).id))
     assert "could not be measured" not in report and "Sex" in report and "Invented" not in report
     assert verify(opened).problems == []

@@ -87,7 +87,8 @@ def test_outputs_that_cannot_be_compared_are_never_green(outputs):
 
 def test_a_site_counts_under_another_header_and_a_coded_sex_does_not():
     def cases(**columns):
-        return open_results(pd.DataFrame({"score": np.linspace(0, 1, 60), **columns}), one_per_patient=True)
+        patients = [f"{list(columns)} {number}" for number in range(60)]
+        return open_results(pd.DataFrame({"patient": patients, "score": np.linspace(0, 1, 60), **columns}))
 
     reference = cases(site=["North", "South"] * 30, sex=["F", "M"] * 30)
     assert shift_test(reference, cases(hospital="West")).shifted
