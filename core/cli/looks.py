@@ -29,6 +29,12 @@ def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str =
         lines = [first] if first else []
         for run, look in looks:
             lines.append(f"{run.title} (run {run.id}). {with_level(run.level, run.headline)}.")
+            lacking = [s.headline for s in look.signals if s.level is Level.UNKNOWN and not s.group]
+            lines += (
+                [f"  Unknown: {'; '.join(lacking[:_MOST_SIGNALS])}."]
+                if lacking and len(look.signals) > 1
+                else []
+            )
             faults = sorted((s for s in look.signals if s.level.needs_a_person), key=lambda s: bool(s.group))
             lines += [f"  {with_level(s.level, s.title)}. {s.message}" for s in faults[:_MOST_SIGNALS]]
             lines += [f"  And {more} more."] if (more := len(faults) - _MOST_SIGNALS) > 0 else []

@@ -23,8 +23,8 @@ from .look import Occasion
 from .looking import Looker
 from .plan import Plan
 from .plans import list_plans
-from .receiving import Offer, Proposed, Receipt, Receiver
-from .relabelling import labels_of_repeats
+from .receiving import Offer, Proposed, Receiver
+from .repeats import labels_of_repeats
 from .status import status_of
 
 
@@ -53,12 +53,12 @@ def add_batches(
 
 def preview(
     workspace: Workspace, plan: Plan, stored: StoredSet, offer: Offer
-) -> tuple[list[Proposed], Receipt, list[str]]:
+) -> tuple[list[Proposed], list[str]]:
     """What `add_batches` would count, and what it would say of the rest."""
     counter = BatchCounter(workspace, plan, trial=True)
-    receipt = counter.take(stored, offer)
+    counter.take(stored, offer)
     batches, waiting = counter.receiver.batches()
-    return batches, receipt, [*counter.arrivals.messages, *waiting]
+    return batches, [*counter.arrivals.messages, *waiting]
 
 
 @contextmanager
@@ -98,12 +98,12 @@ class BatchCounter:
         self.plan, self.looker = self.status.plan, Looker(workspace, self.status.plan)
         self.receiver = Receiver(self.sets, self.status, self.looker.reference)
 
-    def take(self, stored: StoredSet, offer: Offer) -> Receipt:
+    def take(self, stored: StoredSet, offer: Offer) -> None:
         cases, is_new = self.sets.open(stored), stored.id not in self.receiver.sets_received
         receipt = self.receiver.receive(stored, images_of(cases) if self.plan.terms.model else cases, offer)
         said = {
             "had been received before, and did not count again": receipt.repeated,
-            "had been withdrawn, and did not count again": receipt.withdrawn,
+            "had been withdrawn, and count only if you ask for them again": receipt.withdrawn,
         }
         for reason, number in (receipt.deliveries[0].excluded if receipt.pictures else {}).items():
             said[f"excluded: {reason}"] = number
@@ -118,7 +118,6 @@ class BatchCounter:
                 f"{stored.name}: it brought new labels for {count(labelled, 'case')}."
             )
         self._record(receipt.deliveries, receipt.pictures)
-        return receipt
 
     def _record(self, deliveries: list[Delivery], pictures: dict[str, bool]) -> None:
         """`pictures` are those of the first."""
@@ -172,6 +171,10 @@ def _look_again(workspace: Workspace, plan: Plan, arrivals: Arrivals) -> None:
             )
             continue
         arrivals.runs += [run] if run else []
+    if void := sum(each.run in status.withdrawn for each in status.open_findings):
+        arrivals.messages.append(
+            f"{count(void, 'finding')} of '{plan.name}' came from a withdrawn batch. A person must close each."
+        )
 
 
 def look_again(workspace: Workspace, plans: list[Plan] | None = None) -> Arrivals:

@@ -50,7 +50,7 @@ def signals_about(status: PlanStatus, batch: LookResult) -> list[Signal]:
         for run, look in status.looks_of(batch.plan_version)
         if run.id not in status.withdrawn and look is not batch
         for signal in look.signals
-        if batch.number in signal.span
+        if batch.number in signal.span and status.still_stands(run, signal)
     ]
     own = [each for each in batch.signals if each.monitor != PERFORMANCE or batch.number in each.span]
     return [*own, *faults]
@@ -59,9 +59,14 @@ def signals_about(status: PlanStatus, batch: LookResult) -> list[Signal]:
 def grid(status: PlanStatus, shown: Sequence[Looked]) -> Heatmap:
     cells: dict[str, dict[int, list[Level]]] = defaultdict(lambda: defaultdict(list))
     for column, (_, look) in enumerate(shown):
-        for signal in signals_about(status, look):
-            if signal.attribute in ("", SITE):
-                cells[signal.group][column].append(signal.level)
+        signals = [each for each in signals_about(status, look) if each.attribute in ("", SITE)]
+        for signal in signals:
+            cells[signal.group][column].append(signal.level)
+        # What could not be tested at all was not tested at any site.
+        by_site = {(each.monitor, each.topic) for each in signals if each.group}
+        if any(each.level is Level.UNKNOWN and (each.monitor, each.topic) not in by_site for each in signals):
+            for site in {each.group for each in signals}:
+                cells[site][column].append(Level.UNKNOWN)
     sites = ["", *sorted(filter(None, cells))]
     levels = [
         [min(cells[site][column], key=gravity, default=None) for column in range(len(shown))]
@@ -148,14 +153,12 @@ def _rings(alarms: list[int], values: dict[int, float]) -> list[Series]:
 
 def _baseline(status: PlanStatus, version: int, name: str, condition: str, site: str) -> float | None:
     """As the plan began. The site's own if it has one."""
-    first = sorted(look.number for _, look in status.batches_of(version))[
-        : status.versions[version - 1].terms.baseline_batches
-    ]
+    first = [(look.plan_version, look.number) for _, look in status.first_batches(version)]
     measures = latest_measures(status)
     own = [
         each
-        for number in first or [0]
-        for each in measures.get((version, number), ())
+        for key in first or [(version, 0)]
+        for each in measures.get(key, ())
         if (each.name, each.condition) == (name, condition)
     ]
     own = [each for each in own if each.site == site] or [each for each in own if not each.site]

@@ -9,7 +9,7 @@ from ..store.run import Run
 from ..store.trail import latest_values
 from ..store.workspace import Change, Workspace
 from ..verdicts import Level, gravity
-from ..wording import listing
+from ..wording import capitalised, listing
 from .finding import FINDING_FIELDS, Finding, FindingChanged, FindingOpened
 from .look import LookResult
 from .monitors.signal import SITE, Signal
@@ -172,7 +172,12 @@ def open_findings_for(change: Change, status: PlanStatus, run: Run, look: LookRe
             topic=signal.topic,
             group=signal.group,
             span=signal.span,
-            description=signal.message,
+            description=signal.message
+            + (
+                f" {capitalised(groups[0].where.strip())}: {groups[0].message}"
+                if clearest and not signal.shift
+                else ""
+            ),
         )
         change.append(FindingOpened(finding.id, f"Opened the finding {finding.title}", finding))
         known.append(finding)

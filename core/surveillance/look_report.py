@@ -87,7 +87,7 @@ def sections(result: LookResult) -> list[Section]:
     shift = next((each.shift for each in result.signals if each.shift), None)
     causes = [section for each in result.signals for section in explained(each)]
     routes = [(f"Triage: {route}", f"{number:,}") for route, number in result.triage.items()]
-    said = [signal_table(result.signals), *([Figures(routes)] if routes else [])]
+    said: list[Block] = [signal_table(result.signals), *([Figures(routes)] if routes else [])]
     return [
         *(
             [Section("What the monitors say", said), *causes]

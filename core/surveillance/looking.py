@@ -12,7 +12,7 @@ from ..checks.triage.result import ROUTES, FitSettings
 from ..errors import TemporaryError
 from ..files import now
 from ..store.run import Run, SetSummary
-from ..store.runs import RunRecorded, insert_run
+from ..store.runs import RunRecorded, counted_pictures, insert_run
 from ..store.sets import Sets
 from ..store.workspace import Workspace
 from ..wording import count, group_key, listing
@@ -128,10 +128,27 @@ class Looker:
             if unseen & {s.id for s in field_sets(run)}
         }
         fresh |= {judged.number} if occasion is Occasion.BATCH else set()
-        first = sorted(each.number for each in batches)[: terms.baseline_batches]
-        batches, overtime = _with_incidents(
-            batches, status.incidents if version == status.plan.version else [], terms.days_between_batches
+        kept = [each for each in status.first_batches(version) if each[1].plan_version < version]
+        inherited = [
+            replace(each, number=-n)
+            for n, each in enumerate(
+                counted_batches(
+                    self.sets, kept, counted_pictures(self.workspace, self.plan.id) if kept else {}, notes
+                ),
+                1,
+            )
+        ]
+        first = [
+            *(each.number for each in inherited),
+            *sorted(each.number for each in batches)[: terms.baseline_batches - len(kept)],
+        ]
+        earlier = max(
+            (look.day for _, look in status.batches if look.plan_version < version), default=date.min
         )
+        incidents = [
+            each for each in status.incidents if each.day > earlier and version == status.plan.version
+        ]
+        batches, overtime = _with_incidents(batches, incidents, terms.days_between_batches)
         reference = (
             []
             if self.reference is None
@@ -140,7 +157,8 @@ class Looker:
             ]
         )
         timeline = Timeline(
-            terms, scored_batches(self.model, [*reference, *batches], {REFERENCE, judged.number}, notes)
+            terms,
+            scored_batches(self.model, [*reference, *inherited, *batches], {REFERENCE, judged.number}, notes),
         )
         places = {each.number: position for position, each in enumerate(timeline.sets)}
         lasting = {
@@ -250,9 +268,8 @@ def _with_incidents(
 ) -> tuple[list[Batch], float]:
     """Each incident goes to the first batch that ends on or after its day, or else to the last."""
     ends = [each.days[1] if each.days else each.added for each in batches]
-    first: date = batches[0].days[0].replace(day=1) if batches[0].days else date.min
     logged = [Counter[str]() for _ in batches]
-    for incident in (each for each in incidents if each.day >= first):
+    for incident in incidents:
         logged[next((i for i, end in enumerate(ends) if end >= incident.day), -1)][incident.site] += 1
     overtime = max([0, *((each.day - ends[-1]).days for each in incidents)]) / days_between
     return [replace(each, incidents=own) for each, own in zip(batches, logged, strict=True)], overtime

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 
 import pandas as pd
 
@@ -18,6 +18,8 @@ from ..store.stored_set import StoredSet
 from ..wording import count
 from .ledger import Delivery
 from .monitors.timeline import days_of
+from .plan_sets import counted_batches
+from .repeats import refuse_other_results
 from .status import PlanStatus
 
 IN_THE_REFERENCE, SET_GONE = "also in the reference", "its set was deleted or changed before it was counted"
@@ -73,7 +75,8 @@ class Receiver:
         self._settled = {
             p for run, pictures in self.counted.items() if run not in status.withdrawn for p in pictures
         }
-        self._withdrawn = {p for run in status.withdrawn for p in self.counted.get(run, ())}
+        self._taken_back = [run for run in status.withdrawn if run in self.counted]
+        self._withdrawn = {picture for run in self._taken_back for picture in self.counted[run]}
         received = received_pictures(sets.workspace, status.plan.id)
         for account in status.accounts:
             pictures = received.get(account.delivery.id, {})
@@ -99,6 +102,14 @@ class Receiver:
         here, waiting = set(pictures), set[str]().union(*self._waiting.values())
         withdrawn = set() if offer.again else (here & self._withdrawn) - self._settled - waiting
         new = here - self._settled - waiting - withdrawn
+        if new and any(
+            0 < len(withdrawn.intersection(self.counted[run])) < len(self.counted[run])
+            for run in self._taken_back
+        ):
+            raise InputError(
+                f"'{cases.name}' holds a part of a batch that was withdrawn. If it is the corrected file, count those "
+                "cases again (on the command line, --again). If not, take them out of it."
+            )
         receipt.withdrawn, receipt.repeated = len(withdrawn), len(here - new - withdrawn)
         excluded = Counter({IN_THE_REFERENCE: len(new & self._reference)})
         receipt.pictures = {picture: picture not in self._reference for picture in sorted(new)}
@@ -144,6 +155,10 @@ class Receiver:
             )
         if offer.period and offer.period > now().date():
             raise InputError(f"The period {offer.period:%Y-%m} lies in the future. Check it.")
+        if not offer.by_month and (days := days_of([cases])) and days[1] > now().date() + timedelta(1):
+            raise InputError(f"'{cases.name}' has the date {days[1]}, which lies in the future. Correct it.")
+        if stored.id not in self.sets_received and not stored.has_images:
+            refuse_other_results(cases, counted_batches(self.sets, self.status.batches, self.counted, []))
         counted = (
             each.delivery for each in self.status.accounts if each.counted and each.delivery.set == stored.id
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from itertools import takewhile
 
 from ..files import now
 from ..store.database import Connection
@@ -18,7 +19,7 @@ from .incident import Incident, IncidentLogged
 from .ledger import Account, Delivered, Delivery, Withdrawal, Withdrawn, accounts_of
 from .look import LookResult, Occasion, leading_of
 from .look_report import LOOK
-from .monitors.signal import BETWEEN_BATCHES, Restart, Signal, in_order
+from .monitors.signal import BETWEEN_BATCHES, PERFORMANCE, Restart, Signal, in_order
 from .plan import Plan, PlanRetired, PlanSaved, Retirement
 
 type Looked = tuple[Run, LookResult]
@@ -66,6 +67,23 @@ class PlanStatus:
     def batches_of(self, version: int) -> list[Looked]:
         return [each for each in self.batches if each[1].plan_version == version]
 
+    def first_batches(self, version: int) -> list[Looked]:
+        """Those of a baseline from the field. A new version keeps them, or it would learn a fault as normal.
+
+        It starts anew only with another version of the device, another reference or another number of batches.
+        """
+
+        def basis(number: int) -> tuple[object, ...]:
+            terms = self.versions[number - 1].terms
+            return terms.device.model_version, terms.reference, terms.baseline_batches
+
+        alike = list(takewhile(lambda number: basis(number) == basis(version), range(version, 0, -1)))
+        own = sorted(
+            (each for each in self.batches if each[1].plan_version in alike),
+            key=lambda each: (each[1].plan_version, each[1].number),
+        )
+        return own[: self.versions[version - 1].terms.baseline_batches]
+
     @property
     def current_batches(self) -> list[Looked]:
         return self.batches_of(self.plan.version)
@@ -94,6 +112,13 @@ class PlanStatus:
     def restarts(self, version: int) -> list[Restart]:
         closed = [
             each for each in self.findings if each.closed and each.monitor and each.plan_version == version
+        ]
+        # A finding that rested on a withdrawn batch or on withdrawn labels sets no evidence aside.
+        void = {*self.withdrawn, *(run.id for run, _ in self.looks if self._lost_its_labels(run))}
+        closed = [
+            each
+            for each in closed
+            if each.run not in void or (each.monitor != PERFORMANCE and each.run not in self.withdrawn)
         ]
         return [
             Restart(each.monitor, each.topic, each.group, each.closed_after_look, self._accepted_by(each))
@@ -128,7 +153,19 @@ class PlanStatus:
         stored = self.sets.get(set_id)
         return self._root(stored.parent) if stored and stored.parent else stored
 
-    def lost_its_labels(self, run: Run) -> bool:
+    def still_stands(self, run: Run, signal: Signal) -> bool:
+        """False once what it rested on was withdrawn, or the month that it missed has come."""
+        if signal.absent:
+            days = [(look.first_day, look.day) for _, look in self.batches if look.first_day]
+            return not all(
+                any(f"{first:%Y-%m}" <= month <= f"{last:%Y-%m}" for first, last in days)
+                for month in signal.absent
+            )
+        return run.id not in self.withdrawn and not (
+            signal.monitor == PERFORMANCE and self._lost_its_labels(run)
+        )
+
+    def _lost_its_labels(self, run: Run) -> bool:
         """Whether an import that this look saw was withdrawn afterwards. A later look then judged without it."""
         roots = filter(
             None, (self._root(each.id) for earlier, _ in self.batches for each in field_sets(earlier))
@@ -197,7 +234,7 @@ class PlanStatus:
             return Level.UNKNOWN, self.obstacle or "Nothing was tested"
         if leading.level is Level.UNKNOWN:
             return Level.UNKNOWN, "No alarm, but some evidence is lacking"
-        return Level.NONE, "Every monitor was run, and none found a fault"
+        return Level.NONE, f"No monitor found a fault, in cases up to {self.current_batches[-1][1].day}"
 
 
 def _after(restarts: list[Restart], look: LookResult, signal: Signal) -> Signal:

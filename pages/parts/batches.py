@@ -1,5 +1,6 @@
 """Add batches to a plan, see what became of every case, and take a batch back."""
 
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -74,11 +75,12 @@ def _month_choice(stored: StoredSet, today: date) -> date | None:
 @st.dialog("Count these cases?", width="medium")
 def _confirm(status: PlanStatus, stored: StoredSet, offer: Offer) -> None:
     st.markdown(plain(f"From the set '{stored.name}', for the plan '{status.plan.name}'."))
+    if any(each.withdrawn for each in status.accounts) and st.checkbox(
+        "Count any cases that were withdrawn again"
+    ):
+        offer = replace(offer, again=True)
     try:
-        batches, receipt, messages = preview(workspace(), status.plan, stored, offer)
-        if receipt.withdrawn and st.checkbox("Count the cases that were withdrawn again"):
-            offer = Offer(offer.by_month, offer.period, again=True)
-            batches, receipt, messages = preview(workspace(), status.plan, stored, offer)
+        batches, messages = preview(workspace(), status.plan, stored, offer)
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
         return

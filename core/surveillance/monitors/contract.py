@@ -49,7 +49,7 @@ class Watched:
     @property
     def all_batches(self) -> list[int]:
         return [
-            i for i, each in enumerate(self.timeline.sets[: self.position + 1]) if each.number != REFERENCE
+            i for i, each in enumerate(self.timeline.sets[: self.position + 1]) if each.number > REFERENCE
         ]
 
     @property

@@ -55,7 +55,7 @@ def _against(rate: float, watched: Watched) -> Iterator[Signal]:
         shown = int(chances.argmin()) if past.any() else -1
         span = recent[: spans[shown]][::-1]
         message = (
-            f"{count(int(logged[shown]), 'incident')} logged since the start of {watched.period(span[:1])}, where the "
+            f"{count(int(logged[shown]), 'incident')} logged for {watched.period(span)}, where the "
             f"plan's rate of {rate:g} per 1,000 cases gives {expected[shown]:.1f}."
         )
         verdict = (

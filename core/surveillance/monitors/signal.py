@@ -49,6 +49,8 @@ class Signal:
     """For a change or an alarm: the name of the batch from which it shows."""
     span: tuple[int, ...] = ()
     """And the numbers of all the batches that show it."""
+    absent: tuple[str, ...] = ()
+    """The months that it found missing."""
     shift: ShiftResult | None = None
     """For a change of images: those batches against the baseline, with the explanation."""
 

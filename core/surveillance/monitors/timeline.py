@@ -25,7 +25,7 @@ MOST_SITES = 200
 @dataclass(frozen=True, eq=False)
 class Batch:
     number: int
-    """Of the look that counted it."""
+    """Of the look that counted it. Negative for a baseline that an earlier version of the plan counted."""
     name: str
     parts: Sequence[Cases]
     """With the model's outputs. Cases that waited for a batch come from other sets than the rest."""

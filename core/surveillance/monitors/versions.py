@@ -52,7 +52,8 @@ def version_signals(watched: Watched) -> Iterator[Signal]:
             f"{listing(dict.fromkeys(map(str, filter(_is_printable, named))), last='or') or 'that of its reference'}."
         )
         signal = Signal(RESULTS, Level.ALARM, "A version that the plan does not name", message, topic=topic)
-        yield watched.about(signal, 0, [watched.position])
+        span = [i for i in watched.since_restart(RESULTS, topic, "")[:-1] if version in versions[i].index]
+        yield watched.about(signal, 0, span := [*span, watched.position])
         for scope in watched.scopes[1:]:
             if here := int((timeline.site[rows][own] == scope).sum()):
                 yield watched.about(

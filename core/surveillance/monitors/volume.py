@@ -128,7 +128,14 @@ def _missing_months(watched: Watched) -> Iterator[Signal]:
     )
     headline = "A month is missing" if len(months) == 1 else f"{len(months)} months are missing"
     signal = Signal(
-        VOLUME, level, headline, message, topic=f"{GAP} {months[0]}", pvalue=chance, alarm_line=watched.alpha
+        VOLUME,
+        level,
+        headline,
+        message,
+        topic=f"{GAP} {months[0]}",
+        absent=tuple(map(str, months)),
+        pvalue=chance,
+        alarm_line=watched.alpha,
     )
     yield watched.about(signal, 0, [watched.position] if level.needs_a_person else ())
 

@@ -1,5 +1,7 @@
 from ...render.blocks import Block, Bullets, Text
+from ...wording import count
 from ..ledger import totals_of
+from ..plan_sets import sets_of_plan
 from ..status_report import ledger_table
 from .period import Period
 
@@ -26,6 +28,12 @@ def blocks(period: Period) -> list[Block]:
         f"The batch '{look.batch}' was withdrawn by {status.withdrawn[run.id].who}: {status.withdrawn[run.id].reason}"
         for run, look in status.looks
         if run.id in status.withdrawn
+    ]
+    withdrawn += [
+        f"Labels for {count(each.cases, 'case')} of {each.arrived.date()} were withdrawn on {each.withdrawn.date()}."
+        for stored in sets_of_plan(status)
+        for each in stored.labels
+        if each.withdrawn
     ]
     by_note: dict[str, list[str]] = {}
     for look in period.looks:

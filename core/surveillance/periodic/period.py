@@ -10,7 +10,7 @@ from ...store.run import Run
 from ..finding import Finding
 from ..incident import Incident
 from ..look import LookResult, Measure
-from ..monitors.signal import PERFORMANCE, Signal
+from ..monitors.signal import Signal
 from ..plan import Plan
 from ..status import Looked, PlanStatus
 
@@ -76,10 +76,10 @@ class Period:
 
     @property
     def faults(self) -> list[tuple[int, Signal]]:
-        """A lasting one comes once. One whose labels were taken back since is left to its finding."""
+        """A lasting one comes once. One that no longer stands is left to its finding."""
         first: dict[tuple[object, ...], tuple[int, Signal]] = {}
         for run, version, signal in self._raised:
-            if not (signal.monitor == PERFORMANCE and self.status.lost_its_labels(run)):
+            if self.status.still_stands(run, signal):
                 first.setdefault(
                     (version, signal.monitor, signal.topic, signal.group, signal.headline), (version, signal)
                 )

@@ -24,6 +24,11 @@ def blocks(period: Period) -> list[Block]:
         f"{period.batches[-1][0].sets[-1].accounting.unit.capitalize()}s": sum(
             each.cases for each in period.versions
         ),
+        **(
+            {"No longer at hand": unplaced}
+            if (unplaced := sum(each.unplaced for each in period.versions))
+            else {}
+        ),
         "Findings": len(period.findings),
         "Still open": len(still_open),
     }

@@ -10,6 +10,7 @@ from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.labels import import_labels, preview_labels
 from shiftwatch.core.surveillance.batches import add_batches, log_incident, look_again, preview, withdraw
+from shiftwatch.core.surveillance.charts import grid
 from shiftwatch.core.surveillance.findings import accept_change, edit_finding, list_findings
 from shiftwatch.core.surveillance.ledger import totals_of
 from shiftwatch.core.surveillance.plan_sets import sets_of_plan
@@ -136,7 +137,7 @@ def test_late_labels_cause_a_new_look_and_rewrite_none(opened, sets, tmp_path, a
 def test_a_withdrawn_batch_leaves_the_evidence_and_comes_back_only_when_asked(opened, tmp_path, add):
     plan = plan_on_results(opened, tmp_path)
     wrong = stored(opened, tmp_path, month_of(1, flagged=0.9), "wrong")
-    [proposed], _, _ = preview(opened, plan, wrong, Offer())
+    [proposed], _ = preview(opened, plan, wrong, Offer())
     assert proposed.describe() == "300 cases of 300 patients" and not status_of(opened, plan.id).accounts
     [run] = add_batches(opened, plan, wrong).runs
     with pytest.raises(InputError, match="needs a reason"):
@@ -194,3 +195,33 @@ def test_a_retired_plan_takes_no_batch_until_its_next_version(opened, tmp_path, 
     with pytest.raises(InputError, match="is retired"):
         add(plan, month_of(1))
     assert add(save_plan(opened, plan.name, plan.terms, reason="It is back", after=plan), month_of(1)).runs
+
+
+def test_a_new_version_does_not_learn_a_fault_as_normal(opened, add):
+    plan = save_plan(opened, "Plan", Terms(DEVICE, "", baseline_batches=1))
+    add(plan, month_of(1, label=""))
+    plan = save_plan(opened, "Plan", plan.terms, reason="A slip in its name", after=plan)
+    assert add(plan, month_of(2, flagged=0.6, label="")).runs[0].headline == "The device flags more cases"
+
+
+def test_a_correction_is_never_counted_beside_what_it_corrects(opened, tmp_path, add):
+    plan, month = plan_on_results(opened, tmp_path), month_of(1)
+    [run] = add(plan, month).runs
+    corrected = month.assign(score=month.score.mask(month.site == "North", 0.123))
+    for table in (corrected, month.assign(version="2"), month.drop(columns="date")):
+        with pytest.raises(InputError, match="withdraw that batch first"):
+            add(plan, table, by_month=False)
+    with pytest.raises(InputError, match="lies in the future"):
+        add(plan, month_of(1200), by_month=False)
+    withdraw(opened, run.id, "Wrong scores")
+    with pytest.raises(InputError, match="a part of a batch that was withdrawn"):
+        add(plan, corrected)
+    assert add(plan, corrected, again=True).runs[0].sets[-1].accounting.used == 300
+
+
+def test_the_grid_shows_no_site_as_fine_that_was_not_tested_or_failed_with_the_rest(opened, tmp_path, add):
+    plan, sites = plan_on_results(opened, tmp_path), ["North"] * 19 + ["South"]
+    add(plan, month_of(1).drop(columns="score"))
+    add(plan, month_of(2, flagged=0.5, sites=sites))
+    status = status_of(opened, plan.id)
+    assert Level.NONE not in {level for row in grid(status, status.batches).levels for level in row}

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from shiftwatch.core import InputError
 from shiftwatch.core.intake.opening import source_of_tables
 from shiftwatch.core.store.labels import import_labels, preview_labels
 from shiftwatch.core.store.runs import counted_pictures
@@ -55,10 +56,14 @@ class PlanLife(RuleBasedStateMachine):
             table = pd.concat(
                 [table, table[:1].assign(case=f"undated{len(self.given)}", patient="x", date=pd.NaT)]
             )
-        self.given.append((stored(self.workspace, self.folder, table), by_month))
-        cases = self.sets.open(self.given[-1][0])
+        cases = self.sets.open(given := stored(self.workspace, self.folder, table))
+        try:
+            add_batches(self.workspace, self.plan, given, by_month=by_month)
+        except InputError:
+            assert self.taken_back & set(cases.records["picture"])
+            return
+        self.given.append((given, by_month))
         self.names |= dict(zip(cases.records["picture"], cases.table["case"], strict=True))
-        add_batches(self.workspace, self.plan, self.given[-1][0], by_month=by_month)
 
     @precondition(lambda self: self.given)
     @rule(which=st.integers(0, 99))

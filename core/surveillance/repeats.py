@@ -1,4 +1,6 @@
-"""An export that repeats counted cases, now with their labels, is the commonest way for late labels to arrive."""
+"""Exports that repeat counted cases: with their labels, which is how late ones often arrive, or with other results."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,10 +10,46 @@ from ..cases.columns import part_columns
 from ..cases.groups import case_names
 from ..cases.label_additions import LabelAddition, as_text
 from ..cases.label_words import tidied
+from ..errors import InputError
 from ..files import new_id, now
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
+from ..wording import count
+from .monitors.timeline import Batch
 from .status import PlanStatus, field_sets
+
+# Below this share, they are taken for cases that the device analysed a second time.
+_MOST_WITH_OTHER_RESULTS = 0.05
+
+
+def refuse_other_results(cases: Cases, batches: Sequence[Batch]) -> None:
+    """A corrected export would count twice, and one whose case numbers start anew would lose cases."""
+    new = _described(cases)
+    for batch in batches:
+        both = new.merge(
+            pd.concat(map(_described, batch.parts)), on=["case", "patient"], suffixes=("", "_then")
+        )
+        same_case = both["date"].isna() | both["date_then"].isna() | (both["date"] == both["date_then"])
+        differs = [
+            both[name].notna() & (both[name] != both[f"{name}_then"])
+            for name in ("picture", "site", "version")
+        ]
+        number = both["case"][same_case & np.any(differs, axis=0)].nunique()
+        if number > _MOST_WITH_OTHER_RESULTS * len(batch.cases):
+            raise InputError(
+                f"{count(number, 'case')} of '{cases.name}' were counted in the batch '{batch.name}', with another "
+                "result, date, site or version. If this is a correction, withdraw that batch first. If case numbers "
+                "start anew, give the table a column of dates or of patients."
+            )
+
+
+def _described(cases: Cases) -> pd.DataFrame:
+    table = cases.table.reindex(columns=["patient", "date", "site", "version"])
+    named = case_names(cases.table).str.lower()
+    own = {name: table[name].astype("str").str.lower() for name in table}
+    return pd.DataFrame(own | {"case": named, "picture": cases.records["picture"]})[
+        ~named.str.fullmatch(r"row \d+")
+    ]
 
 
 def labels_of_repeats(
