@@ -121,7 +121,7 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
         return
     known = {*records["file"], *map(display_name, own), *skipped}
     for name in map(display_name, files):
-        is_table = not stored.table_name and bool(tables_at_the_top([name]))
+        is_table = not (given or stored.replacements) and _lists_cases(source.folder, name)
         counts = is_table or not is_document(name.rpartition("/")[2])
         if counts and name not in known and skipped.isdisjoint(map(str, Path(name).parents)):
             yield f"{name} is new"
@@ -130,3 +130,10 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
     yield from (
         f"{file} was changed" for file in usable.loc[~usable["digest"].isin(records["digest"]), "file"]
     )
+
+
+def _lists_cases(folder: Path, name: str) -> bool:
+    """Whether it is a table that would be read with the set. A note that is saved as CSV is none."""
+    with suppress(InputError):
+        return bool(tables_at_the_top([name]) and len(read_tables([folder / name])[1]))
+    return False

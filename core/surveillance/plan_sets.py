@@ -1,7 +1,6 @@
 """The sets and the model that a plan rests on, as they were when it was saved or counted them."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ import pandas as pd
 
 from ..cases.cases import Cases
 from ..checks.contract import scored_alike
-from ..errors import DamagedError, InputError
+from ..errors import InputError
 from ..intake.assembly import assemble
 from ..intake.source import Reading
 from ..networks.model_settings import ModelSettings
@@ -100,14 +99,14 @@ def counted_batches(
     sets: Sets, looked: Sequence[Looked], counted: dict[str, list[str]], notes: list[str]
 ) -> list[Batch]:
     """With today's labels, as far as their cases can still be found."""
-    present = {stored.id: stored for stored in sets.all() if not stored.question}
 
     @cache
     def opened(set_id: str) -> tuple[Cases, pd.Series] | None:
-        with suppress(KeyError, DamagedError, InputError):
-            pictures = (cases := sets.open(present[set_id])).records["picture"]
-            return cases, pd.Series(np.arange(len(cases)), index=pictures)[~pictures.duplicated().to_numpy()]
-        return None
+        """A damaged set is refused, and not passed over as a deleted one is."""
+        if not sets.look_up(set_id) or (stored := sets.find(set_id)).question:
+            return None
+        pictures = (cases := sets.open(stored)).records["picture"]
+        return cases, pd.Series(np.arange(len(cases)), index=pictures)[~pictures.duplicated().to_numpy()]
 
     batches, missing = [], 0
     for run, look in looked:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cases.accounting import Fate
 from ..cases.cases import Cases
-from ..errors import DamagedError, InputError
+from ..errors import InputError
 from ..files import new_id, now
 from ..stats.limits import FEWEST_PATIENTS
 from ..store.runs import counted_pictures, received_pictures
@@ -182,7 +182,7 @@ class Receiver:
         try:
             whole = self.sets.open(self.sets.check_files(self.sets.find(self.deliveries[key].set)))
             whole.require_patients()
-        except (InputError, DamagedError):
+        except InputError:
             return None
         pictures = whole.records["picture"]
         rows = pictures.isin(self._waiting[key]) & ~pictures.duplicated()

@@ -58,7 +58,7 @@ def watch_device(
         threshold, claimed, positive, positive_from, negative, unknown: as for `subgroup_performance`.
         attributes, crop: as for `shift_test`.
 
-    >>> from shiftwatch.core import open_results
+    >>> import pandas as pd
     >>> def month(flagged):
     ...     return open_results(pd.DataFrame({"result": [1] * flagged + [0] * (400 - flagged)}), one_per_patient=True)
     >>> signals = watch_device(month(80), [month(84), month(160)])

@@ -71,7 +71,7 @@ def history_text(workspace):
     with duckdb.connect(workspace / "history.duckdb", read_only=True) as connection:
         tables = [name for (name,) in connection.sql("SHOW TABLES").fetchall()]
         cells = [cell for name in tables for row in connection.table(name).fetchall() for cell in row]
-    return " ".join(pdf_text(cell) if isinstance(cell, bytes) else str(cell) for cell in cells)
+    return " ".join(pdf_text(cell) if str(cell).startswith("b'%PDF") else str(cell) for cell in cells)
 
 
 def found_in(text):
