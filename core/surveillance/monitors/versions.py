@@ -52,14 +52,13 @@ def version_signals(watched: Watched) -> Iterator[Signal]:
             f"{listing(dict.fromkeys(map(str, filter(_is_printable, named))), last='or') or 'that of its reference'}."
         )
         signal = Signal(RESULTS, Level.ALARM, "A version that the plan does not name", message, topic=topic)
-        span = [i for i in watched.since_restart(RESULTS, topic, "")[:-1] if version in versions[i].index]
-        yield watched.about(signal, 0, span := [*span, watched.position])
+        earlier = [i for i in watched.since_restart(RESULTS, topic, "")[:-1] if version in versions[i].index]
+        span = [*earlier, watched.position]
+        yield watched.about(signal, 0, span)
         for scope in watched.scopes[1:]:
             if here := int((timeline.site[rows][own] == scope).sum()):
                 yield watched.about(
-                    replace(signal, message=f"It gave {count(here, 'case')} there."),
-                    scope,
-                    [watched.position],
+                    replace(signal, message=f"It gave {count(here, 'case')} there."), scope, span
                 )
 
 
