@@ -165,7 +165,7 @@ def open_findings_for(change: Change, status: PlanStatus, run: Run, look: LookRe
             status.plan.id,
             look.plan_version,
             run.id,
-            f"{signal.title}{clearest}, from {signal.likely_start}",
+            f"{signal.title}{clearest}, from {min(signal.absent, default=signal.likely_start)}",
             run.created,
             level=signal.level,
             monitor=signal.monitor,

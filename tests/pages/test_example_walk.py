@@ -114,7 +114,12 @@ def issue_the_report(reviewer):
     reviewer.click("Issue the periodic report")
     reviewer.press("Issue the report")
     text = pdf_text(reviewer.download("Download report"))
-    for words in ("the device failed or behaved differently", "site 'North'", "A new camera", "Quality team"):
+    for words in (
+        "the device failed or behaved differently",
+        "What changed at North",
+        "A new camera",
+        "Quality team",
+    ):
         assert words in text
     reviewer.open("History")
     reviewer.click("Compare")
