@@ -39,7 +39,7 @@ def walk(reviewer):
     reviewer.choose("Set from the field", "field year")
     reviewer.press("Add to the plan")
     reviewer.press("Count 12 batches")
-    reviewer.sees("Recorded 12 looks")
+    reviewer.page.get_by_text("Recorded 12 looks").wait_for(timeout=900_000)
     reviewer.click("Labels")
     reviewer.press("Add the example's late labels")
     reviewer.sees("Recorded 1 look.")
