@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import publish
-from shiftwatch.core.cases.judging.answers import Answers
+from shiftwatch.core.cases.judging.answers import yes_or_no_answers
 from shiftwatch.core.checks.subgroups.metrics import Part
 from shiftwatch.core.checks.subgroups.shortfalls import Labelled, estimates
 
@@ -22,7 +22,7 @@ def simulate(patients, prevalence, distance, correlation, rng):
         size=len(patient)
     )
     scores = 1 / (1 + np.exp(-distance * (distance * (positive - 0.5) + noise)))
-    return Part.whole(Answers(positive, None, positive, scores >= 0.5, scores), patient)
+    return Part.whole(yes_or_no_answers(positive * 1.0, (scores >= 0.5) * 1.0, scores), patient)
 
 
 def coverage(design, repeats=REPEATS):

@@ -101,6 +101,31 @@ def nannyml_year(scores, labels, months, threshold):
     return found
 
 
+def ppi_intervals(known_scores, known_labels, scores, labels, threshold, size, draws):
+    """PPI++ on random samples, with chances calibrated on the reference. It has no ratios, so by the delta method."""
+    from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
+    from sklearn.isotonic import IsotonicRegression
+
+    chance = IsotonicRegression(out_of_bounds="clip").fit(known_scores, known_labels).predict(scores)
+    flagged, found = scores >= threshold, {"sensitivity": [], "specificity": []}
+    for seed in range(draws):
+        drawn = np.random.default_rng(seed).permutation(len(scores)) < size
+
+        def powered(function, truth, guess, drawn=drawn, **options):
+            return np.ravel(function(truth[drawn], guess[drawn], guess[~drawn], **options))
+
+        sides = (labels, chance, flagged), (1 - labels, 1 - chance, ~flagged)
+        for name, (truth, guess, right) in zip(found, sides, strict=True):
+            [whole], [part] = (
+                powered(ppi_mean_pointestimate, truth * each, guess * each) for each in (1, right)
+            )
+            value = part / whole if whole > 0 else 0.5
+            ends = powered(ppi_mean_ci, truth * (right - value), guess * (right - value), alpha=0.05)
+            half = (ends[1] - ends[0]) / 2 / whole if whole > 0 else 1
+            found[name].append(np.clip([value - half, value + half], 0, 1).tolist())
+    return found
+
+
 if __name__ == "__main__":
     for line in sys.stdin:
         task, file = json.loads(line)

@@ -15,6 +15,7 @@ from benchmarks.common import SCRATCH
 PYTHON = os.environ.get("SHIFTWATCH_PEER_PYTHON", "python3.12")
 REQUIREMENTS = {
     "nannyml": ["nannyml==0.13.1", "statsmodels"],
+    "ppi": ["ppi-python==0.2.3", "scikit-learn"],
     "alibi": ["torch==2.13.0", "alibi-detect==0.13.0"],
     "dataeval": ["torch==2.13.0", "dataeval==1.1.4"],
     "spectral": ["spectral-metric==0.6.1"],

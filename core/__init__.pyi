@@ -1,5 +1,6 @@
 from .cases.cases import Cases as Cases
 from .cases.image_set import ImageSet as ImageSet
+from .checks.audit.draw import draw_audit as draw_audit
 from .checks.robustness.csg import csg as csg
 from .checks.shift.result import ShiftResult as ShiftResult
 from .checks.shift.run import shift_test as shift_test
@@ -7,6 +8,7 @@ from .checks.subgroups.run import subgroup_performance as subgroup_performance
 from .checks.triage.detector import fit_triage as fit_triage
 from .checks.triage.detector import load_triage as load_triage
 from .checks.triage.dirichlet import dirichlet_mutual_information as dirichlet_mutual_information
+from .checks.versions.run import compare_versions as compare_versions
 from .errors import InputError as InputError
 from .errors import TemporaryError as TemporaryError
 from .intake.opening import open_images as open_images

@@ -4,10 +4,12 @@ import streamlit as st
 
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.surveillance.audits import audits_under
 from shiftwatch.core.surveillance.finding import FINDING_FIELDS, Finding
 from shiftwatch.core.surveillance.findings import ConflictError, accept_change, edit_finding, find_finding
 from shiftwatch.core.surveillance.status import status_of
 from shiftwatch.core.surveillance.status_report import finding_state, finding_table
+from shiftwatch.pages.parts.audit_rounds import audit_rows
 from shiftwatch.pages.parts.blocks import Painter, badge
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
@@ -89,6 +91,10 @@ else:
     form(finding)
     if finding.can_be_accepted and not taken_back:
         acceptance(finding)
+if status.batches and ((audits := audits_under(workspace(), finding.plan, finding.id)) or not finding.closed):
+    st.subheader("Does it matter?", anchor=False)
+    audit_rows(audits)
+    link("audit", "Audit the cases that it is about", finding=finding.id)
 if finding.run:
-    st.subheader("The look that raised it", anchor=False)
+    st.subheader("What raised it", anchor=False)
     show_run(load_run(workspace(), finding.run))

@@ -5,6 +5,7 @@ import streamlit as st
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.example.study import add_late_labels, awaits_late_labels
 from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.surveillance.audits import audits_under
 from shiftwatch.core.surveillance.batches import look_again
 from shiftwatch.core.surveillance.plan_sets import sets_of_plan
 from shiftwatch.core.surveillance.plans import list_plans, retire_plan
@@ -13,12 +14,14 @@ from shiftwatch.core.surveillance.status_report import banner
 from shiftwatch.core.surveillance.terms_report import terms_table
 from shiftwatch.core.wording import count
 from shiftwatch.pages.parts import batches, choices, device, jobs
+from shiftwatch.pages.parts.audit_rounds import audit_rows
 from shiftwatch.pages.parts.batches import SCREEN
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.labels import labels_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.plan_form import plan_form
 from shiftwatch.pages.parts.records import finding_rows
+from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
 
@@ -57,6 +60,9 @@ def labels_view(status: PlanStatus) -> None:
     ):
         add_late_labels(stored_sets(), example)
         st.rerun()
+    if status.current_batches:
+        link("audit", "Few labels? Draw an audit of the latest batches", plan=status.plan.id)
+    audit_rows(audits_under(workspace(), status.plan.id))
     labels_form(sets_of_plan(status), status.plan.id)
 
 

@@ -21,6 +21,8 @@ from .merging import Combine, merged, rule_in_words
 from .privacy import private_rows
 from .values import read_attribute
 
+GRADE = "label_grade"
+"""In `records`, what an audit found of one condition among several."""
 PATIENT_CHOICES = (
     "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
     "state that each is of a different patient (--one-per-patient). In the dashboard, these choices "
@@ -77,6 +79,7 @@ class Cases:
     def labelled(self) -> np.ndarray:
         """A mask of the cases that have a true label."""
         known = [tidied(self.table[name]).notna() for name in part_columns("label", self.table)]
+        known += [self.records[name].notna() for name in self.records if name.startswith(GRADE)]
         return np.any([np.zeros(len(self), dtype=bool), *known], axis=0)
 
     @property
@@ -150,13 +153,29 @@ class Cases:
                 f"are alike, and treating them as independent causes false alarms. {PATIENT_CHOICES}"
             )
 
+    @property
+    def _has_cases_of_several_images(self) -> bool:
+        return {"file", "case"} <= {*self.table} and bool(self.table["case"].dropna().duplicated().any())
+
+    def case_numbers(self) -> np.ndarray:
+        """For each row, its position in `by_case`."""
+        if not self._has_cases_of_several_images:
+            return np.arange(len(self))
+        names = self.table["case"].fillna(self.table["file"])
+        return pd.factorize(names + "\n" + self.table["patient"].fillna(""))[0]
+
+    def rows_of_cases(self, pictures: Sequence[str] | pd.Series) -> np.ndarray:
+        """For each row, the position among `pictures` of the one that stands for its case, or else -1."""
+        distinct = pd.Series(pictures).reset_index(drop=True).drop_duplicates()
+        own = np.append(distinct.index, -1)[pd.Index(distinct).get_indexer(self.records["picture"])]
+        return pd.Series(own).groupby(self.case_numbers()).transform("max").to_numpy()
+
     def by_case(self) -> "Cases":
         """A row for each case, where several images get one answer. An image that names no case is one."""
-        if not {"file", "case"} <= {*self.table} or not self.table["case"].dropna().duplicated().any():
+        if not self._has_cases_of_several_images:
             return self
         names = self.table["case"].fillna(self.table["file"])
-        keys = names + "\n" + self.table["patient"].fillna("")
-        found = merged(self.table.drop(columns="file").assign(case=names), keys, self.combine)
+        found = merged(self.table.drop(columns="file").assign(case=names), self.case_numbers(), self.combine)
         return self.without_pixels(
             table=found.table,
             records=self.records.iloc[found.first_rows].reset_index(drop=True),

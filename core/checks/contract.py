@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import pandas as pd
 
 from ..cases.cases import Cases
 from ..cases.image_set import ImageSet, decoded_alike, images_of
@@ -21,6 +22,15 @@ from ..store.run import Request, Run, SetSummary
 if TYPE_CHECKING:
     from ..networks.models import Model
     from ..store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class CaseList[Result]:
+    """Cases that a result singles out. Their names appear on the screen and in a CSV file, but never in a record."""
+
+    title: str
+    table: Callable[[Result], pd.DataFrame]
+    """A row a case, with its `picture`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +46,7 @@ class RunKind[Result]:
     sections: Callable[[Result], list[Section]]
     rows: Callable[[Result], list[Any]] | None = None
     """The result as a table to export: dataclasses or dictionaries."""
+    cases: CaseList[Result] | None = None
 
     def result_of(self, run: Run) -> Result:
         return msgspec.json.decode(run.result, type=self.result)

@@ -3,27 +3,25 @@
 import msgspec
 
 from ..store.job_notes import note_request
-from ..store.models import Models
 from ..store.run import Request, Run, SetSummary
 from ..store.runs import RunRecorded, insert_run
-from ..store.sets import Sets
 from ..store.workspace import Workspace
 from .catalogue import CHECKS
-from .contract import Inputs
+from .inputs import inputs_of
 
 
 def run_check(workspace: Workspace, request: Request) -> Run:
     """Open the sets and the model, run the check, and record its result."""
     workspace.require(RunRecorded)
     note_request(workspace.home, request)
-    check, sets, models = CHECKS[request.kind], Sets(workspace), Models(workspace)
+    check, inputs = CHECKS[request.kind], inputs_of(workspace, request)
     options = msgspec.convert(msgspec.to_builtins(request.options), check.options)
-    opened = {role: sets.open(sets.find(set_id)) for role, set_id in request.sets.items()}
-    model = models.load(models.find(request.model)) if request.model else None
-    result = check.run(Inputs(workspace, request, opened, model), options)
+    result, opened, model = check.run(inputs, options), inputs.sets, inputs.model
     stand_in = model is not None and model.settings.is_stand_in
     summaries = [SetSummary.of(role, request.sets[role], opened[role], stand_in=stand_in) for role in opened]
-    run = check.new_run(check.run_title(options, [each.name for each in summaries]), summaries, result)
+    run = check.new_run(
+        check.run_title(options, [each.name for each in summaries]), summaries, result, request.plan
+    )
     with workspace.changing(RunRecorded) as change:
         insert_run(change, run)
     return run

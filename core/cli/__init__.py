@@ -10,12 +10,20 @@ import typer
 
 from ..errors import InputError, explain, is_temporary
 from ..wording import without_controls
-from . import checks, dashboard, findings, labels, models, plans, records, sets
+from . import audits, checks, dashboard, findings, labels, models, plans, records, sets
 from .exit_status import BAD_INPUT, TRY_AGAIN
 from .option_groups import with_groups_spread
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Checks": [checks.test, checks.subgroups, checks.triage, checks.attention, checks.csg, checks.power],
+    "Checks": [
+        checks.test,
+        checks.subgroups,
+        checks.triage,
+        checks.attention,
+        checks.csg,
+        checks.power,
+        checks.versions,
+    ],
     "Surveillance": [
         plans.plan,
         plans.plans,
@@ -35,7 +43,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         sets.rename,
         sets.delete,
     ],
-    "Labels": [labels.labels, labels.withdraw],
+    "Labels": [labels.labels, labels.withdraw, audits.audit, audits.grade],
     "Models": [models.add_model, models.stand_in, models.models, models.weights],
     "Records": [records.history, records.report, records.verify, records.backup, records.restore],
 }

@@ -15,7 +15,8 @@ from ..checks.shift.catalogue import METHODS
 from ..checks.shift.settings import Settings, ShiftOptions
 from ..checks.subgroups.result import SubgroupOptions
 from ..checks.triage.result import OUTLIER_ROLES, RULES, FitSettings, Policy, TriageOptions
-from . import options
+from ..checks.versions.result import VersionOptions
+from . import audits, options
 from .exit_status import exit_if
 
 Corruptions = Annotated[list[str] | None, typer.Option(help="Such as blur, blur=2,4 or exposure=0.6/0.8.")]
@@ -237,3 +238,63 @@ def power(
         model,
         output,
     )
+
+
+def versions(
+    old: Annotated[str, typer.Argument(help="The old version's results, or the images that both ran on.")],
+    new: Annotated[str, typer.Argument(help="The new version's results for the same cases.")],
+    margin: Annotated[
+        float, typer.Option(help="How much worse the new version may be: 0.05 is 5 points.")
+    ] = 0.05,
+    threshold: options.Threshold = None,
+    new_threshold: Annotated[float | None, typer.Option(help="If the new version has another.")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(help="A column, or two to cross. By default each attribute.")
+    ] = None,
+    by_order: Annotated[
+        bool,
+        typer.Option(
+            "--by-order", help="The tables list the same cases in the same order, under other names."
+        ),
+    ] = False,
+    positive: options.Positive = None,
+    positive_from: options.PositiveFrom = None,
+    negative: options.Negative = None,
+    unknown: options.Unknown = None,
+    condition: options.Conditions = None,
+    old_table: options.TableFile = None,
+    new_table: options.TableFile = None,
+    old_model: options.Model = None,
+    new_model: options.Model = None,
+    audit: Annotated[
+        int | None, typer.Option(help="Instead, draw this many cases for an audit of the difference.")
+    ] = None,
+    graders: audits.Graders = 1,
+    seed: audits.AuditSeed = None,
+    worklist: audits.Worklist = None,
+    cases: options.CasesFile = None,
+    fail_on_shift: options.FailOnShift = False,
+    reading: options.Reading = options.READING,
+    output: options.Output = options.OUTPUT,
+) -> None:
+    """Whether a new version of the device does at least as well as the old one on the same cases."""
+    from ..checks.versions.audit import subject_of_versions
+    from ..checks.versions.check import VERSIONS
+    from ..store.workspace import Workspace
+    from .common import Given, model_id, request_of, run_and_show, thresholds, working
+
+    task = task_of(
+        positive or [], positive_from, thresholds(threshold), negative or [], unknown or [], condition or []
+    )
+    groupings = [text.split(",") for text in by] if by else None
+    chosen = VersionOptions(
+        task, new_threshold, margin, groupings, model_id(Workspace.open(), old_model), by_order
+    )
+    sets = {"old": Given(old, reading, old_table), "new": Given(new, reading, new_table)}
+    if audit is None:
+        return exit_if(fail_on_shift, [run_and_show(VERSIONS, sets, chosen, new_model, output, cases).level])
+    with working("An audit from the command line", output, worklist) as workspace:
+        subject = subject_of_versions(
+            workspace, request_of(workspace, VERSIONS, sets, chosen, new_model), chosen
+        )
+    return audits.draw(workspace, subject, audit, seed, graders, worklist, output.json)

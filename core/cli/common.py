@@ -12,10 +12,11 @@ from ..checks.contract import Check
 from ..checks.runner import run_check
 from ..checks.triage.check import TRIAGE
 from ..errors import InputError
-from ..history.exports import run_csv, run_pdf, run_table
+from ..history.exports import run_cases, run_csv, run_pdf, run_table
 from ..history.kinds import document_of
 from ..intake.opening import reading_of
 from ..intake.source import Reading
+from ..render.csv_export import to_csv
 from ..render.terminal import print_json, print_sections, say, showing_progress
 from ..store.adding import add_path
 from ..store.job_notes import noted
@@ -87,9 +88,11 @@ def model_id(workspace: Workspace, name: str | None) -> str:
 
 
 @contextmanager
-def working(title: str, output: options.Output = options.OUTPUT) -> Iterator[Workspace]:
+def working(
+    title: str, output: options.Output = options.OUTPUT, *written: Path | None
+) -> Iterator[Workspace]:
     """For long work, which the dashboard lists if it is cut off."""
-    for path in (output.pdf, output.csv):  # Refuse before the work, not after it.
+    for path in (output.pdf, output.csv, *written):  # Refuse before the work, not after it.
         if path and not path.parent.is_dir():
             raise InputError(
                 f"{path} cannot be written, as there is no folder {path.parent}. Create it first."
@@ -107,21 +110,32 @@ class Given(NamedTuple):
     tables: list[Path] | None = None
 
 
+def request_of[Options](
+    workspace: Workspace,
+    check: Check[Options, Any],
+    sets: Mapping[str, Given],
+    chosen: Options,
+    model: str | None,
+) -> Request:
+    set_ids = {
+        role: resolve(workspace, each.source, each.reading, each.tables).id
+        for role, each in sets.items()
+        if each.source
+    }
+    return Request(check.name, set_ids, chosen, model_id(workspace, model))
+
+
 def run_and_show[Options](
     check: Check[Options, Any],
     sets: Mapping[str, Given],
     chosen: Options,
     model: str | None,
     output: options.Output,
+    cases: Path | None = None,
 ) -> Run:
-    with working(f"{check.title} from the command line", output) as workspace:
-        set_ids = {
-            role: resolve(workspace, each.source, each.reading, each.tables).id
-            for role, each in sets.items()
-            if each.source
-        }
-        run = run_check(workspace, Request(check.name, set_ids, chosen, model_id(workspace, model)))
-    show_run(workspace, run, output)
+    with working(f"{check.title} from the command line", output, cases) as workspace:
+        run = run_check(workspace, request_of(workspace, check, sets, chosen, model))
+    show_run(workspace, run, output, cases)
     return run
 
 
@@ -135,7 +149,9 @@ def run_fields(run: Run) -> dict[str, Any]:
     return own | shifted | {name: value for name, value in result.items() if name not in own}
 
 
-def show_run(workspace: Workspace, run: Run, output: options.Output) -> None:
+def show_run(workspace: Workspace, run: Run, output: options.Output, cases: Path | None = None) -> None:
+    if cases:
+        cases.write_bytes(to_csv(run_cases(workspace, run)))
     if output.pdf:
         output.pdf.write_bytes(run_pdf(workspace, run, with_images=output.with_images))
     if output.csv:

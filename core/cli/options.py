@@ -50,6 +50,9 @@ Claims = Annotated[
 FailOnShift = Annotated[bool, Option("--fail-on-shift", help="Exit with 3 on a change or an alarm.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Csv = Annotated[Path | None, Option(help="Write the result's table here.", dir_okay=False)]
+CasesFile = Annotated[
+    Path | None, Option(help="Write the cases that the result singles out here, as CSV.", dir_okay=False)
+]
 
 
 def _reading(*names: str, **settings: Any) -> Any:

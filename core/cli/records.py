@@ -49,6 +49,7 @@ def report(
     start: Day = None,
     end: Day = None,
     conclusion: Annotated[str, typer.Option(help="For a plan: your own, for the first page.")] = "",
+    cases: options.CasesFile = None,
     output: options.Output = options.OUTPUT,
 ) -> None:
     """Show a run again and write its PDF, or issue a plan's periodic report."""
@@ -59,14 +60,14 @@ def report(
     from ..surveillance.plans import list_plans
     from .common import show_run, working
 
-    with working("A report from the command line", output) as workspace:
+    with working("A report from the command line", output, cases) as workspace:
         issued = next((each for each in issued_reports(workspace) if each.id == subject), None)
         if plan := next((each for each in list_plans(workspace) if subject in (each.name, each.id)), None):
             issued = issue_report(
                 workspace, plan, start.date() if start else None, end.date() if end else None, conclusion
             )
     if issued is None:
-        return show_run(workspace, load_run(workspace, subject), output)
+        return show_run(workspace, load_run(workspace, subject), output, cases)
     if output.pdf:
         output.pdf.write_bytes(issued_pdf(workspace, issued.id))
     if output.csv:

@@ -8,11 +8,12 @@ from ..checks.triage.decisions import decisions_of
 from ..errors import InputError
 from ..files import now
 from ..render.csv_export import to_csv
+from ..store.case_names import names_of_cases
 from ..store.reports import issue, issued_pdf, trail_anchor
 from ..store.run import Run
 from ..store.workspace import Workspace
 from .kinds import KINDS, document_of
-from .pictures import pictures_of, sets_at_hand
+from .pictures import images_at_hand, pictures_of
 
 
 def run_table(workspace: Workspace, run: Run) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def run_table(workspace: Workspace, run: Run) -> pd.DataFrame:
     table = pd.DataFrame(rows(KINDS[run.kind].result_of(run)))
     if "picture" in table:
         decisions, pictures = decisions_of(workspace, run.id), table.pop("picture")
-        sets = sets_at_hand(workspace, [run.sets[1].id])
+        sets = images_at_hand(workspace, [run.sets[1].id])
         if sets and sets[0].records["picture"].tolist() == pictures.tolist():
             table.insert(0, "file", sets[0].table["file"])
         else:
@@ -32,6 +33,15 @@ def run_table(workspace: Workspace, run: Run) -> pd.DataFrame:
         table["decision"] = [decisions[each].decision if each in decisions else "" for each in pictures]
         table["decided_by"] = [decisions[each].who if each in decisions else "" for each in pictures]
     return table
+
+
+def run_cases(workspace: Workspace, run: Run) -> pd.DataFrame:
+    """The cases that the result singles out, under their names as far as their sets are still there."""
+    if (cases := KINDS[run.kind].cases) is None:
+        raise InputError(f"A run of the kind '{KINDS[run.kind].title}' lists no cases.")
+    table = cases.table(KINDS[run.kind].result_of(run))
+    names = names_of_cases(workspace, [each.id for each in run.sets], table["picture"])
+    return names.join(table.drop(columns="picture"))
 
 
 def run_csv(workspace: Workspace, run: Run) -> bytes:

@@ -1,6 +1,7 @@
 """The kinds of recorded run, and the document that each makes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import batched
 from typing import Any
 
 from ..checks.catalogue import CHECKS
@@ -13,6 +14,7 @@ from ..surveillance.look_report import LOOK
 from ..wording import capitalised, count
 
 KINDS: dict[str, RunKind[Any]] = {**CHECKS, LOOK.name: LOOK}
+_SETS_A_TABLE = 4
 
 
 def document_of(run: Run, decisions: Mapping[str, int] | None = None) -> Document:
@@ -23,7 +25,7 @@ def document_of(run: Run, decisions: Mapping[str, int] | None = None) -> Documen
         Section("", [kind.banner(result), *notices(run.sets)]),
         *(section for section in own if not section.technical),
         *([Section("Decisions by people", [Table([], decided)])] if decided else []),
-        _data_section(run.sets),
+        Section("Data and exclusions", [_data_table(some) for some in batched(run.sets, _SETS_A_TABLE)]),
         *(section for section in own if section.technical),
         _provenance_section(run, result.versions),
     ]
@@ -31,7 +33,7 @@ def document_of(run: Run, decisions: Mapping[str, int] | None = None) -> Documen
     return Document(kind.title, f"{run.title}. {run.scope}", footer, sections)
 
 
-def _data_section(sets: list[SetSummary]) -> Section:
+def _data_table(sets: Sequence[SetSummary]) -> Table:
     reasons = sorted({kind for summary in sets for kind in summary.accounting.skipped})
     rows = [
         ["Name", *(summary.name for summary in sets)],
@@ -49,9 +51,7 @@ def _data_section(sets: list[SetSummary]) -> Section:
         )
     if not reasons:
         rows.append(["Excluded", *["None"] * len(sets)])
-    return Section(
-        "Data and exclusions", [Table(["", *(capitalised(summary.role) for summary in sets)], rows)]
-    )
+    return Table(["", *(capitalised(summary.role) for summary in sets)], rows)
 
 
 def _provenance_section(run: Run, versions: dict[str, str]) -> Section:

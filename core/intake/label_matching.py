@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from ..cases.cases import Cases
@@ -99,7 +98,7 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
     additions, changes, differing = {}, [], list[str]()
     for set_id, found in pairs[~pairs["row"].isin(labels.index[blank])].groupby("set"):
         rows = merged(labels.loc[found["row"]], found["case"].to_numpy())
-        additions[set_id] = rows.table.assign(case=found["case"].to_numpy()[rows.first_rows], chance=np.nan)
+        additions[set_id] = rows.table.assign(case=found["case"].to_numpy()[rows.first_rows])
         differing += [case for mask in rows.differing.values() for case in additions[set_id]["case"][mask]]
         changes.append(_beside_the_earlier(sets[set_id], additions[set_id]))
     compared = pd.concat(changes).drop_duplicates() if changes else pd.DataFrame(columns=["case", "differs"])

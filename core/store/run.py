@@ -20,6 +20,8 @@ class Request:
     """The check's own dataclass, or its fields."""
     model: str = ""
     """A model's ID; empty for the scores in the tables."""
+    plan: str | None = None
+    """The ID of the plan that it serves, if any."""
 
 
 @dataclass(frozen=True)

@@ -74,10 +74,10 @@ def load_run(workspace: Workspace, run_id: str) -> Run:
     return _run(row)
 
 
-def runs_of_plan(connection: Connection, plan: str) -> list[Run]:
+def runs_of_plan(connection: Connection, plan: str, kind: str) -> list[Run]:
     """Oldest first."""
-    query = f"SELECT {_LISTED}, result FROM runs WHERE plan = ? ORDER BY rowid"
-    return [_run(row) for row in connection.execute(query, [plan]).fetchall()]
+    query = f"SELECT {_LISTED}, result FROM runs WHERE plan = ? AND kind = ? ORDER BY rowid"
+    return [_run(row) for row in connection.execute(query, [plan, kind]).fetchall()]
 
 
 def counted_pictures(workspace: Workspace, plan: str) -> dict[str, list[str]]:

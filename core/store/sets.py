@@ -182,9 +182,14 @@ class Sets(Folders[StoredSet]):
                 )
             file, digest = self._put(root, "labels", addition.labels)
             added = StoredLabels(
-                file, digest, addition.source, addition.arrived, import_id or new_id(), len(named)
+                file,
+                digest,
+                addition.source,
+                addition.arrived,
+                import_id or new_id(),
+                addition.labelled_cases,
             )
-            verb = f"Added labels for {count(len(named), 'case')}, as import {added.id}, to"
+            verb = f"Added labels for {count(added.cases, 'case')}, as import {added.id}, to"
             self._revise(replace(root, labels=[*root.labels, added]), verb)
 
     def withdraw_labels(self, import_id: str, reason: str) -> None:

@@ -9,6 +9,7 @@ import msgspec
 
 from ..errors import DamagedError
 from ..wording import count, listing
+from .audits import SealedAudits
 from .database import HEAD, Connection
 from .detectors import Detectors
 from .folders import SEALED_LATE, Folders
@@ -21,7 +22,7 @@ from .sets import SetChanged, Sets
 from .trail import Entry, chained, entries, noted_head
 from .workspace import Workspace
 
-KINDS_OF_FOLDER: tuple[type[Folders[Any]], ...] = (Sets, Models, Detectors)
+KINDS_OF_FOLDER: tuple[type[Folders[Any]], ...] = (Sets, Models, Detectors, SealedAudits)
 _NOUNS = [kind.event.kind for kind in KINDS_OF_FOLDER]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..checks.subgroups.metrics import Part
 from ..checks.subgroups.result import claims_for
 from ..stats.intervals import proportion
 from .look import CASES, FLAGGED, NO_RESULT, Measure
@@ -29,12 +28,11 @@ def _shares(timeline: Timeline, position: int, scopes: list[int]) -> Iterator[Me
                 yield Measure(name, outcomes.name, timeline.sites[scope], *found[:3], int(own.sum()))
         if not outcomes.labelled([position]):
             continue
-        answers, labelled = outcomes.answers([position])
-        whole = Part.whole(answers, timeline.patient[labelled])
+        whole, _ = outcomes.part([position])
         usual = ("sensitivity", "specificity") if "sensitivity" in whole.metrics else ("accuracy",)
         names = dict.fromkeys([*usual, *claims_for(outcomes.name, timeline.terms.claimed)])
         for scope in scopes:
-            part = whole.take(timeline.site[labelled] == scope) if scope else whole
+            part = whole.among(timeline.site[rows] == scope) if scope else whole
             for name in filter(part.metrics.__contains__, names):
                 yield Measure(
                     name, outcomes.name, timeline.sites[scope], *part.metrics[name]()[:3], len(part.patient)

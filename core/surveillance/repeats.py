@@ -75,7 +75,7 @@ def labels_of_repeats(
             new = new.mask(new == _by_picture(known).reindex(columns=new.columns))
         if len(new := new.dropna(how="all")) and stored.name not in withdrawn:
             names = case_names(cases.table).set_axis(cases.records["picture"])
-            labels = new.assign(case=names[~names.index.duplicated()], chance=np.nan).reset_index(drop=True)
+            labels = new.assign(case=names[~names.index.duplicated()]).reset_index(drop=True)
             sets.add_labels(holder, LabelAddition(stored.name, now(), labels), import_id)
             added += len(labels)
     return added

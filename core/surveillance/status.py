@@ -269,7 +269,7 @@ def read_status(connection: Connection, plan_id: str) -> PlanStatus:
 
     return PlanStatus(
         versions=[plan for _, plan in events(connection, PlanSaved, plan_id)],
-        looks=[(run, LOOK.result_of(run)) for run in runs_of_plan(connection, plan_id)],
+        looks=[(run, LOOK.result_of(run)) for run in runs_of_plan(connection, plan_id, LOOK.name)],
         findings=[
             each for each in latest_values(connection, FindingChanged).values() if each.plan == plan_id
         ],

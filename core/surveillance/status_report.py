@@ -80,7 +80,8 @@ def finding_state(finding: Finding, today: date) -> str:
     return f"Open, and {count(days, 'day')} overdue" if (days := finding.days_overdue(today)) else "Open"
 
 
-def finding_table(finding: Finding, today: date) -> Table:
+def finding_table(finding: Finding, today: date, audits: Sequence[str] = ()) -> Table:
+    """`audits` are the verdicts of those that were drawn for it."""
     fields = [
         [title, str(getattr(finding, name))]
         for name, title in FINDING_FIELDS.items()
@@ -93,6 +94,7 @@ def finding_table(finding: Finding, today: date) -> Table:
     rows = [
         ["Opened", moment(finding.opened)],
         *([["What was found", finding.description]] if finding.description else []),
+        *(["Audit", verdict] for verdict in audits),
         ["State", finding_state(finding, today)],
         *([["Why it was accepted", finding.accepted]] if finding.accepted else []),
     ]

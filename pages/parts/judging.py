@@ -102,6 +102,27 @@ def judging_choices(
     )
 
 
+def task_for(
+    sets: Sequence[Cases], model: StoredModel | None, key: str, place: DeltaGenerator, *, one: bool = False
+) -> Task | None:
+    """As `judging_choices`, for sets that may have no labels yet. With `one`, for a single condition."""
+    labelled = [cases for cases in sets if cases.labelled.any()]
+    conditions = [] if model else conditions_of((labelled or sets)[0].by_case())
+    if conditions and (one or not labelled):
+        titles = {name: capitalised(spoken(name)) for name in conditions}
+        with place:
+            return Task(conditions=[pick("Condition", titles, "", f"condition {key}")])
+    if labelled:
+        return judging_choices(labelled, model, key, place)
+    outputs = model.settings.classes if model else [name[6:] for name in score_columns(sets[-1].table)]
+    if len(outputs) < 2:
+        return Task()
+    chosen = place.multiselect(
+        "Counts as positive", outputs, format_func=spoken, key=f"positive outputs {key}"
+    )
+    return Task(chosen) if chosen else None
+
+
 def task_choice(images: Cases, model: StoredModel | None, key: str, known: Task | None = None) -> Task:
     evident = _vocabulary(images, model, Task())
     outputs = evident.scored
@@ -209,11 +230,11 @@ def _meaning_choice(
     )
 
 
-def threshold_choice(key: str, start: float | None = None, of: str = "") -> float | None:
+def threshold_choice(key: str, start: float | None = None, of: str = "", blank: str = "") -> float | None:
     return st.number_input(
         plain(f"Operating point{of}"),
         value=start,
-        placeholder="As above" if of else "0.5",
+        placeholder=blank or ("As above" if of else "0.5"),
         step=0.05,
         format="%g",
         key=f"{key} point",

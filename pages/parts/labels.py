@@ -49,7 +49,7 @@ def labels_form(targets: list[StoredSet], key: str) -> None:
         _import_row(each)
 
 
-def _table_of(uploads: Sequence[Any]) -> Source:
+def table_of(uploads: Sequence[Any]) -> Source:
     """Read once, since every click runs the screen again."""
     ids = [each.file_id for each in uploads]
     if st.session_state.get("uploaded table", (None,))[0] != ids:
@@ -60,7 +60,7 @@ def _table_of(uploads: Sequence[Any]) -> Source:
 
 def _preview(targets: list[StoredSet], uploads: Sequence[Any], key: str) -> LabelMatch | None:
     try:
-        table = _table_of(uploads)
+        table = table_of(uploads)
         assert table.cells is not None
         left, right = st.columns(2)
         headers, columns = list(table.cells), {}
@@ -109,6 +109,6 @@ def table_form(stored: StoredSet) -> None:
     uploads = st.file_uploader("The table, or several to join", accept_multiple_files=True, key=key)
     if st.button("Use this table", type="primary", disabled=not uploads):
         stored_sets().replace_table(
-            stored, _table_of(uploads), stored.reading.without_columns(), ask_later=True
+            stored, table_of(uploads), stored.reading.without_columns(), ask_later=True
         )
         st.rerun()

@@ -7,16 +7,16 @@ from shiftwatch.core.checks.triage.check import TRIAGE
 from shiftwatch.core.checks.triage.decisions import decide, decisions_of
 from shiftwatch.core.checks.triage.report import density
 from shiftwatch.core.checks.triage.result import DECISIONS, DISCARD, REASONS, REVIEW, Flagged
-from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.history.pictures import images_at_hand, pictures_of, viewed_case
 from shiftwatch.core.store.run import Run
 
 from .blocks import Painter
 from .paging import page_of
 from .session import workspace
 from .text import plain
+from .viewer import show_images
 
 _A_PAGE = 4
-_LARGE = 1024
 _LISTS = {REVIEW: "For review", DISCARD: "To discard"}
 
 
@@ -75,9 +75,10 @@ def review_queue(run: Run) -> None:
 
 @st.dialog("A closer look", width="large")
 def _closer(run: Run, item: Flagged, classes: list[str]) -> None:
-    left, right = st.columns(2, gap="medium")
-    if picture := pictures_of(workspace(), run, size=_LARGE)(View(item.picture)):
-        left.image(picture.jpeg, plain(picture.file), width="stretch")
-    with right:
-        st.markdown(f"**{plain(REASONS[item.reason])}**")
-        Painter("closer").block(density(item.logits, classes))
+    sets = images_at_hand(workspace(), [each.id for each in run.sets])
+    titles = {item.picture: "This image"} | dict.fromkeys(item.nearest[:1], "Nearest in the reference")
+    found = {title: viewed_case(sets, picture, whole_case=False)[:1] for picture, title in titles.items()}
+    st.markdown(f"**{plain(REASONS[item.reason])}**")
+    if shown := {title: images[0] for title, images in found.items() if images}:
+        show_images(list(shown.values()), item.picture, list(shown), around=240)
+    Painter("closer").block(density(item.logits, classes))

@@ -8,9 +8,10 @@ import streamlit as st
 from shiftwatch.core.cases.thumbnails import DEFAULT_OPACITY
 from shiftwatch.core.checks.attention.check import ATTENTION
 from shiftwatch.core.checks.triage.check import TRIAGE
-from shiftwatch.core.history.exports import run_csv, run_pdf
+from shiftwatch.core.history.exports import run_cases, run_csv, run_pdf
 from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.render.csv_export import to_csv
 from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.run import Run
 from shiftwatch.core.verdicts import with_level
@@ -54,9 +55,23 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
     painter.sections([first])
     if run.kind == TRIAGE.name:
         review_queue(run)
+    if listed := KINDS[run.kind].cases:
+        _case_list(run, listed.title)
     if inset:
         inset()
     painter.sections([] if brief else rest)
+
+
+def _case_list(run: Run, title: str) -> None:
+    expander = st.expander(title, key=f"cases {run.id}", on_change="rerun", icon=":material/list:")
+    with expander:
+        if not expander.open:
+            return
+        if (cases := run_cases(workspace(), run)).empty:
+            st.markdown("There are none.")
+            return
+        st.dataframe(cases.rename(columns=str.capitalize), hide_index=True)
+        csv_button("Download these cases", partial(to_csv, cases), f"shiftwatch-{run.id}-cases.csv")
 
 
 def run_rows(runs: list[Run], key: str) -> None:

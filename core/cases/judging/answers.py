@@ -15,7 +15,8 @@ from .flags import LabelQuestionError, answers_given, flags, predicted_classes
 from .meanings import Vocabulary
 from .task import LabelValue, Meaning, Task
 
-_OF_EACH_CASE = ("truth", "predicted", "positive", "flagged", "scores")
+_OF_LABELLED_CASES = ("truth", "predicted", "positive", "flagged", "scores")
+_OF_ALL_CASES = ("said_of_all", "chance_of_all", "drawn_of_all")
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,46 @@ class Answers:
     """Their positions among the rows that were given."""
     said_of_all: np.ndarray = field(default_factory=lambda: np.arange(0))
     """For all rows that were given, labelled or not: 1 if flagged, otherwise 0, and NaN without a result."""
+    chance_of_all: np.ndarray = field(default_factory=lambda: np.arange(0))
+    """Of being labelled, where an audit drew from these cases; otherwise NaN."""
+    drawn_of_all: np.ndarray = field(default_factory=lambda: np.arange(0))
+    """Whether an audit drew it."""
     positives_without_result: int = 0
 
     @property
     def correct(self) -> np.ndarray:
         return self.truth == self.predicted if self.flagged is None else self.flagged == self.positive
 
-    def take(self, rows: np.ndarray) -> "Answers":
-        parts = {name: getattr(self, name) for name in _OF_EACH_CASE}
-        return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
+    def among(self, chosen: np.ndarray) -> "Answers":
+        """Of the cases in this mask, which is over all that were given."""
+        labelled = chosen[self.rows]
+        own = {name: getattr(self, name)[chosen] for name in _OF_ALL_CASES}
+        return replace(_taken(self, labelled), **own, rows=np.cumsum(chosen)[self.rows[labelled]] - 1)
+
+
+def _taken(answers: Answers, rows: np.ndarray) -> Answers:
+    parts = {name: getattr(answers, name) for name in _OF_LABELLED_CASES}
+    return replace(answers, **{name: part[rows] for name, part in parts.items() if part is not None})
+
+
+def _labelled_only(answers: Answers, known: np.ndarray, said: np.ndarray) -> Answers:
+    """From arrays over all cases. None counts as drawn by an audit."""
+    rows = np.flatnonzero(known & ~np.isnan(said))
+    return replace(
+        _taken(answers, rows),
+        rows=rows,
+        said_of_all=said,
+        chance_of_all=np.full(len(said), np.nan),
+        drawn_of_all=np.zeros(len(said), dtype=bool),
+        positives_without_result=0
+        if answers.positive is None
+        else int(answers.positive[np.isnan(said)].sum()),
+    )
+
+
+def yes_or_no_answers(truth: np.ndarray, said: np.ndarray, scores: np.ndarray | None = None) -> Answers:
+    """`truth` and `said` have 1, 0 or NaN for each case."""
+    return _labelled_only(Answers(truth == 1, None, truth == 1, said == 1, scores), ~np.isnan(truth), said)
 
 
 def joined_answers(parts: Sequence[Answers]) -> Answers:
@@ -56,7 +88,7 @@ def joined_answers(parts: Sequence[Answers]) -> Answers:
         return parts[0]
     starts = np.cumsum([0, *(len(each.said_of_all) for each in parts[:-1])])
     arrays: dict[str, Any] = {}
-    for name in (*_OF_EACH_CASE, "said_of_all"):
+    for name in (*_OF_LABELLED_CASES, *_OF_ALL_CASES):
         own = [getattr(each, name) for each in parts]
         arrays[name] = None if any(each is None for each in own) else np.concatenate(own)
     return replace(
@@ -120,9 +152,7 @@ def answers_of(
         raise LabelQuestionError(
             f"The labels and the model's answers are not one class each. {_NAME_THE_POSITIVE}"
         )
-    rows = np.flatnonzero(known & ~np.isnan(said))
-    unanswered = int((positive & np.isnan(said)).sum())
-    return replace(answers.take(rows), rows=rows, said_of_all=said, positives_without_result=unanswered)
+    return _labelled_only(answers, known, said)
 
 
 def said_without_labels(

@@ -9,9 +9,12 @@ from ...errors import InputError
 from ...wording import class_key, group_name, listing, spoken
 from ..cases import Cases
 from ..columns import conditions_with, is_score, score_columns
+from ..label_additions import with_grades
 from ..label_words import conditions_in, is_grade, says_negative, says_nothing
 from ..scores import add_up
 from .task import Task
+
+_ABSENT = "absent"
 
 
 def conditions_of(cases: Cases) -> list[str]:
@@ -72,4 +75,8 @@ def for_condition(cases: Cases, condition: str, task: Task, others: Sequence[str
         own = {part: table[part] for part in ("label", "result") if part in table} | own
     taken = {*names.values(), *(f"{part}_{name}" for part in names.values() for name in others)}
     parts = [name for name in table if is_score(name) or name in taken]
-    return replace(cases, table=table.drop(columns=parts).assign(**own)), task
+    yes = next(iter(task.positive), "present" if task.positive_from is None else f"{task.positive_from:g}")
+    alone = with_grades(
+        replace(cases, table=table.drop(columns=parts).assign(**own)), condition, (_ABSENT, yes)
+    )
+    return alone, replace(task, negative=[*task.negative, _ABSENT])

@@ -3,17 +3,21 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from ...errors import InputError
 from ...home import is_pseudonym
 from ...wording import class_key, group_name, listing
 from ..cases import Cases
-from ..columns import score_columns
+from ..columns import has_outputs, score_columns
 from ..groups import patients_or_cases
+from ..label_additions import audit_of
 from ..label_words import conditions_in, is_common_word
 from ..outputs import predictions_of, table_outputs
 from ..privacy import WITHHELD, private_rows
-from .answers import Answers, answers_of
+from .answers import Answers, answers_of, said_without_labels
+from .flags import LabelQuestionError
 from .task import LabelValue, Meaning, Task
 
 
@@ -28,7 +32,30 @@ def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers 
     scores = outputs.required() if outputs.advice else outputs.values
     usual = reference.table.get("label") if reference and reference.labelled.any() else None
     answers = answers_of(cases.table["label"], scores, recalled(task, cases, reference), usual, decisions)
-    return answers if len(answers.rows) else "case with both a label and a result"
+    if not len(answers.rows):
+        return "case with both a label and a result"
+    chance, drawn = audit_of(cases)
+    return replace(answers, chance_of_all=chance, drawn_of_all=drawn)
+
+
+def said_by_the_device(cases: Cases, task: Task, like: Cases | None) -> tuple[np.ndarray | None, np.ndarray]:
+    """The scores, and 1, 0 or NaN for each case. Of the labels of `like`, only their words are used."""
+    if not has_outputs(cases.table):
+        raise InputError(
+            f"'{cases.name}' has no scores or decisions. Map such a column of its table, or choose a model."
+        )
+    outputs = table_outputs(cases)
+    scores, said, classes = said_without_labels(
+        outputs.required() if outputs.advice else outputs.values,
+        predictions_of(cases),
+        recalled(task, cases, like),
+        like.table["label"].drop_duplicates() if like else None,
+    )
+    if classes is not None:
+        raise LabelQuestionError(
+            "The device tells several classes apart. Say which of them count as positive."
+        )
+    return scores, said
 
 
 def _named_by_labels(cases: Cases) -> pd.Series:
@@ -41,7 +68,7 @@ def _named_by_labels(cases: Cases) -> pd.Series:
     return cells.map(names).map(parts).explode()
 
 
-def _public_keys(cases: Cases) -> set[str]:
+def public_keys(cases: Cases) -> set[str]:
     """The labels that enough patients share for them to name nobody, and the classes of the model."""
     written = _named_by_labels(cases)
     keys = written.map({name: class_key(name) for name in written.unique()})
@@ -53,7 +80,7 @@ def _public_keys(cases: Cases) -> set[str]:
 
 def recorded_values(cases: Cases, answers: Answers) -> list[LabelValue]:
     """With the labels that could point at a patient pooled."""
-    public, counts = _public_keys(cases), Counter[tuple[str, Meaning]]()
+    public, counts = public_keys(cases), Counter[tuple[str, Meaning]]()
     for value in answers.values:
         key = class_key(value.name)
         counts[value.name if key in public or is_common_word(key) else WITHHELD, value.meaning] += (
@@ -82,7 +109,7 @@ def _with_names(task: Task, renamed: dict[str, str]) -> Task:
 
 def for_the_record(task: Task, reference: Cases) -> Task:
     """With a pseudonym for each label that could point at a patient. A plan's terms can never be deleted."""
-    public = _public_keys(reference)
+    public = public_keys(reference)
     keys = {name: class_key(name) for name in (*task.positive, *task.negative, *task.unknown)}
     rare = {
         name: key

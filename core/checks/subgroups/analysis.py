@@ -17,11 +17,11 @@ from ...cases.outputs import table_rows
 from ...errors import InputError
 from ...wording import class_key, count, spoken
 from .grouping import first_with, grouped, grouping_title
+from .labelling import MOST_WITHOUT_RESULT, labelled_shares
 from .metrics import Part, with_details
 from .result import METRIC_TITLES, GroupSize, Performance, SubgroupResult, check_claims, claims_for
-from .shortfalls import MARGIN, Labelled, beats_guessing, estimates, labelled_shares, labelling_skew
+from .shortfalls import MARGIN, Labelled, beats_guessing, estimates
 
-_MOST_WITHOUT_RESULT = 0.05
 Groupings = Sequence[Sequence[str]]
 """Each is one column, or two to cross."""
 
@@ -109,8 +109,8 @@ def _of_one_answer(
                 )
             gaps.append(f"The {role} set has no {answers}, so the model's performance there is unknown.")
             continue
-        whole = Part.whole(answers, cases.select(answers.rows).patient_codes()[0])
-        labelled[role] = Labelled(whole, {title: each.iloc[answers.rows] for title, each in present.items()})
+        whole = Part.whole(answers, patients_of(cases, answers.rows))
+        labelled[role] = Labelled(whole, present)
         for sentence, distorts in _left_out(role, cases, whole):
             (gaps if distorts else notes).append(sentence)
     measured = estimates(list(labelled.values()), claimed, conditions)
@@ -142,6 +142,12 @@ def _of_one_answer(
     )
 
 
+def patients_of(cases: Cases, labelled: np.ndarray) -> np.ndarray:
+    """As numbers. A labelled case must name its patient. The others that do not are taken to share one."""
+    cases.select(labelled).require_patients()
+    return pd.factorize(cases.table["patient"].astype("str").str.casefold(), use_na_sentinel=False)[0]
+
+
 def _left_out(role: str, cases: Cases, whole: Part) -> Iterator[tuple[str, bool]]:
     """What the figures do not rest on, and whether that rules out green."""
     answers, unit = whole.answers, cases.unit
@@ -152,21 +158,27 @@ def _left_out(role: str, cases: Cases, whole: Part) -> Iterator[tuple[str, bool]
         yield (
             f"In the {role} set, the model gave no result for {count(int(blank.sum()), unit)} of {len(cases):,}{among}"
             f"{table_rows(cases, blank)}. The figures leave them out.",
-            bool(max(blank.mean(), missed / max(positives, 1)) > _MOST_WITHOUT_RESULT),
+            bool(max(blank.mean(), missed / max(positives, 1)) > MOST_WITHOUT_RESULT),
         )
-    if labelling_skew(whole):
-        flagged, others = labelled_shares(answers) or (0, 0)
-        yield (
-            f"In the {role} set, {flagged:.0%} of the {unit}s that the model flags have a label, against {others:.0%} "
-            "of the others. That distorts sensitivity and specificity. Label a random sample.",
-            True,
-        )
-    elif len(answers.rows) < (~blank).sum():
-        yield (
+    if whole.doubt:
+        yield f"In the {role} set: {whole.doubt}", True
+    if whole.weights is not None and whole.is_represented:
+        rests = (
             f"Performance on the {role} set rests on the {count(len(answers.rows), unit)} of {(~blank).sum():,} that "
-            "have a label. It stands for the rest only if these were chosen at random.",
-            False,
+            "have a label"
         )
+        yield f"{rests}{_weighting(answers)}", False
+
+
+def _weighting(answers: Answers) -> str:
+    if np.isfinite(answers.chance_of_all).any():
+        return ". Those that an audit drew are weighted by their chance of being drawn."
+    if np.isnan(shares := labelled_shares(answers)).any():
+        return ". It stands for the rest only if these were chosen at random."
+    return (
+        f": {shares[0]:.0%} of the flagged and {shares[1]:.0%} of the cleared. They are weighted by these shares, "
+        "which is right only if nothing but the model's answer decided who got a label."
+    )
 
 
 def _mostly_repeats(cases: Cases, first: Cases) -> bool:

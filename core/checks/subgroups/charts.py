@@ -124,6 +124,6 @@ def calibration_charts(judged: list[Performance]) -> list[Block]:
 def confusion_chart(each: Performance) -> Heatmap:
     shares = [[number / max(sum(row), 1) for number in row] for row in each.confusion]
     labels = [[f"{number:,}" for number in row] for row in each.confusion]
-    title = f"Labels against answers, {each.role} set"
+    title = f"Labels against answers, {each.role} set" + (" (estimated)" if each.weighted else "")
     classes = list(map(spoken, each.classes))
     return Heatmap(title, classes, classes, shares, labels, "The model's answer", "True label")

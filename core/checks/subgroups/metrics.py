@@ -1,6 +1,9 @@
-"""The model's performance in each subgroup (Koch et al. 2024, table 1), with intervals by patient."""
+"""The model's performance (Koch et al. 2024, table 1), with intervals by patient. Partial labels are weighted.
 
-from collections.abc import Mapping
+Subgroups, audits, plans and reports all take their figures from `Part`.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,71 +12,168 @@ import pandas as pd
 
 from ...cases.judging.answers import Answers
 from ...cases.scores import are_probabilities
-from ...stats.intervals import Metric, auc, measured_proportion, proportion, signed_mean, when_asked
+from ...stats.intervals import Metric, auc, fixed, function_of, measured_proportion, signed_mean, when_asked
+from ...stats.limits import FEWEST_PATIENTS
+from ...stats.partial_labels import share_in_cell, share_of_cases, weights_of
+from .labelling import doubt_of, follow_the_truth
 from .result import OVERALL, Performance
 
 Group = tuple[str, str]
 """An attribute and one of its values."""
 WHOLE: Group = ("", OVERALL)
+_ALL = slice(None)
 
-
-def metrics_of(answers: Answers, patient: np.ndarray, *, probabilities: bool) -> dict[str, Metric]:
-    def right_among(rows: np.ndarray | slice) -> Metric:
-        return when_asked(lambda: measured_proportion(answers.correct[rows], patient[rows]))
-
-    metrics = {"accuracy": right_among(slice(None))}
-    if answers.flagged is None or answers.positive is None:
-        return metrics
-    metrics |= {
-        "sensitivity": right_among(answers.positive),
-        "specificity": right_among(~answers.positive),
-        "ppv": right_among(answers.flagged),
-        "npv": right_among(~answers.flagged),
-    }
-    if answers.scores is not None:
-        known = np.isfinite(answers.scores)
-        positive, scores, scored = (each[known] for each in (answers.positive, answers.scores, patient))
-        metrics["auc"] = when_asked(lambda: auc(positive, scores, scored))
-        if probabilities:
-            metrics["brier"] = when_asked(lambda: measured_proportion((scores - positive) ** 2, scored))
-            metrics["calibration"] = when_asked(lambda: signed_mean(scores - positive, scored))
-    if answers.predicted is not None and len(answers.classes) > 2:
-        metrics["class_accuracy"] = when_asked(
-            lambda: measured_proportion(answers.truth == answers.predicted, patient)
-        )
-    return metrics
+# From the flagged share `f`, and the positive share among flagged cases, `p`, and among cleared ones, `m`.
+_FROM_RATES: dict[str, Callable[..., np.ndarray]] = {
+    "accuracy": lambda f, p, m: f * p + (1 - f) * (1 - m),
+    "sensitivity": lambda f, p, m: f * p / (f * p + (1 - f) * m),
+    "specificity": lambda f, p, m: (1 - f) * (1 - m) / ((1 - f) * (1 - m) + f * (1 - p)),
+    "prevalence": lambda f, p, m: f * p + (1 - f) * m,
+}
 
 
 @dataclass(frozen=True)
 class Part:
-    """Some labelled images, measured when asked."""
+    """Some cases, of which some or all have a label. They are measured when asked."""
 
     answers: Answers
-    patient: np.ndarray
+    patient_of_all: np.ndarray
     probabilities: bool
+    labelled_by_truth: bool
+    """Whether being positive seems to be how cases got a label. Weights cannot mend that."""
+    of_these: bool = False
+    """Whether intervals are about just these cases, and not about the device on such cases."""
 
     @classmethod
-    def whole(cls, answers: Answers, patient: np.ndarray) -> "Part":
-        return cls(answers, patient, answers.scores is not None and are_probabilities(answers.scores))
+    def whole(cls, answers: Answers, patient_of_all: np.ndarray) -> "Part":
+        probabilities = answers.scores is not None and are_probabilities(answers.scores)
+        return cls(answers, patient_of_all, probabilities, follow_the_truth(answers))
 
-    def take(self, rows: np.ndarray) -> "Part":
-        return replace(self, answers=self.answers.take(rows), patient=self.patient[rows])
+    def among(self, chosen: np.ndarray) -> "Part":
+        """`chosen` is a mask over all its cases, labelled or not."""
+        return replace(self, answers=self.answers.among(chosen), patient_of_all=self.patient_of_all[chosen])
+
+    @cached_property
+    def patient(self) -> np.ndarray:
+        """Of the labelled cases."""
+        return self.patient_of_all[self.answers.rows]
+
+    @cached_property
+    def _answered(self) -> np.ndarray:
+        return ~np.isnan(self.answers.said_of_all)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """How many cases each labelled one stands for. None if all have a label."""
+        answers, answered = self.answers, self._answered
+        if len(answers.rows) == answered.sum() and not self.of_these:
+            return None
+        cell = np.where(answered, answers.said_of_all, 2).astype(np.intp)
+        return weights_of(cell, answers.rows, answers.chance_of_all)
+
+    @cached_property
+    def is_represented(self) -> bool:
+        """Whether the labels can stand for the flagged and for the cleared cases."""
+        if self.weights is None:
+            return True
+        return not self.labelled_by_truth and bool(np.isclose(self.weights.sum(), self._answered.sum()))
+
+    @property
+    def doubt(self) -> str:
+        return doubt_of(self.answers, represented=self.is_represented, by_truth=self.labelled_by_truth)
+
+    def _measured(
+        self, measure: Callable[..., Metric], rows: np.ndarray | slice, *arrays: np.ndarray
+    ) -> Metric:
+        def measured() -> Metric:
+            if not self.is_represented:
+                return fixed(np.nan, len(pd.unique(self.patient[rows])))
+            weights = None if self.weights is None else self.weights[rows]
+            return measure(*(each[rows] for each in arrays), self.patient[rows], weights)
+
+        return when_asked(measured)
+
+    def share(self, values: np.ndarray, rows: np.ndarray | slice = _ALL) -> Metric:
+        """The mean of a value from 0 to 1 that each labelled case has, among these of them."""
+        return self._measured(measured_proportion, rows, values)
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
-        return metrics_of(self.answers, self.patient, probabilities=self.probabilities)
+        answers = self.answers
+        if answers.flagged is None or answers.positive is None:
+            return {"accuracy": self.share(answers.correct)}
+        positive, flagged = answers.positive, answers.flagged
+        among: dict[str, np.ndarray | slice] = {
+            "accuracy": _ALL,
+            "sensitivity": positive,
+            "specificity": ~positive,
+            "ppv": flagged,
+            "npv": ~flagged,
+        }
+        metrics = {name: self._of_two_classes(name, answers.correct, rows) for name, rows in among.items()}
+        if (scores := answers.scores) is not None:
+            known = np.isfinite(scores)
+            metrics["auc"] = self._measured(auc, known, positive, scores)
+            if self.probabilities:
+                metrics["brier"] = self.share((scores - positive) ** 2, known)
+                metrics["calibration"] = self._measured(signed_mean, known, scores - positive)
+        if answers.predicted is not None and len(answers.classes) > 2:
+            metrics["class_accuracy"] = when_asked(lambda: self.share(answers.truth == answers.predicted))
+        return metrics
+
+    @property
+    def prevalence(self) -> Metric:
+        assert self.answers.positive is not None
+        return self._of_two_classes("prevalence", self.answers.positive, _ALL)
+
+    def _of_two_classes(self, name: str, values: np.ndarray, rows: np.ndarray | slice) -> Metric:
+        def measured() -> Metric:
+            if self.weights is None or (self.labelled_by_truth and name == "sensitivity"):
+                return measured_proportion(values[rows], self.patient[rows])
+            patients = len(pd.unique(self.patient[rows]))
+            if patients < (int(name in ("ppv", "npv")) if self.of_these else FEWEST_PATIENTS):
+                return fixed(np.nan, patients)
+            found = self._from_rates(name)
+            return lambda level=0.95: found(level)._replace(patients=patients)
+
+        return when_asked(measured)
+
+    def _from_rates(self, name: str) -> Metric:
+        flagged, hits, misses = self._rates
+        if name == "ppv":
+            return hits
+        if name == "npv":
+            return function_of(lambda missed: 1 - missed, [misses])
+        return function_of(_FROM_RATES[name], [flagged, hits, misses], (0, 1))
+
+    @cached_property
+    def _rates(self) -> tuple[Metric, Metric, Metric]:
+        answers, said = self.answers, self.answers.said_of_all
+
+        def positive_share(flagged: bool) -> Metric:
+            assert answers.positive is not None and self.weights is not None
+            rows = answers.flagged == flagged
+            if not (said == flagged).any():  # It then counts for nothing in the estimates.
+                return fixed(0.5)
+            if self.labelled_by_truth and (not flagged or answers.positive[rows].all()):
+                return fixed(np.nan)
+            scores = None if flagged or answers.scores is None else answers.scores[rows]
+            own = answers.positive[rows], self.patient[rows], self.weights[rows]
+            return share_in_cell(*own, scores=scores, of_these=self.of_these)
+
+        share = share_of_cases(
+            said[self._answered], self.patient_of_all[self._answered], of_these=self.of_these
+        )
+        return share, positive_share(True), positive_share(False)
 
     @cached_property
     def recalls(self) -> dict[str | bool, Metric]:
         """The share of right answers in each true class that has enough patients."""
-        truth, correct = (
-            self.answers.truth if self.answers.positive is None else self.answers.positive,
-            self.answers.correct,
-        )
-        found = {
-            name: measured_proportion(correct[truth == name], self.patient[truth == name])
-            for name in pd.unique(truth)
-        }
+        truth, found = self.answers.truth, dict[str | bool, Metric]()
+        if self.answers.positive is None:
+            found |= {name: self.share(self.answers.correct, truth == name) for name in pd.unique(truth)}
+        else:
+            found |= {True: self.metrics["sensitivity"], False: self.metrics["specificity"]}
         return {name: metric for name, metric in found.items() if not np.isnan(metric().estimate)}
 
 
@@ -88,17 +188,23 @@ def members_of(groupings: Mapping[str, pd.Series]) -> dict[Group, np.ndarray]:
 
 def with_details(performance: Performance, whole: Part) -> Performance:
     """Add the confusion matrix and the reliability curve."""
-    answers, patient = whole.answers, whole.patient
+    answers, weights = whole.answers, whole.weights if whole.is_represented else None
     truth, predicted, classes = answers.truth, answers.predicted, list(answers.classes)
     if predicted is None and answers.positive is not None and answers.flagged is not None:
         classes = ["Negative", "Positive"]
         truth, predicted = np.array(classes)[[answers.positive * 1, answers.flagged * 1]]
-    counts = pd.crosstab(truth, predicted).reindex(index=classes, columns=classes, fill_value=0)
-    confusion = counts.to_numpy().tolist()
+    counts = pd.crosstab(truth, predicted, np.ones(len(truth)) if weights is None else weights, aggfunc="sum")
+    confusion = counts.reindex(index=classes, columns=classes).fillna(0).round().to_numpy(int).tolist()
     reliability = []
     if whole.probabilities and answers.scores is not None and answers.positive is not None:
         band = np.digitize(answers.scores, (0.2, 0.4, 0.6, 0.8))
         for rows in ((band == number) & np.isfinite(answers.scores) for number in np.unique(band)):
-            if not np.isnan((seen := proportion(answers.positive[rows], patient[rows])).estimate):
-                reliability.append((float(answers.scores[rows].mean()), seen.estimate, seen.low, seen.high))
-    return replace(performance, classes=classes, confusion=confusion, reliability=reliability)
+            if not np.isnan((seen := whole.share(answers.positive, rows)()).estimate):
+                reliability.append((whole.share(answers.scores, rows)().estimate, *seen[:3]))
+    return replace(
+        performance,
+        classes=classes,
+        confusion=confusion,
+        reliability=reliability,
+        weighted=weights is not None,
+    )

@@ -164,7 +164,8 @@ def _of_one_answer(result: SubgroupResult) -> list[Section]:
 _MEASURES = (
     "Values count images, or cases where the model gives one answer for several. Intervals allow for those of one "
     "patient being alike: Wilson's interval at the "
-    "effective sample size, and a score interval for the AUC. The Brier score is the mean squared error of the "
+    "effective sample size, and a score interval for the AUC. Where only some cases have a label, each stands for "
+    "the flagged or the cleared cases like it. The Brier score is the mean squared error of the "
     "scores, and the calibration gap is the mean score minus the share that is positive; for both, 0 is best."
 )
 _VERDICT = (

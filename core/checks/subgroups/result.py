@@ -76,6 +76,8 @@ class Performance:
     labels: list[LabelValue] = field(default_factory=list)
     beats_guessing: Level | None = None
     without_result: int = 0
+    weighted: bool = False
+    """Whether `confusion` is an estimate for all cases, from those with a label."""
 
 
 @dataclass(frozen=True)

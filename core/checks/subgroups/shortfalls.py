@@ -4,18 +4,16 @@ Only measures that do not follow prevalence are compared between groups or sets.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ...cases.judging.answers import Answers
 from ...stats.intervals import Metric, fixed, weighted_sum
 from ...verdicts import Level, gravity
 from .metrics import WHOLE, Group, Part, members_of
-from .result import METRIC_TITLES, Estimate
+from .result import Estimate
 
 MARGIN = 0.1
 """Green rules out a shortfall of this size."""
@@ -26,7 +24,7 @@ _FREE_OF_PREVALENCE = ("sensitivity", "specificity", "auc")
 
 @dataclass(frozen=True)
 class Labelled:
-    """The labelled images of one set."""
+    """One set that has labels. Its groupings are of all its cases."""
 
     whole: Part
     groupings: Mapping[str, pd.Series] = field(default_factory=dict)
@@ -39,14 +37,13 @@ class Comparison:
     own: Metric
     other: Metric
     margin: float = MARGIN
-    may_alarm: bool = True
 
-    def level(self, alpha: float) -> Level:
+    def level(self, alpha: float, green: float = _ALPHA) -> Level:
         """Green needs no correction for the number of comparisons, as it takes all of them to pass."""
         difference = weighted_sum([self.own, self.other], [1, -1])
         if difference(1 - 2 * alpha).high < 0:
-            return Level.ALARM if self.may_alarm else Level.UNKNOWN
-        return Level.NONE if difference(_ONE_SIDED).low >= -self.margin else Level.UNKNOWN
+            return Level.ALARM
+        return Level.NONE if difference(1 - 2 * green).low >= -self.margin else Level.UNKNOWN
 
 
 def estimates(
@@ -58,17 +55,15 @@ def estimates(
     """
     found: list[tuple[int, Group, dict[str, Metric], list[Comparison]]] = []
     for number, each in enumerate(sets):
-        reference = sets[0].whole if number and not labelling_skew(sets[0].whole) else None
-        trusted = trusted_despite(labelling_skew(each.whole))
+        reference = sets[0].whole if number else None
         for group, rows in ({WHOLE: None} | members_of(each.groupings)).items():
-            own = each.whole if rows is None else each.whole.take(rows)
-            rest = None if rows is None or rows.all() else each.whole.take(~rows)
+            own = each.whole if rows is None else each.whole.among(rows)
+            rest = None if rows is None or rows.all() else each.whole.among(~rows)
             comparisons = [
                 *with_claims(own, claimed, 0 if rows is None else MARGIN),
                 *(compared(own, rest, "rest") if rest else ()),
                 *(compared(own, reference, "reference") if reference else ()),
             ]
-            comparisons = [replace(c, may_alarm=c.metric in trusted) for c in comparisons]
             found.append((number, group, own.metrics, comparisons))
     tested = Counter(
         group == WHOLE
@@ -103,11 +98,12 @@ def compared(own: Part, other: Part, against: str) -> list[Comparison]:
     shared = np.isin(own.answers.truth, list(other.recalls))
     if not shared.any():
         return [Comparison("accuracy", against, own.metrics["accuracy"], fixed(np.nan))]
-    mix = pd.Series(own.answers.truth[shared]).value_counts(normalize=True)
+    weights = np.ones(len(shared)) if own.weights is None else own.weights
+    mix = pd.Series(weights[shared] / weights[shared].sum()).groupby(own.answers.truth[shared]).sum()
     matched = weighted_sum([other.recalls[name] for name in mix.index], mix.to_numpy())
     # The images of a class that cannot be compared might all be wrong.
-    margin = MARGIN - float((~shared).mean())
-    return [Comparison("accuracy", against, own.take(shared).metrics["accuracy"], matched, margin)]
+    margin = MARGIN - float(np.average(~shared, weights=weights))
+    return [Comparison("accuracy", against, own.share(own.answers.correct, shared), matched, margin)]
 
 
 def _estimate(group: Group, name: str, metric: Metric, levels: list[tuple[Level, Comparison]]) -> Estimate:
@@ -141,27 +137,3 @@ def beats_guessing(whole: Part) -> Level:
     if index.estimate < 1e-9 and index.high < 0.5:
         return Level.ALARM
     return Level.NONE if index.low > MARGIN else Level.UNKNOWN
-
-
-def labelling_skew(whole: Part) -> int:
-    """1 if images that the model flags are clearly likelier to have a label, -1 if less likely, otherwise 0."""
-    shares = labelled_shares(whole.answers)
-    if shares is None or min(shares) > 0.8 * max(shares):
-        return 0
-    return int(np.sign(shares[0] - shares[1]))
-
-
-def trusted_despite(skew: int) -> Collection[str]:
-    """Labels that favour flagged images flatter the sensitivity, so a shortfall in it still stands."""
-    return ("ppv", "npv", "sensitivity" if skew > 0 else "specificity") if skew else METRIC_TITLES
-
-
-def labelled_shares(answers: Answers) -> tuple[float, float] | None:
-    """Among flagged images and among the others, unless chance explains the difference."""
-    flagged = answers.said_of_all
-    totals, labelled = (
-        np.array([(each == 1).sum(), (each == 0).sum()]) for each in (flagged, flagged[answers.rows])
-    )
-    if not totals.all() or stats.fisher_exact([labelled, totals - labelled]).pvalue > 0.001:
-        return None
-    return labelled[0] / totals[0], labelled[1] / totals[1]

@@ -14,6 +14,7 @@ from ...cases.judging.conditions import chosen_conditions, conditions_of, for_co
 from ...cases.judging.recording import judged, recalled
 from ...cases.judging.task import Task
 from ...cases.outputs import predictions_of, table_outputs
+from ...checks.subgroups.metrics import Part
 from ...errors import InputError
 from .timeline import Timeline
 
@@ -34,6 +35,7 @@ class Outcomes:
 
     def __init__(self, timeline: Timeline, name: str, sets: list[Cases], task: Task) -> None:
         self.name, self._starts, self._sets, self._task = name, timeline.starts, sets, task
+        self._patient = timeline.patient
         # Labels are read beside those of the first set that has any.
         self._like = next((cases for cases in sets if "label" in cases.table and cases.labelled.any()), None)
 
@@ -79,14 +81,17 @@ class Outcomes:
     def labelled(self, positions: list[int]) -> list[int]:
         return [position for position in positions if self._judged.get(position)]
 
+    def audited(self, positions: list[int]) -> list[int]:
+        return [i for i in positions if (answers := self._judged.get(i)) and answers.drawn_of_all.any()]
+
     def unsettled(self, positions: list[int]) -> list[int]:
         return [position for position in positions if self._judged.get(position, True) is None]
 
-    def answers(self, positions: list[int]) -> tuple[Answers, np.ndarray]:
-        """Of labelled sets, with their rows in the timeline."""
-        parts = {position: answers for position in positions if (answers := self._judged[position])}
-        rows = np.concatenate([self._starts[position] + each.rows for position, each in parts.items()])
-        return joined_answers(list(parts.values())), rows
+    def part(self, positions: list[int]) -> tuple[Part, np.ndarray]:
+        """Of sets that have labels, with the rows of all their cases in the timeline."""
+        answers = [each for position in positions if (each := self._judged[position])]
+        rows = np.concatenate([np.arange(*self._starts[position : position + 2]) for position in positions])
+        return Part.whole(joined_answers(answers), self._patient[rows]), rows
 
 
 def outcomes_of(timeline: Timeline) -> list[Outcomes]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...cases.columns import column_in
 from ...cases.groups import groups_of
+from ...checks.subgroups.labelling import MOST_WITHOUT_RESULT
 from ...checks.subgroups.metrics import Part
 from ...checks.subgroups.result import METRIC_TITLES, claims_for
-from ...checks.subgroups.shortfalls import Comparison, compared, labelling_skew, trusted_despite, with_claims
+from ...checks.subgroups.shortfalls import Comparison, compared, with_claims
 from ...render.phrases import metric_text
 from ...verdicts import Level
 from ...wording import count, listing, spoken
@@ -22,7 +23,6 @@ from .signal import PERFORMANCE, SITE, Signal
 from .timeline import Timeline, site_column
 
 _WITHOUT_CLAIMS = ("sensitivity", "specificity", "accuracy")
-_MOST_WITHOUT_RESULT = 0.05
 # Without a claim, a smaller fall raises no alarm.
 _LEAST_FALL = 0.02
 
@@ -38,7 +38,6 @@ class Group(NamedTuple):
 class Evidence(NamedTuple):
     span: list[int]
     part: Part
-    skew: int
 
 
 def watch_performance(watched: Watched) -> Observation:
@@ -53,7 +52,11 @@ def watch_performance(watched: Watched) -> Observation:
     )
 
 
-def _subgroups(timeline: Timeline) -> tuple[list[Group], list[str]]:
+def sites_of(timeline: Timeline) -> list[Group]:
+    return [Group(SITE, name, timeline.site, code) for code, name in enumerate(timeline.sites) if code]
+
+
+def subgroups_of(timeline: Timeline) -> tuple[list[Group], list[str]]:
     """The plan's, and the columns that no set has."""
     groups, lacking = [], []
     for wanted in timeline.terms.subgroups:
@@ -75,7 +78,7 @@ class _ConditionWatch:
         labelled = outcomes.labelled(watched.all_batches)
         latest = labelled[-self.timeline.terms.horizon :]
         self._labelled = [i for i in labelled if i in latest or self.timeline.sets[i].number in watched.fresh]
-        self._whole: dict[tuple[int, ...], tuple[Part, np.ndarray, int]] = {}
+        self._whole: dict[tuple[int, ...], tuple[Part, np.ndarray]] = {}
         self._parts: dict[tuple[object, ...], Part] = {}
 
     def signals(self) -> Iterator[Signal]:
@@ -97,12 +100,12 @@ class _ConditionWatch:
             if not self.claimed:
                 yield unknown("No labels yet", "Performance is measured once some cases have a true label.")
             return
-        subgroups, lacking = self.timeline.once(_subgroups)
+        subgroups, lacking = self.timeline.once(subgroups_of)
         if lacking:
             yield unknown(
                 "Some subgroups cannot be told", f"No table has {listing(lacking)}.", topic="subgroups"
             )
-        sites = [Group(SITE, self.timeline.sites[i], self.timeline.site, i) for i in watched.scopes[1:]]
+        sites = [each for each in sites_of(self.timeline) if each.code in watched.scopes]
         groups = [Group("", ""), *sites, *(each for each in subgroups if self._was_seen(each))]
         measurable = self._of(labelled[-1:], groups[0]).part.metrics
         metrics = list(self.claimed) or [name for name in _WITHOUT_CLAIMS if name in measurable][:2]
@@ -120,15 +123,13 @@ class _ConditionWatch:
 
     def _of(self, span: list[int], group: Group) -> Evidence:
         if (key := tuple(span)) not in self._whole:
-            answers, rows = self.outcomes.answers(span)
-            whole = Part.whole(answers, self.timeline.patient[rows])
-            self._whole[key] = whole, rows, labelling_skew(whole)
-        whole, rows, skew = self._whole[key]
+            self._whole[key] = self.outcomes.part(span)
+        whole, rows = self._whole[key]
         if group.codes is None:
-            return Evidence(span, whole, skew)
+            return Evidence(span, whole)
         if (own := (key, group.attribute, group.code)) not in self._parts:
-            self._parts[own] = whole.take(np.flatnonzero(group.codes[rows] == group.code))
-        return Evidence(span, self._parts[own], skew)
+            self._parts[own] = whole.among(group.codes[rows] == group.code)
+        return Evidence(span, self._parts[own])
 
     def _judge(self, metric: str, group: Group, alpha: float) -> Signal:
         watched, topic = self.watched, Signal.topic_of(self.outcomes.name, metric)
@@ -147,9 +148,8 @@ class _ConditionWatch:
                 f"{seen}The plan has no claim and its baseline no labels, so there is nothing to compare it with."
             )
         fresh = [i for i in recent if self.timeline.sets[i].number in watched.fresh]
-        spans = dict.fromkeys(
-            map(tuple, filter(None, (recent[-1:], fresh, recent[-2:], recent[-4:], recent)))
-        )
+        tried = recent[-1:], fresh, self.outcomes.audited(recent), recent[-2:], recent[-4:], recent
+        spans = dict.fromkeys(map(tuple, filter(None, tried)))
         evidence = [self._of(list(span), group) for span in spans]
         tests = [
             (each, test)
@@ -158,7 +158,7 @@ class _ConditionWatch:
         ]
         if not tests:
             return unknown("It cannot be measured with these labels and results.")
-        short = [(each, test) for each, test in tests if self._falls_short(each, test, alpha / len(tests))]
+        short = [(each, test) for each, test in tests if _falls_short(test, alpha / len(tests))]
         if short:
             each, test = min(short, key=lambda item: item[1].own().high)
             signal = Signal(
@@ -168,7 +168,7 @@ class _ConditionWatch:
                 self._figures(each, test),
             )
             return watched.about(signal, 0, each.span)
-        each, test = max(tests, key=lambda item: len(item[0].span))
+        each, test = max(tests, key=lambda item: (item[0].part.is_represented, len(item[0].span)))
         doubt = self._doubt(each, tests, alpha / len(tests))
         level = Level.UNKNOWN if doubt else Level.NONE
         headline = _headline(metric, level, metric in self.claimed)
@@ -182,28 +182,20 @@ class _ConditionWatch:
             test = next(
                 (each for each in compared(part, normal.part, "baseline") if each.metric == metric), None
             )
-            if test and not normal.skew and not np.isnan(test.other().estimate):
+            if test and not normal.part.doubt and not np.isnan(test.other().estimate):
                 return test
         return None
-
-    def _falls_short(self, evidence: Evidence, test: Comparison, alpha: float) -> bool:
-        least = 0 if test.against == "claim" else _LEAST_FALL
-        return (
-            test.other().estimate - test.own().estimate > least
-            and test.metric in trusted_despite(evidence.skew)
-            and test.level(alpha) is Level.ALARM
-        )
 
     def _doubt(self, whole: Evidence, tests: list[tuple[Evidence, Comparison]], alpha: float) -> str:
         """Why it is not green, if it is not."""
         test, cases = next(test for each, test in tests if each is whole), len(whole.part.patient)
-        if whole.skew:
-            return "Flagged and other cases have labels at different rates, which distorts it. Label a random sample."
+        if whole.part.doubt and (test.metric not in ("ppv", "npv") or whole.part.is_represented):
+            return whole.part.doubt
         if test.level(0) is not Level.NONE:
             if test.against != "claim":
                 return "A fall of 10 points is not ruled out."
             return labels_to_settle(test.metric, test.other().estimate, test.own, cases, alpha)
-        if np.isnan(whole.part.answers.said_of_all).mean() > _MOST_WITHOUT_RESULT:
+        if np.isnan(whole.part.answers.said_of_all).mean() > MOST_WITHOUT_RESULT:
             return "It leaves out the cases with no result, which are more than 5%."
         if any(each.level(0.01) is Level.ALARM for _, each in tests):
             return "The latest labels look worse, and more of them would settle it."
@@ -215,6 +207,11 @@ class _ConditionWatch:
             f"In {self.watched.period(evidence.span)}, on {count(len(evidence.part.patient), 'labelled case')}, it is "
             f"{metric_text(test.metric, test.own())}, against {against} {metric_text(test.metric, test.other())}."
         )
+
+
+def _falls_short(test: Comparison, alpha: float) -> bool:
+    least = 0 if test.against == "claim" else _LEAST_FALL
+    return test.other().estimate - test.own().estimate > least and test.level(alpha) is Level.ALARM
 
 
 def _headline(metric: str, level: Level, claimed: bool = True) -> str:

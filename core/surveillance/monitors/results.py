@@ -159,13 +159,11 @@ def _prevalence(_: Timeline, outcomes: Outcomes, baseline: tuple[int, ...]) -> t
     """The shares of the baseline that are positive, and also flagged. None unless disease is known to be rare."""
     if not (labelled := outcomes.labelled(list(baseline))):
         return None
-    answers, rows = outcomes.answers(labelled)
-    if answers.positive is None or len(rows) < 0.8 * len(answers.said_of_all):
+    part, rows = outcomes.part(labelled)
+    if part.answers.positive is None or len(part.patient) < 0.8 * len(rows):
         return None
-    positive = float(answers.positive.mean())
-    return (
-        (positive, float((answers.positive & answers.flagged).mean())) if positive <= _RARE_DISEASE else None
-    )
+    positive, sensitivity = part.prevalence().estimate, part.metrics["sensitivity"]().estimate
+    return (positive, positive * sensitivity) if positive <= _RARE_DISEASE and sensitivity >= 0 else None
 
 
 def _missing(watched: Watched, outcomes: Outcomes) -> Iterator[Signal]:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...checks.audit.check import AUDIT
 from ...checks.subgroups.result import METRIC_TITLES, SubgroupResult, claims_for
 from ...checks.subgroups.verdict import banner, value_text
 from ...render.phrases import share_text
+from ...store.run import Run
 from ...verdicts import Level, gravity
 from ...wording import class_key, count, listing, spoken
 from ..look import leading_of
@@ -28,6 +30,7 @@ def conclusions_of(period: Period) -> list[Conclusion]:
     claims = [each for figures in period.versions for each in _claims(period, figures)]
     return [
         *claims,
+        *(_audit(audit.name, run) for audit, run in period.audits if run),
         *filter(
             None,
             (
@@ -71,6 +74,12 @@ def _claims(period: Period, figures: VersionFigures) -> Iterator[Conclusion]:
                 _OF_A_CLAIM[level],
                 basis,
             )
+
+
+def _audit(name: str, run: Run) -> Conclusion:
+    return Conclusion(
+        f"Audit of {name}", run.level or Level.UNKNOWN, run.headline, AUDIT.banner(AUDIT.result_of(run)).text
+    )
 
 
 def _claim(part: SubgroupResult, metric: str, gaps: list[str]) -> tuple[Level, str]:

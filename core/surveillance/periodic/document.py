@@ -10,6 +10,7 @@ from ...render.charts import Heatmap
 from ...render.csv_export import to_csv
 from ...render.phrases import moment
 from . import (
+    audits,
     device,
     exclusions,
     findings,
@@ -33,6 +34,7 @@ SECTIONS = (
     findings,
     incidents,
     performance,
+    audits,
     exclusions,
     triage,
     robustness,

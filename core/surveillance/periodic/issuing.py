@@ -6,15 +6,18 @@ from datetime import date, timedelta
 import pandas as pd
 
 from ... import progress
+from ...checks.audit.stored import Audits, StoredAudit
 from ...checks.robustness.check import ROBUSTNESS
 from ...checks.triage.decisions import latest_decisions
 from ...errors import InputError
 from ...files import new_id, now
+from ...store.labels import withdrawn_imports
 from ...store.reports import Issued, ReportIssued, issue, list_issued, trail_anchor
 from ...store.run import Run
 from ...store.runs import counted_pictures, list_runs, load_run
 from ...store.verification import verify
 from ...store.workspace import Workspace
+from ..audits import audits_under
 from ..batches import look_again
 from ..plan import Plan
 from ..status import PlanStatus, status_of
@@ -85,6 +88,7 @@ def period_of(
         before=figures_of(workspace, status, *previous, judge=False),
         decisions=Counter(decided[p] for run, _ in batches for p in decided.keys() & counted[run.id]),
         robustness=_robustness(workspace, status),
+        audits=_audits(workspace, status, {picture for run, _ in batches for picture in counted[run.id]}),
         trail_problems=checked.problems,
         trail_limits=checked.limits,
     )
@@ -97,6 +101,20 @@ def _previous(start: date, end: date) -> tuple[date, date]:
         months = (pd.Period(end, "M") - pd.Period(start, "M")).n + 1
         return (pd.Period(start, "M") - months).start_time.date(), last
     return last - (end - start), last
+
+
+def _audits(
+    workspace: Workspace, status: PlanStatus, pictures: set[str]
+) -> list[tuple[StoredAudit, Run | None]]:
+    withdrawn = withdrawn_imports(status.sets.values())
+    return [
+        (
+            audit,
+            load_run(workspace, audit.latest_run) if audit.latest_run and audit.id not in withdrawn else None,
+        )
+        for audit in audits_under(workspace, status.plan.id)
+        if not pictures.isdisjoint(Audits(workspace).frame(audit).table["picture"])
+    ]
 
 
 def _robustness(workspace: Workspace, status: PlanStatus) -> Run | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
+from ...checks.audit.stored import StoredAudit
 from ...checks.subgroups.result import SubgroupResult
 from ...store.run import Run
 from ..finding import Finding
@@ -46,6 +47,8 @@ class Period:
     """Of the previous period, which is as long."""
     decisions: Counter[str]
     robustness: Run | None
+    audits: list[tuple[StoredAudit, Run | None]]
+    """Those that drew from its batches, each with its latest result if that stands."""
     trail_problems: list[str]
     trail_limits: list[str]
 

@@ -1,0 +1,140 @@
+"""How many labels a question needs, found by playing the audit through on labels that are made up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...render.blocks import Block, Table, Text
+from ...verdicts import Level
+from ...wording import count, listing
+from .figures import estimates_of, judged_groups, verdicts_on
+from .frame import Frame
+from .result import ROUND_ALPHAS
+
+GOALS = {
+    "harm": "Show a fall in sensitivity, if there is one",
+    "claims": "Support the claims, if the device works",
+    "precision": "Measure sensitivity precisely",
+}
+USUAL_POINTS = {"harm": 20, "precision": 10}
+_SIZES = (50, 100, 200, 300, 500, 1000)
+_TRIALS, _ENOUGH, _MOST_PLAYED = 25, 0.8, 6000
+
+
+@dataclass(frozen=True)
+class Outlook:
+    size: int
+    reach: Mapping[str, float]
+    """By metric, half the usual width of its interval."""
+    supports: float | None
+    """The chance of green, if the device works as it did. None if there is nothing to judge it by."""
+    shows_harm: float | None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    size: int
+    reason: str
+    outlooks: list[Outlook]
+    fall: float
+    where: str
+
+    def blocks(self) -> list[Block]:
+        def chance(value: float | None) -> str:
+            return "No claim or reference" if value is None else f"About {round(value * 10) * 10}%"
+
+        header = [
+            "Cases to grade",
+            f"Sensitivity{self.where}",
+            f"Specificity{self.where}",
+            "Chance of green, if the device works",
+            f"Chance of an alarm, if sensitivity is {100 * self.fall:g} points short",
+        ]
+        rows = [
+            [
+                f"{each.size:,}",
+                *(f"± {100 * reach:.{int(reach < 0.095)}f} points" for reach in each.reach.values()),
+                chance(each.supports),
+                chance(each.shows_harm),
+            ]
+            for each in self.outlooks
+        ]
+        caveat = "These forecasts suppose that the condition is as common, and ranked as well, as in the reference."
+        return [Text(self.reason), Table(header, rows), Text(caveat, quiet=True)]
+
+
+def usual_goal(frame: Frame, claimed: Mapping[str, float]) -> str:
+    can_judge = bool(claimed) or not frame.reference.empty
+    return "harm" if frame.focus and can_judge else "claims" if claimed else "precision"
+
+
+def propose(
+    frame: Frame, claimed: Mapping[str, float], goal: str = "", points: float | None = None
+) -> Proposal:
+    """`points` is the fall to show, or the precision to reach."""
+    if (goal := goal or usual_goal(frame, claimed)) not in GOALS:
+        raise InputError(f"An audit's goal is {listing(GOALS, last='or')}, not '{goal}'.")
+    fall, precision = (((name == goal and points) or usual) / 100 for name, usual in USUAL_POINTS.items())
+    sizes = [size for size in _SIZES if size < len(frame.table)]
+    sizes += [len(frame.table)] if len(sizes) < len(_SIZES) else []
+    played = replace(frame, table=frame.table.sample(min(len(frame.table), _MOST_PLAYED), random_state=0))
+    outlooks = [_outlook(played, claimed, size, fall) for size in sizes]
+    met, aim = {
+        "harm": (
+            [each for each in outlooks if (each.shows_harm or 0) >= _ENOUGH],
+            f"show it if sensitivity is {100 * fall:g} points short",
+        ),
+        "claims": (
+            [each for each in outlooks if (each.supports or 0) >= _ENOUGH],
+            "support the claims if the device works",
+        ),
+        "precision": (
+            [each for each in outlooks if each.reach["sensitivity"] <= precision],
+            f"measure sensitivity to within {100 * precision:g} points",
+        ),
+    }[goal]
+    size = met[0].size if met else min(300, len(frame.table))
+    reason = (
+        f"About {count(size, 'case')} should {aim}."
+        if met
+        else f"Even {count(sizes[-1], 'case')} are unlikely to {aim}. Start with {size:,}; more rounds can follow."
+    )
+    return Proposal(size, reason, outlooks, fall, f", {frame.focus}" if frame.focus else "")
+
+
+def _outlook(frame: Frame, claimed: Mapping[str, float], size: int, fall: float) -> Outlook:
+    rng, reference = np.random.default_rng(size), frame.reference_part
+    working, failing = frame.table["risk"].to_numpy(), _with_a_fall(frame, claimed, fall)
+    reaches, supported, shown = [], [], []
+    for trial in range(_TRIALS):
+        rows = frame.draw(size, trial)
+        well, badly = (
+            judged_groups(frame, frame.graded(rows, rng.random(size) < risk[rows]))
+            for risk in (working, failing)
+        )
+        found = estimates_of([*well.values()][-1], of_these=True)
+        reaches.append([(found[name].high - found[name].low) / 2 for name in ("sensitivity", "specificity")])
+        if verdicts := verdicts_on(well, claimed, reference, ROUND_ALPHAS[0]):
+            supported.append(all(each.level is Level.NONE for each in verdicts))
+            verdicts = verdicts_on(badly, claimed, reference, ROUND_ALPHAS[0])
+            shown.append(any(each.level is Level.ALARM and each.metric != "specificity" for each in verdicts))
+    reach = dict(
+        zip(("sensitivity", "specificity"), np.median(np.nan_to_num(reaches, nan=0.5), axis=0), strict=True)
+    )
+    return Outlook(size, reach, *(float(np.mean(each)) if each else None for each in (supported, shown)))
+
+
+def _with_a_fall(frame: Frame, claimed: Mapping[str, float], fall: float) -> np.ndarray:
+    """The risks if more cleared cases of the focus were positive, whatever their scores."""
+    risk, flagged, focus = (frame.table[name].to_numpy() for name in ("risk", "flagged", "focus"))
+    affected = focus if frame.focus else np.ones(len(risk), dtype=bool)
+    caught, hidden = risk[affected & flagged].sum(), affected & ~flagged
+    reference = frame.reference_part
+    usual = reference.metrics["sensitivity"]().estimate if reference else np.nan
+    required = claimed.get("sensitivity", caught / risk[affected].sum() if np.isnan(usual) else usual)
+    missed = caught * (1 / max(required - fall, 0.05) - 1)
+    fewer = min(missed / max(risk[hidden].sum(), 1e-9), 1)
+    more = max(missed - risk[hidden].sum(), 0) / max(hidden.sum(), 1)
+    return np.where(hidden, risk * fewer + more, risk)

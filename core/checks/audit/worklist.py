@@ -1,0 +1,104 @@
+"""A round's cases as a table, for graders who read them in the PACS. It holds nothing that the device said."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...cases.label_words import UNKNOWN
+from ...errors import InputError
+from ...intake.source import Source
+from ...intake.tables.joining import plain_key
+from ...render.csv_export import to_csv
+from ...store.case_names import names_of_cases
+from ...wording import class_key, column_name, count, listing
+from .grading import Grading
+
+_CODE, _GRADE = "Code", "Grade"
+
+
+@dataclass(frozen=True)
+class Returned:
+    graded: int
+    changed: int
+    waiting: int
+
+    def __str__(self) -> str:
+        changed = f", of which {self.changed:,} replace a different one" if self.changed else ""
+        return f"Took {count(self.graded, 'grade')}{changed}. Still to grade: {self.waiting:,}."
+
+
+def _cases(grading: Grading) -> pd.DataFrame:
+    audit = grading.audit
+    pictures = grading.audits.frame(audit).table["picture"].iloc[audit.rounds[-1].rows]
+    names = names_of_cases(grading.audits.workspace, audit.audited_sets, pictures)
+    first = len(audit.rows) - grading.size + 1
+    codes = [f"{audit.id[:5]}-n{first + place:04}" for place in range(grading.size)]
+    return pd.concat([pd.Series(codes, name=_CODE), names.rename(columns=str.capitalize)], axis=1)
+
+
+def worklist(grading: Grading, seat: str) -> bytes:
+    """The cases that this grader has still to grade, as CSV."""
+    question = grading.audit.question
+    cases = _cases(grading).iloc[grading.waiting(seat, grading.sheets())]
+    asked = {_GRADE: "", "Question": question.text, "Possible grades": " / ".join(question.titles.values())}
+    return to_csv(cases.assign(**asked))
+
+
+def take_back(grading: Grading, seat: str, grader: str, table: Source) -> Returned:
+    """All of its grades, or none. A blank one is left to grade."""
+    assert table.cells is not None
+    cells, name, question = table.cells, table.table_name, grading.audit.question
+    headers = {column_name(header): header for header in cells}
+    if not (header := headers.get("grade") or headers.get("label")):
+        raise InputError(f"{name} has no column '{_GRADE}'. Put the grades into that column of the worklist.")
+    blank = cells[header].map(lambda text: not text.strip() or class_key(text) in UNKNOWN)
+    if (rows := cells[~blank]).empty:
+        raise InputError(
+            f"The column '{header}' of {name} is empty. Fill in the grades, save, and try again."
+        )
+    places, answers = _places(grading, rows, name), rows[header].map(question.answer_written)
+    if (unclear := answers.isna()).any():
+        raise InputError(
+            f"In {name}, row {listing(rows.index[unclear])} has {listing(map(repr, rows[header][unclear].unique()))} "
+            f"as its grade. Write {listing(question.titles.values(), most=10, last='or')}, or leave it blank."
+        )
+    if (torn := answers.groupby(places).transform("nunique") > 1).any():
+        raise InputError(
+            f"In {name}, rows {listing(rows.index[torn])} give one case different grades. Keep one."
+        )
+    sheets = grading.sheets()
+    if (foreign := ~places.isin(grading.places(seat, sheets))).any():
+        raise InputError(
+            f"In {name}, row {listing(rows.index[foreign])} needs no tie-break. Use the tie-break's own worklist."
+        )
+    given, earlier = dict(zip(map(int, places), map(int, answers), strict=True)), sheets[seat].answers
+    grading.take_seat(seat, grader)
+    grading.answer(seat, given)
+    changed = sum(earlier.get(place, answer) != answer for place, answer in given.items())
+    return Returned(len(given), changed, len(grading.waiting(seat, grading.sheets())))
+
+
+def _places(grading: Grading, rows: pd.DataFrame, name: str) -> pd.Series:
+    """By the worklist's code or, in a table from the PACS, by whichever column has the cases' own names."""
+    cases = _cases(grading)
+
+    def best_match(known: pd.Series) -> pd.Series:
+        known = plain_key(known.dropna().astype("str"))
+        places = pd.Series(known.index, index=known)[~known.duplicated(keep=False).to_numpy()]
+        tried = (plain_key(rows[header].str.lstrip("'")).map(places) for header in rows)
+        return max(tried, key=lambda found: found.count())
+
+    by_code, by_name = best_match(cases[_CODE]), best_match(cases["Case"])
+    if not any(column_name(header) == _CODE.lower() for header in rows):
+        by_code = by_name
+    if (unknown := by_code.isna()).any():
+        raise InputError(
+            f"In {name}, row {listing(rows.index[unknown])} names no case of this round of '{grading.audit.name}'. "
+            "Check that it is this round's worklist, and that its first column is unchanged."
+        )
+    if by_name.count() > len(rows) / 2 and (mixed := by_name.notna() & (by_name != by_code)).any():
+        raise InputError(
+            f"In {name}, row {listing(rows.index[mixed])} has the code of one case and the name of another. Perhaps "
+            "only some columns were sorted. Download the worklist again."
+        )
+    return by_code

@@ -1,0 +1,1 @@
+"""Two versions of a device on the same cases."""

@@ -1,0 +1,150 @@
+"""Paired differences, overall and by subgroup, and whether the new version is non-inferior."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...cases.judging.answers import yes_or_no_answers
+from ...stats.intervals import Interval, Metric, auc, auc_difference, fixed
+from ...stats.limits import FEWEST_PATIENTS
+from ...stats.paired import WeightedPair, cell_of, share_difference
+from ...stats.partial_labels import weights_of
+from ...verdicts import Level
+from ..subgroups.labelling import doubt_of, follow_the_truth
+from ..subgroups.metrics import members_of
+from .pairs import Pairs
+from .result import ALL_CASES, JUDGED, MOST_FLIPS_LISTED, ConditionResult, Difference, Flip
+
+
+class _Measured(NamedTuple):
+    old: float
+    new: float
+    difference: Metric
+    patients: int
+
+
+def compared(
+    pairs: Pairs, groupings: Mapping[str, pd.Series], margin: float, alpha: float, conditions: int
+) -> ConditionResult:
+    """Half the chance of a false alarm is for all cases, and half for the groups. Green takes no correction."""
+    table, truth = pairs.table, pairs.table["truth"]
+    answers = [
+        replace(
+            yes_or_no_answers(truth.to_numpy(), table[side].to_numpy(float)),
+            chance_of_all=table["chance"].to_numpy(),
+            drawn_of_all=table["drawn"].to_numpy(),
+        )
+        for side in ("old", "new")
+    ]
+    # Labels for the cases that flipped are no sign of it, however many of those are positive.
+    by_truth = truth[table["old"] == table["new"]].notna().any() and all(map(follow_the_truth, answers))
+    groups = {("", ALL_CASES): np.ones(len(table), dtype=bool)} | {
+        group: rows[table.index] for group, rows in members_of(groupings).items() if rows[table.index].any()
+    }
+    differences = []
+    for group, rows in groups.items():
+        found = dict(_measures(table[rows], by_truth=by_truth))
+        tests = conditions * len(JUDGED) * (len(groups) - 1 if group[0] else 1)
+        for name, each in found.items():
+            value = each.difference()
+            numbers = (
+                None if np.isnan(number) else float(number) for number in (each.old, each.new, *value[:3])
+            )
+            level = _level(each.difference, margin, alpha / tests, alpha) if name in JUDGED else None
+            differences.append(Difference(*group, name, *numbers, each.patients, level))  # type: ignore[call-arg, arg-type]
+    flipped = table[table["old"] != table["new"]]
+    kinds = flipped["truth"].eq(1), flipped["truth"].eq(0), flipped["truth"].isna()
+    listed = flipped.sort_values(["truth", "new"], ascending=[False, True]).head(MOST_FLIPS_LISTED)
+    doubt = doubt_of(answers[1], represented=True, by_truth=bool(by_truth))
+    return ConditionResult(
+        differences=differences,
+        compared=len(table),
+        labelled=int(truth.count()),
+        flips=[[int((kind & (flipped["new"] == side)).sum()) for kind in kinds] for side in (True, False)],
+        listed=[
+            Flip(picture, new, None if np.isnan(known) else bool(known))
+            for picture, new, known in listed[["picture", "new", "truth"]].itertuples(index=False)
+        ],
+        same_share_threshold=_same_share_threshold(table),
+        gaps=[*pairs.gaps, *filter(None, [doubt])],
+        notes=pairs.notes,
+    )
+
+
+def _level(difference: Metric, margin: float, alarm: float, green: float) -> Level:
+    if difference(1 - 2 * alarm).high < -margin:
+        return Level.ALARM
+    return Level.NONE if difference(1 - 2 * green).low >= -margin else Level.UNKNOWN
+
+
+def _counted(old: np.ndarray, new: np.ndarray, patient: np.ndarray) -> _Measured:
+    if (patients := len(pd.unique(patient))) < FEWEST_PATIENTS:
+        return _Measured(np.nan, np.nan, fixed(np.nan), patients)
+    return _Measured(old.mean(), new.mean(), share_difference(old, new, patient), patients)
+
+
+def _measures(table: pd.DataFrame, *, by_truth: bool) -> Iterator[tuple[str, _Measured]]:
+    old, new, patient, truth, chance = (
+        table[name].to_numpy() for name in ("old", "new", "patient", "truth", "chance")
+    )
+    labelled = np.flatnonzero(np.isfinite(truth))
+    weights = None if len(labelled) == len(table) else weights_of(cell_of(old, new), labelled, chance)
+    unknown, flags = _Measured(np.nan, np.nan, fixed(np.nan), 0), {}
+    for name, flag, positive in (("sensitivity", "true_flags", True), ("specificity", "false_flags", False)):
+        rows = truth == positive
+        if weights is None or (by_truth and positive):
+            yield name, _counted(old[rows] == positive, new[rows] == positive, patient[rows])
+        elif by_truth or len(pd.unique(patient[labelled])) < FEWEST_PATIENTS:
+            yield name, unknown
+        else:
+            pair, patients = (
+                WeightedPair(old, new, patient, labelled, rows[labelled], weights),
+                len(pd.unique(patient[rows])),
+            )
+            yield name, _weighted(pair, patients, flagged_is_right=positive)
+            flags[flag] = _weighted(pair, patients, flagged_is_right=True, of_the_class=False)
+    scores = [table[name].to_numpy()[labelled] for name in ("old_score", "new_score")]
+    represented = weights is None or (np.isclose(weights.sum(), len(table)) and not by_truth)
+    if represented and (scored := np.isfinite(scores[0] + scores[1])).any():
+        positives, own = truth[labelled][scored] == 1, patient[labelled][scored]
+        own_weights, (before, after) = (
+            None if weights is None else weights[scored],
+            (each[scored] for each in scores),
+        )
+        difference = auc_difference(positives, before, after, own, own_weights)
+        areas = [auc(positives, each, own, own_weights)().estimate for each in (before, after)]
+        yield "auc", _Measured(areas[0], areas[1], difference, difference().patients)
+    yield "flagged", _counted(old, new, patient)
+    yield from flags.items()
+
+
+def _weighted(
+    pair: WeightedPair, patients: int, *, flagged_is_right: bool, of_the_class: bool = True
+) -> _Measured:
+    before, after, change = (
+        pair.share(pick, of_the_class=of_the_class)
+        for pick in (
+            lambda cells: cells[2] + cells[3],
+            lambda cells: cells[1] + cells[3],
+            lambda cells: cells[1] - cells[2],
+        )
+    )
+    if flagged_is_right:
+        return _Measured(before().estimate, after().estimate, change, patients)
+
+    def turned(level: float = 0.95) -> Interval:
+        estimate, low, high, _ = change(level)
+        return Interval(-estimate, -high, -low, patients)
+
+    return _Measured(1 - before().estimate, 1 - after().estimate, turned, patients)
+
+
+def _same_share_threshold(table: pd.DataFrame) -> float | None:
+    """None if the new version lacks a score for any case, or the old one flags none."""
+    scores, flagged = table["new_score"].dropna().to_numpy(), int(table["old"].sum())
+    if len(scores) < len(table) or not flagged:
+        return None
+    return float(np.sort(scores)[-flagged])

@@ -1,0 +1,29 @@
+"""Images with zoom and window, for grading and for the triage queue."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from shiftwatch.core.cases.viewing import Viewed
+from shiftwatch.core.files import SHIPPED
+
+
+@st.cache_resource(show_spinner=False)
+def _component() -> Any:
+    html, css, js = ((SHIPPED / "viewer" / f"viewer.{kind}").read_text() for kind in ("html", "css", "js"))
+    return st.components.v2.component("viewer", html=html, css=css, js=js)
+
+
+def show_images(images: Sequence[Viewed], case: str, captions: Sequence[str] = (), *, around: int) -> None:
+    """`case` tells one case from the next. `around` is how many pixels of the window's height the rest needs."""
+    shown = [
+        {
+            "source": f"data:{each.mime};base64,{b64encode(each.content).decode()}",
+            "deep": each.deep,
+            "caption": caption,
+        }
+        for each, caption in zip(images, captions or [""] * len(images), strict=True)
+    ]
+    _component()(key="viewer", data={"id": case, "images": shown, "around": around})
