@@ -18,7 +18,8 @@ def main() -> None:
     st.set_page_config(page_icon=str(SHIPPED / "icon.svg"), layout="wide", initial_sidebar_state=220)
     st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
     screen = st.navigation([page_of_screen(screen) for screen in SCREENS.values()], expanded=True)
-    st.title(screen.title, anchor=False)
+    if any(each.titled for each in SCREENS.values() if each.title == screen.title):
+        st.title(screen.title, anchor=False)
     try:
         warn_of_a_full_disk()
         check_workspace(workspace())

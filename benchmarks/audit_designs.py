@@ -1,4 +1,4 @@
-"""Pairs of a reference and a set to audit, from real models' outputs. Each set has a `score` and a `label` of 0 or 1."""
+"""Pairs of a reference and a set to audit, from real models. Each has a `score` and a `label` of 0 or 1."""
 
 from dataclasses import replace
 from functools import cache

@@ -8,7 +8,7 @@ from .checks.subgroups.run import subgroup_performance as subgroup_performance
 from .checks.triage.detector import fit_triage as fit_triage
 from .checks.triage.detector import load_triage as load_triage
 from .checks.triage.dirichlet import dirichlet_mutual_information as dirichlet_mutual_information
-from .checks.versions.run import compare_versions as compare_versions
+from .checks.versions.compare import compare_versions as compare_versions
 from .errors import InputError as InputError
 from .errors import TemporaryError as TemporaryError
 from .intake.opening import open_images as open_images

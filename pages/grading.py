@@ -1,9 +1,11 @@
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import streamlit as st
 
 from shiftwatch.core.cases.viewing import Viewed
 from shiftwatch.core.checks.audit.grading import Grading
+from shiftwatch.core.checks.audit.question import CANNOT_GRADE
 from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK, Audits
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.history.pictures import images_at_hand, viewed_case
@@ -48,9 +50,10 @@ def images_of(grading: Grading, places: list[int]) -> list[Viewed]:
 
 def undo_button(grading: Grading, seat: str, answers: dict[int, int]) -> None:
     last = next(reversed(answers), None)
-    if st.button("Undo", key=f"undo {last}", shortcut="U", icon=":material/undo:", disabled=last is None):
-        grading.undo(seat, last or 0)
-        st.rerun()
+    undo = partial(grading.undo, seat, last or 0)
+    st.button(
+        "Undo", f"undo {last}", on_click=undo, shortcut="U", icon=":material/undo:", disabled=last is None
+    )
 
 
 def grade(grading: Grading, seat: str) -> None:
@@ -71,21 +74,20 @@ def grade(grading: Grading, seat: str) -> None:
         return
     buttons, place = st.container(horizontal=True, gap="xsmall"), waiting[0]
     if images := images_of(grading, waiting):
-        show_images(images, f"{grading.audit.id} {len(grading.audit.rounds)} {place}", around=265)
+        show_images(images, f"{grading.audit.id} {len(grading.audit.rounds)} {place}", around=205)
     else:
         text = "The images of this case cannot be read. Their set was deleted or has moved, or a file has changed."
         st.warning(text, icon=":material/broken_image:")
     with buttons:
         # Each case has buttons of its own, so a key that is pressed twice never answers the next case unseen.
         for answer, key in question.keys.items():
-            if st.button(
+            st.button(
                 plain(question.titles[answer]),
-                f"{place} {answer}",
+                f"{len(grading.audit.rounds)} {place} {answer}",
+                on_click=partial(grading.answer, seat, {place: answer}),
                 shortcut=key,
-                disabled=answer >= 0 and not images,
-            ):
-                grading.answer(seat, {place: answer})
-                st.rerun()
+                disabled=answer != CANNOT_GRADE and not images,
+            )
         undo_button(grading, seat, sheet.answers)
 
 

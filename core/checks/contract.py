@@ -2,7 +2,7 @@
 
 A check is a folder with `check.py`, which describes it, and `run.py`, whose function `run(inputs, options)` returns its
 result. The description, the options and the result import no torch, so that lists and old runs open at once.
-`run.py` imports no DuckDB, so that a notebook needs no history.
+What a public function needs imports no DuckDB, so that a notebook needs no history.
 """
 
 from collections.abc import Callable, Sequence
@@ -63,6 +63,8 @@ class Screen:
     title: str
     icon: str
     listed: bool = True
+    titled: bool = True
+    """Whether its title takes up room on it."""
 
 
 @dataclass(frozen=True, kw_only=True)

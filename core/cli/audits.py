@@ -37,7 +37,7 @@ def audit(
         float | None, typer.Option(min=1, max=50, help="The fall to show, or the precision.")
     ] = None,
     batches: Annotated[
-        int | None, typer.Option(min=1, help="For a plan: how many of the latest; by default 3.")
+        int | None, typer.Option(min=1, help="A plan's latest 3 by default, or a finding's first.")
     ] = None,
     focus: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=GROUP", help="Such as site=North.")
@@ -129,7 +129,7 @@ def _under_a_plan(workspace: "Workspace", name: str, batches: int | None, condit
     if any(each.id == name for each in Audits(workspace).all()):
         raise InputError(f"{name} is an audit that has been drawn. Go on with 'shiftwatch grade {name}'.")
     if finding := next((each for each in list_findings(workspace) if each.id == name), None):
-        return subject_of_finding(workspace, finding, condition)
+        return subject_of_finding(workspace, finding, batches, condition)
     if plan := next((each for each in list_plans(workspace) if name in (each.name, each.id)), None):
         if Sets(workspace).look_up(name):
             raise InputError(f"'{name}' names both a plan and a set. Give the ID of either.")

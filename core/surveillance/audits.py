@@ -53,18 +53,20 @@ def subject_of_plan(
     return _subject(workspace, status, status.plan, status.current_batches[-batches:], condition, None)
 
 
-def subject_of_finding(workspace: Workspace, finding: Finding, condition: str = "") -> Subject:
-    """The batches that showed it, and those that came since while it was open."""
+def subject_of_finding(
+    workspace: Workspace, finding: Finding, batches: int | None = None, condition: str = ""
+) -> Subject:
+    """Of the first of its batches; by default of all."""
     status = status_of(workspace, finding.plan)
-    own = status.batches_of(finding.plan_version)
-    last = finding.closed_after_look if finding.closed else np.inf
-    first = next(
-        (n for n, (_, look) in enumerate(own) if look.number in finding.span),
-        max(len(own) - USUAL_BATCHES, 0),
-    )
-    looked = [each for each in own[first:] if each[1].number <= last]
-    plan = status.versions[finding.plan_version - 1]
+    plan, looked = status.versions[finding.plan_version - 1], batches_of_finding(status, finding)[:batches]
     return _subject(workspace, status, plan, looked, condition or condition_of(finding), finding)
+
+
+def batches_of_finding(status: PlanStatus, finding: Finding) -> list[Looked]:
+    """Those that showed it, and those that came since while it was open. For a person's own, the latest."""
+    own = status.batches_of(finding.plan_version)
+    own = [each for each in own if not finding.closed or each[1].number <= finding.closed_after_look]
+    return own[next((n for n, (_, look) in enumerate(own) if look.number in finding.span), -USUAL_BATCHES) :]
 
 
 def condition_of(finding: Finding) -> str:

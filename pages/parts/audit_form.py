@@ -15,6 +15,7 @@ from shiftwatch.core.render.blocks import Section
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.audits import (
     USUAL_BATCHES,
+    batches_of_finding,
     condition_of,
     conditions_watched,
     subject_of_finding,
@@ -48,12 +49,17 @@ def _condition_choice(conditions: list[str], key: str) -> str:
 def of_a_finding(finding: Finding) -> Preparation:
     link("finding", finding.title, id=finding.id)
     status = status_of(workspace(), finding.plan)
-    condition = condition_of(finding) or _condition_choice(
-        conditions_watched(workspace(), status), finding.id
-    )
-    return (finding.id, condition, len(status.looks)), partial(
-        subject_of_finding, workspace(), finding, condition
-    )
+    names = dict(enumerate((look.batch for _, look in batches_of_finding(status, finding)), 1))
+    with st.container(horizontal=True):
+        batches = None
+        if len(names) > 1:
+            title = plain(f"From the batch '{names[1]}' to")
+            batches = st.selectbox(title, names, len(names) - 1, names.__getitem__, width=320)
+        condition = condition_of(finding) or _condition_choice(
+            conditions_watched(workspace(), status), finding.id
+        )
+    work = partial(subject_of_finding, workspace(), finding, batches, condition)
+    return (finding.id, batches, condition, len(status.looks)), work
 
 
 def of_a_plan(status: PlanStatus) -> Preparation | None:

@@ -22,7 +22,7 @@ SCREENS = {
         Screen("history", "History", "history"),
         Screen("run", "Run", "description", listed=False),
         Screen("finding", "Finding", "flag", listed=False),
-        Screen("grading", "Grading", "visibility", listed=False),
+        Screen("grading", "Grading", "visibility", listed=False, titled=False),
     )
 }
 

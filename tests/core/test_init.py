@@ -19,7 +19,9 @@ top = Path(core.__file__).parent
 paths = [path for part in ("cases", "intake", "networks", "stats", "checks") for path in top.glob(f"{part}/**/*.py")]
 names = {".".join(path.relative_to(top).with_suffix("").parts) for path in paths}
 assert len(names) > 100
-for name in names - {"checks.runner", "checks.triage.run", "checks.triage.decisions"}:  # These write records.
+with_records = "runner inputs triage.run triage.decisions versions.run versions.audit "
+with_records += "audit.stored audit.subjects audit.grading audit.worklist audit.run"
+for name in names - {f"checks.{name}" for name in with_records.split()}:
     import_module(f"shiftwatch.core.{name}")
 """
     import_without(["streamlit", "duckdb"], every_module)

@@ -50,6 +50,7 @@ def triage(reviewer):
     reviewer.sees("Decided by")
     reviewer.press("Look closer")
     reviewer.sees("How sure triage's own classifier is")
+    reviewer.page.get_by_role("dialog").locator("canvas[data-drawn]").nth(1).wait_for()
     reviewer.page.keyboard.press("Escape")
 
 

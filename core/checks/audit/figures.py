@@ -14,7 +14,8 @@ from .result import ALL_CASES, MEASURED, Value, Verdict
 
 def estimates_of(part: Part, *, of_these: bool) -> dict[str, Interval]:
     part = replace(part, of_these=of_these)
-    return {name: (part.metrics | {"prevalence": part.prevalence})[name]() for name in MEASURED}
+    metrics = part.metrics | {"prevalence": part.prevalence}
+    return {name: metrics[name]() for name in MEASURED}
 
 
 def value_of(interval: Interval) -> Value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -55,11 +56,14 @@ class Frame:
                 f"A round of this audit can have {min(FEWEST_CASES, left)} to {count(min(MOST_CASES, left), 'case')}, "
                 f"not {more:,}. Choose another size."
             )
-        order = np.lexsort([table[name].to_numpy(float) for name in ("risk", "flagged", "focus")])
         rng = np.random.default_rng([seed, len(earlier)])
         return sampling.drawn(
-            table["share"].to_numpy(), order, np.array(earlier, dtype=int), more, rng
+            table["share"].to_numpy(), self._order, np.array(earlier, dtype=int), more, rng
         ).tolist()
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.lexsort([self.table[name].to_numpy(float) for name in ("risk", "flagged", "focus")])
 
     def chances(self, size: int) -> np.ndarray:
         return sampling.chances(self.table["share"].to_numpy(), size)
@@ -77,7 +81,7 @@ class Frame:
         answers = replace(answers, chance_of_all=self.chances(len(rows)), drawn_of_all=drawn)
         return Part.whole(answers, table["patient"].to_numpy())
 
-    @property
+    @cached_property
     def reference_part(self) -> Part | None:
         if self.reference.empty:
             return None

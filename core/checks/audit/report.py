@@ -8,7 +8,7 @@ from ...cases.views import View
 from ...render.blocks import Banner, Block, Bullets, Gallery, Section, Table, Text, side_by_side
 from ...render.charts import DEPLOYMENT, SERIES, Axis, Chart, Mark, Series
 from ...render.phrases import moment, share_text
-from ...verdicts import Level, with_level
+from ...verdicts import Level
 from ...wording import capitalised, count, listing, spoken
 from .result import ALL_CASES, MEASURED, ROUND_ALPHAS, TITLES, AuditResult, Value, Verdict
 
@@ -82,9 +82,7 @@ def verdict_table(result: AuditResult) -> list[Block]:
             TITLES[each.metric],
             value_text(each.metric, each.value),
             capitalised(_required(each)),
-            with_level(
-                each.level, (_OF_A_CLAIM if each.against == "claim" else _OF_THE_REFERENCE)[each.level]
-            ),
+            (_OF_A_CLAIM if each.against == "claim" else _OF_THE_REFERENCE)[each.level],
         ]
         for each in result.verdicts
     ]
@@ -147,6 +145,10 @@ def _grading(result: AuditResult) -> list[Block]:
             [f"Round {n}", f"{size:,} drawn on {moment(when)}"]
             for n, (when, size) in enumerate(result.rounds, 1)
         ),
+        [
+            "Drawn from",
+            count(result.groups[0].cases, result.unit) + ", which may be a part of the sets below",
+        ],
         ["Seed", str(result.seed)],
         ["Graded", f"{result.groups[0].graded:,} of {drawn:,}"],
         *([f"No grade: {reason}", f"{number:,}"] for reason, number in result.ungraded.items()),

@@ -19,8 +19,10 @@ GOALS = {
     "precision": "Measure sensitivity precisely",
 }
 USUAL_POINTS = {"harm": 20, "precision": 10}
+# A device that works is taken to be at least this far above its claim.
+_ROOM = 0.05
 _SIZES = (50, 100, 200, 300, 500, 1000)
-_TRIALS, _ENOUGH, _MOST_PLAYED = 25, 0.8, 6000
+_TRIALS, _ENOUGH, _MOST_PLAYED = 25, 0.75, 6000
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Proposal:
             ]
             for each in self.outlooks
         ]
-        caveat = "These forecasts suppose that the condition is as common, and ranked as well, as in the reference."
+        caveat = "These are rough forecasts. A device that works is as in the reference, or 5 points above its claim."
         return [Text(self.reason), Table(header, rows), Text(caveat, quiet=True)]
 
 
@@ -106,7 +108,7 @@ def propose(
 
 def _outlook(frame: Frame, claimed: Mapping[str, float], size: int, fall: float) -> Outlook:
     rng, reference = np.random.default_rng(size), frame.reference_part
-    working, failing = frame.table["risk"].to_numpy(), _with_a_fall(frame, claimed, fall)
+    working, failing = _scenarios(frame, claimed, fall)
     reaches, supported, shown = [], [], []
     for trial in range(_TRIALS):
         rows = frame.draw(size, trial)
@@ -114,7 +116,7 @@ def _outlook(frame: Frame, claimed: Mapping[str, float], size: int, fall: float)
             judged_groups(frame, frame.graded(rows, rng.random(size) < risk[rows]))
             for risk in (working, failing)
         )
-        found = estimates_of([*well.values()][-1], of_these=True)
+        found = estimates_of([*well.values()][-1], of_these=False)
         reaches.append([(found[name].high - found[name].low) / 2 for name in ("sensitivity", "specificity")])
         if verdicts := verdicts_on(well, claimed, reference, ROUND_ALPHAS[0]):
             supported.append(all(each.level is Level.NONE for each in verdicts))
@@ -126,15 +128,27 @@ def _outlook(frame: Frame, claimed: Mapping[str, float], size: int, fall: float)
     return Outlook(size, reach, *(float(np.mean(each)) if each else None for each in (supported, shown)))
 
 
-def _with_a_fall(frame: Frame, claimed: Mapping[str, float], fall: float) -> np.ndarray:
-    """The risks if more cleared cases of the focus were positive, whatever their scores."""
+def _scenarios(frame: Frame, claimed: Mapping[str, float], fall: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's risk if the device works, and if its sensitivity in the focus falls short."""
     risk, flagged, focus = (frame.table[name].to_numpy() for name in ("risk", "flagged", "focus"))
-    affected = focus if frame.focus else np.ones(len(risk), dtype=bool)
-    caught, hidden = risk[affected & flagged].sum(), affected & ~flagged
     reference = frame.reference_part
     usual = reference.metrics["sensitivity"]().estimate if reference else np.nan
-    required = claimed.get("sensitivity", caught / risk[affected].sum() if np.isnan(usual) else usual)
-    missed = caught * (1 / max(required - fall, 0.05) - 1)
-    fewer = min(missed / max(risk[hidden].sum(), 1e-9), 1)
-    more = max(missed - risk[hidden].sum(), 0) / max(hidden.sum(), 1)
-    return np.where(hidden, risk * fewer + more, risk)
+    claim = claimed.get("sensitivity", np.nan)
+    if np.isnan(usual) and np.isnan(claim):
+        usual = risk[flagged].sum() / risk.sum()
+    working = min(np.fmax(usual, claim + _ROOM), 0.99)
+    for part in (focus, ~focus):
+        risk = _with_sensitivity(risk, flagged, part, working)
+    short = max(claimed.get("sensitivity", usual) - fall, 0.05)
+    return risk, _with_sensitivity(risk, flagged, focus if frame.focus else ~focus, short)
+
+
+def _with_sensitivity(
+    risk: np.ndarray, flagged: np.ndarray, part: np.ndarray, sensitivity: float
+) -> np.ndarray:
+    """Further misses fall on any cleared case of this part, whatever its score."""
+    cleared = part & ~flagged
+    wanted, missed = risk[part & flagged].sum() * (1 / sensitivity - 1), max(risk[cleared].sum(), 1e-9)
+    return np.where(
+        cleared, risk * min(wanted / missed, 1) + max(wanted - missed, 0) / max(cleared.sum(), 1), risk
+    )

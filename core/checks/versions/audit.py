@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...cases.image_set import ImageSet
+from ...cases.judging.recording import for_the_record
 from ...errors import InputError
 from ...stats import sampling
 from ...store.run import Request
@@ -44,5 +45,6 @@ def subject_of_versions(workspace: Workspace, request: Request, options: Version
         focus=_TITLE,
         has_images=isinstance(inputs.sets["new"], ImageSet),
     )
+    options = replace(options, task=for_the_record(options.task, shared.old))
     names = dict.fromkeys(each.recorded_name for each in inputs.sets.values())
     return Subject(f"Versions on {' and '.join(names)}", frame, replace(request, options=options))

@@ -93,7 +93,7 @@ def _table(differences: list[Difference], *, groups: bool) -> Table:
             _share(each.metric, each.old),
             _share(each.metric, each.new),
             _change(each),
-            with_level(each.verdict, _WORDS[each.verdict]) if each.verdict else "",
+            _WORDS[each.verdict] if each.verdict else "",
         ]
         for each in differences
     ]

@@ -8,12 +8,14 @@ import pytest
 from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.cases.pixels.corruptions import Corruption
 from shiftwatch.core.checks.attention.result import AttentionOptions
+from shiftwatch.core.checks.audit.result import AuditOptions
 from shiftwatch.core.checks.catalogue import CHECKS
 from shiftwatch.core.checks.robustness.result import RobustnessOptions
 from shiftwatch.core.checks.sample_size.result import PlannedShift, SampleSizeOptions
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.checks.triage.result import FitSettings, Policy, TriageOptions
+from shiftwatch.core.checks.versions.result import VersionOptions
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import note_request, noted, readers_of
@@ -29,6 +31,8 @@ OPTIONS = {
     "triage": TriageOptions(FitSettings(3, "resnet18", crop=True), Policy(0.1)),
     "robustness": RobustnessOptions("overlap", "encoder", False, 3, True, list(FAULTS), crop=True),
     "attention": AttentionOptions("gradcam++", "yes", {"reference": ["a.png"]}, FAULTS, crop=True),
+    "audit": AuditOptions("a1", "Zürich"),
+    "versions": VersionOptions(TASK, 0.4, 0.1, [["sex"]], "old", True, 0.01),
     "power": SampleSizeOptions(
         PlannedShift({"site": ["N"]}, FAULTS[0], [0.5], [5]), [SETTINGS], [10], [20], 10
     ),

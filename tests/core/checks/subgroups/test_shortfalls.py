@@ -80,11 +80,8 @@ GOOD = sites(site("A", 300, 300), site("B", 300, 300))
         ([GOOD], {"by": ()}, "choose subgroups"),
         ([GOOD], {"claimed": {"sensitivity": 0.895}}, "the reference set as a whole"),
         ([GOOD], {"claimed": {"class_accuracy": 0.8}}, "cannot be measured"),
-        (
-            [GOOD.assign(label=GOOD.label.where((GOOD.score > 0.5) | (GOOD.index % 4 == 0), ""))],
-            {},
-            "random sample",
-        ),
+        ([GOOD.assign(label=GOOD.label.where(GOOD.score > 0.5, ""))], {}, "No cleared case has a label"),
+        ([GOOD.assign(label=GOOD.label.where(GOOD.label + GOOD.score > 0.5, ""))], {}, "for being positive"),
     ],
 )
 def test_what_was_not_shown_is_grey(tables, options, reason):
