@@ -6,7 +6,7 @@ A logistic model on DINOv2 stands in for the device, so the second opinion, whic
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,11 +18,13 @@ from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.cases.pixels.corruptions import Corruption
 from shiftwatch.core.checks.audit.figures import judged_groups, verdicts_on
 from shiftwatch.core.checks.audit.frame import Focus, frame_of
-from shiftwatch.core.checks.audit.images import changed_images, second_opinion
+from shiftwatch.core.checks.audit.images import case_features, changed_images
 from shiftwatch.core.checks.audit.result import ROUND_ALPHAS
+from shiftwatch.core.stats import sampling
 from shiftwatch.core.stats.intervals import measured_proportion
 
 SIZES, DRAWS, SPLITS, POWER = (10, 15, 20, 30, 45, 70, 100, 150, 220, 330, 500, 750, 1000), 100, 3, 0.8
+REGULARISATION = 100
 BLUR = Corruption("blur", (5,))
 
 
@@ -41,7 +43,7 @@ def scenario(fault, seed):
     place = rng.permutation(patient.max() + 1)[patient]
     in_reference, affected = place < 150, place >= 350
     features = last_layer(clean, "DINOv2")
-    model = make_pipeline(StandardScaler(), LogisticRegressionCV(Cs=[0.01], cv=2, max_iter=500))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=REGULARISATION, max_iter=500))
     known, scores = (features[in_reference], label[in_reference]), np.zeros(len(clean))
     scores[in_reference] = cross_val_predict(
         model, *known, groups=patient[in_reference], cv=GroupKFold(5), method="predict_proba"
@@ -56,6 +58,13 @@ def scenario(fault, seed):
         scores[affected] = rng.choice(scores[~label & ~affected], affected.sum())
     cases = changed(clean, score=scores, label=label * 1)
     return cases.select(in_reference), cases.select(~in_reference), affected[~in_reference]
+
+
+def second_opinion(reference, cases):
+    """A ridge probe of the reference's labels."""
+    features, _, own = case_features([reference, cases])
+    features = features.cpu().numpy()
+    return RidgeCV(np.logspace(-1, 3, 9)).fit(features[~own], reference.table.label).predict(features[own])
 
 
 def labels_needed(confirms):
@@ -77,8 +86,14 @@ def ways(reference, cases, affected):
         rows = np.random.default_rng(seed).choice(len(cases), size, replace=False)
         return measured_proportion(flagged[rows[label[rows]]], patient[rows[label[rows]]])().high < claim
 
-    def audit(**options):
-        frame = frame_of([cases], reference, Task(threshold=threshold), **options)
+    def audit(focus=None, opinion=None):
+        frame = frame_of([cases], reference, Task(threshold=threshold), focus)
+        if opinion is not None:
+            risk = (frame.table.risk + sampling.risks(opinion, 0.9, frame.table.risk.mean())).to_numpy() / 2
+            share = sampling.concentrated(
+                sampling.shares_for_sensitivity(risk, flagged), frame.table.focus.to_numpy()
+            )
+            frame = replace(frame, table=frame.table.assign(share=share))
 
         def confirms(size, seed):
             groups = judged_groups(frame, frame.graded(rows := frame.draw(size, seed), label[rows]))
@@ -89,16 +104,16 @@ def ways(reference, cases, affected):
 
         return labels_needed(confirms)
 
-    opinion = second_opinion([cases], reference, reference.table.label.to_numpy(float))
+    opinion = second_opinion(reference, cases)
     focus = changed_images([cases], reference)
     return {
         "Sensitivity elsewhere (%)": 100 * claim,
         "In the fifth (%)": 100 * flagged[label & affected].mean(),
         "Random sample": labels_needed(at_random),
         "Audit, no focus": audit(),
-        "With a second opinion": audit(second_opinion=opinion),
+        "With a second opinion": audit(opinion=opinion),
         "Focus found from the images": audit(focus=focus),
-        "That, with a second opinion": audit(focus=focus, second_opinion=opinion),
+        "That, with a second opinion": audit(focus, opinion),
         "Focus on the site": audit(focus=Focus("Site", affected)),
     }
 

@@ -33,7 +33,9 @@ def names_of_cases(
     for cases in sets_at_hand(workspace, set_ids):
         own = cases.select(cases.records["picture"].isin(pictures))
         table = own.table
-        assumed = own.records.get("patient_assumed", False) | table["patient"].fillna("").map(is_pseudonym)
+        assumed = own.records.get("patient_assumed", False) | table["patient"].fillna("").map(
+            is_pseudonym
+        ).astype(bool)
         columns = {
             "case": table["case"].fillna(case_names(table)) if "case" in table else case_names(table),
             "patient": table["patient"].mask(assumed),

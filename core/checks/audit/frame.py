@@ -89,14 +89,8 @@ class Frame:
         return Part.whole(replace(yes_or_no_answers(truth, said), chance_of_all=chance), patient)
 
 
-def frame_of(
-    sets: Sequence[Cases],
-    reference: Cases | None,
-    task: Task,
-    focus: Focus | None = None,
-    second_opinion: np.ndarray | None = None,
-) -> Frame:
-    """The reference shows how well the device should rank. `second_opinion` is another model's score for each case."""
+def frame_of(sets: Sequence[Cases], reference: Cases | None, task: Task, focus: Focus | None = None) -> Frame:
+    """The reference shows how well the device should rank."""
     first = [] if reference is None else [reference]
     alone, task, condition = about_one_condition([*first, *sets], task)
     like, cases = first_labelled(alone), stacked(alone[len(first) :])
@@ -117,10 +111,7 @@ def frame_of(
     usual = _judged(alone[0], task, like) if first else None
     flagged, in_focus = table["flagged"].to_numpy(), table["focus"].to_numpy()
     risk = _risks(table, *_expected(usual, flagged))
-    doubted = risk
-    if second_opinion is not None:
-        doubted = (risk + sampling.risks(second_opinion[table.index], *_expected(usual, flagged))) / 2
-    share = sampling.concentrated(sampling.shares_for_sensitivity(doubted, flagged), in_focus)
+    share = sampling.concentrated(sampling.shares_for_sensitivity(risk, flagged), in_focus)
     partial = 0 < in_focus.sum() < len(table)
     return Frame(
         table.assign(focus=in_focus & partial, risk=risk, share=share),

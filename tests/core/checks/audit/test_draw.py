@@ -51,7 +51,7 @@ def test_grades_are_cut_and_ungraded_cases_widen_the_interval():
     pd.testing.assert_frame_equal(whole, audit.estimate(grades[audit.rows] >= 2))
     half = audit.estimate([*grades[audit.rows[:100]], *[None] * 50, *["ungradable"] * 50])
     assert (half.high - half.low > whole.high - whole.low).all()
-    assert half.estimate.tolist() == pytest.approx(whole.estimate.tolist(), abs=0.08)
+    assert whole.estimate.between(half.low, half.high).all()
 
 
 def test_a_focus_gets_most_labels_and_a_second_round_keeps_the_first(cases):

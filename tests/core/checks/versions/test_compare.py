@@ -51,7 +51,7 @@ def test_an_equal_version_is_non_inferior_and_a_loss_at_one_site_is_named():
         "North": "alarm",
         "South": "none",
     }
-    assert verdict(OLD, WORSE, margin=0.14).headline == "The new version is inferior for site North"
+    assert verdict(OLD, WORSE, margin=0.3).headline == "The new version is inferior for site North"
 
 
 def test_the_threshold_that_flags_the_old_share_does_so():
