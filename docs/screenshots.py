@@ -15,7 +15,7 @@ DRAWN = """() => !document.querySelector("[data-testid=stSkeleton]")
 def keep(reviewer, name):
     reviewer.page.mouse.move(1300, 0)
     reviewer.page.set_viewport_size(
-        {"width": 1366, "height": 1450 if name in ("subgroups", "device") else 1000}
+        {"width": 1366, "height": {"subgroups": 1450, "device": 1450, "grading": 768}.get(name, 1000)}
     )
     reviewer.settle()
     reviewer.page.wait_for_function(DRAWN)
@@ -48,6 +48,15 @@ def walk(reviewer):
     keep(reviewer, "device")
     reviewer.open("Overview")
     keep(reviewer, "overview")
+    reviewer.page.get_by_role("link", name="The images changed").first.click()
+    reviewer.click("Audit the cases that it is about")
+    reviewer.sees("Cases to grade")
+    reviewer.press("Draw")
+    reviewer.press("Grade on this screen")
+    reviewer.type("your name", "First reader")
+    reviewer.press("Start grading")
+    reviewer.page.wait_for_selector("canvas[data-drawn]")
+    keep(reviewer, "grading")
 
 
 if __name__ == "__main__":

@@ -59,6 +59,8 @@ def new_audit() -> None:
         if preparation := audit_form.of_a_plan(status_of(workspace(), plan)):
             audit_form.draw_form(preparation)
     else:
+        for damaged in audits.damaged():
+            st.warning(plain(audits.refusal(damaged)), icon=":material/warning:")
         if earlier := audits.all():
             audit_rounds.audit_rows(earlier)
             st.subheader("Audit a set", anchor=False)

@@ -43,7 +43,7 @@ class LabelAddition:
 def with_labels[Set: Cases](
     cases: Set, additions: Iterable[LabelAddition], as_of: datetime | None = None
 ) -> Set:
-    """With each case's latest label by that time. `records` gains its source, its arrival and what audits say."""
+    """With each case's latest label by that time, or else an audit's. `records` gains where it came from."""
     known = sorted(
         (each for each in additions if each.arrived <= (as_of or datetime.max)), key=lambda a: a.arrived
     )
@@ -58,8 +58,10 @@ def with_labels[Set: Cases](
         added.drop(columns=_OF_AUDITS, errors="ignore"),
     )
     columns, names = added.columns.drop(["case", *_ORIGIN]), case_names(cases.table)
-    given = added[columns].notna().any(axis=1)
-    latest = added[given].groupby("case").last()
+    given, graded = added[columns].notna().any(axis=1), audits["chance"].notna()
+    anyway = cases.labelled | names.isin(added["case"][given & ~graded]).to_numpy()
+    # A grader's reading must not take the place of a biopsy.
+    latest = added[given & ~(graded & added["case"].isin(names[anyway]))].groupby("case").last()
     lost = int((~latest.index.isin(names)).sum())
     latest, table = latest.reindex(names).set_axis(cases.table.index), cases.table.copy()
     for column in columns:
@@ -72,7 +74,6 @@ def with_labels[Set: Cases](
     )
     records = cases.records.join(latest[_ORIGIN].add_prefix("label_")).assign(**_of_audits(audits, names))
     if CHANCE in records:
-        anyway = cases.labelled | names.isin(added["case"][given & audits["chance"].isna()]).to_numpy()
         records[CHANCE] = _certain_where(anyway, records[CHANCE])
     return replace(cases, table=table, records=records, notices=(*cases.notices, *notices))
 
@@ -108,15 +109,12 @@ def with_grades(cases: Cases, condition: str, words: tuple[str, str]) -> Cases:
     if f"{GRADE}:{condition}" not in cases.records:
         return replace(cases, records=records)
     grade, chance, drawn = (cases.records[f"{name}:{condition}"] for name in (GRADE, CHANCE, DRAWN))
-    earlier = (
-        as_text(cases.table["label"]) if "label" in cases.table else pd.Series(index=grade.index, dtype="str")
-    )
+    anyway, graded = cases.labels.notna().to_numpy(), grade.map(dict(enumerate(words))).astype("str")
+    labels = graded.mask(anyway, as_text(cases.table["label"])) if anyway.any() else graded
     return replace(
         cases,
-        table=cases.table.assign(label=grade.map(dict(enumerate(words))).astype("str").fillna(earlier)),
-        records=records.assign(
-            **{CHANCE: _certain_where(cases.labels.notna().to_numpy(), chance), DRAWN: drawn}
-        ),
+        table=cases.table.assign(label=labels),
+        records=records.assign(**{CHANCE: _certain_where(anyway, chance), DRAWN: drawn}),
     )
 
 

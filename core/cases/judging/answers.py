@@ -157,8 +157,8 @@ def answers_of(
 
 def said_without_labels(
     outputs: pd.DataFrame, decisions: pd.Series | None, task: Task, labels: pd.Series | None
-) -> tuple[np.ndarray | None, np.ndarray, np.ndarray | None]:
-    """The positive class's scores and `said_of_all`; and where no class is the positive one, the model's classes.
+) -> tuple[np.ndarray | None, np.ndarray, str, np.ndarray | None]:
+    """What `flags` gives; and where no class is the positive one, the model's classes.
 
     `labels` are any that show what the classes are. Without them, the decisions do.
     """
@@ -170,10 +170,10 @@ def said_without_labels(
         outputs.to_numpy(float),
     )
     if vocabulary.positive or (decisions is None and len(vocabulary.scored) == 1):
-        return *flags(vocabulary, values, decisions, ask=False)[:2], None
+        return *flags(vocabulary, values, decisions, ask=False), None
     if (predicted := predicted_classes(vocabulary, values, decisions)) is None:
         raise LabelQuestionError(f"The model's answers are not one class each. {_NAME_THE_POSITIVE}")
-    return None, np.where(predicted == "", np.nan, 0), predicted
+    return None, np.where(predicted == "", np.nan, 0), "", predicted
 
 
 def _ask_if_blank_is_negative(decisions: pd.Series | None, said: np.ndarray) -> None:

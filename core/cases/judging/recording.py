@@ -38,14 +38,16 @@ def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers 
     return replace(answers, chance_of_all=chance, drawn_of_all=drawn)
 
 
-def said_by_the_device(cases: Cases, task: Task, like: Cases | None) -> tuple[np.ndarray | None, np.ndarray]:
-    """The scores, and 1, 0 or NaN for each case. Of the labels of `like`, only their words are used."""
+def said_by_the_device(
+    cases: Cases, task: Task, like: Cases | None
+) -> tuple[np.ndarray | None, np.ndarray, str]:
+    """The scores; 1, 0 or NaN for each case; and the rule in words. Of the labels of `like`, only their words are used."""
     if not has_outputs(cases.table):
         raise InputError(
             f"'{cases.name}' has no scores or decisions. Map such a column of its table, or choose a model."
         )
     outputs = table_outputs(cases)
-    scores, said, classes = said_without_labels(
+    scores, said, rule, classes = said_without_labels(
         outputs.required() if outputs.advice else outputs.values,
         predictions_of(cases),
         recalled(task, cases, like),
@@ -55,7 +57,7 @@ def said_by_the_device(cases: Cases, task: Task, like: Cases | None) -> tuple[np
         raise LabelQuestionError(
             "The device tells several classes apart. Say which of them count as positive."
         )
-    return scores, said
+    return scores, said, rule
 
 
 def _named_by_labels(cases: Cases) -> pd.Series:

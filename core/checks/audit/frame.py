@@ -94,7 +94,7 @@ def frame_of(sets: Sequence[Cases], reference: Cases | None, task: Task, focus: 
     first = [] if reference is None else [reference]
     alone, task, condition = about_one_condition([*first, *sets], task)
     like, cases = first_labelled(alone), stacked(alone[len(first) :])
-    scores, said = said_by_the_device(cases, task, like)
+    scores, said, rule = said_by_the_device(cases, task, like)
     table = pd.DataFrame(
         {
             "picture": cases.records["picture"],
@@ -116,7 +116,7 @@ def frame_of(sets: Sequence[Cases], reference: Cases | None, task: Task, focus: 
     return Frame(
         table.assign(focus=in_focus & partial, risk=risk, share=share),
         _as_table(usual),
-        question_of(alone, task, condition),
+        question_of(alone, task, condition, rule),
         focus.title if focus and partial else "",
         len(cases) - len(table),
         all(isinstance(each, ImageSet) for each in sets),

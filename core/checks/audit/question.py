@@ -34,6 +34,8 @@ class Question:
     answers: list[Answer]
     condition: str = ""
     """Empty for a device that gives one answer."""
+    rule: str = ""
+    """How the device's answer is read, in a sentence. Graders never see it."""
 
     @property
     def titles(self) -> dict[int, str]:
@@ -47,6 +49,12 @@ class Question:
         labels = [each.label for each in self.answers]
         grades = len(labels) > 2 and all(len(label) == 1 and label.isdecimal() for label in labels)
         return dict(enumerate(labels if grades else "123456789"[: len(labels)])) | {CANNOT_GRADE: "X"}
+
+    @property
+    def reading(self) -> str:
+        """What counts as positive, for the graders and for the device."""
+        positive = listing((f"'{each.title}'" for each in self.answers if each.positive), most=9, last="or")
+        return f"A case is positive if it is graded {positive}. {self.rule}"
 
     def truth(self, answer: int | None) -> float | None:
         """1 or 0. None without an answer."""
@@ -86,27 +94,29 @@ def first_labelled(sets: Sequence[Cases]) -> Cases | None:
     return next((each for each in sets if "label" in each.table and each.labelled.any()), None)
 
 
-def question_of(sets: Sequence[Cases], task: Task, condition: str) -> Question:
+def question_of(sets: Sequence[Cases], task: Task, condition: str, rule: str) -> Question:
     """From what `about_one_condition` gave. The device's set comes last."""
     if condition:
         answers = [Answer("Present", "1", True), Answer("Absent", "0", False)]
-        return Question(f"Is there {spoken(condition)}?", answers, condition)
+        return Question(f"Is there {spoken(condition)}?", answers, condition, rule)
     like = first_labelled(sets)
     task = recalled(task, sets[-1], like)
     found = _answers_of_labels(like, sets[-1], task) if like else []
-    answers = sorted(
-        [
-            *found,
-            *(each for each in _plain_answers(task) if each.positive not in {a.positive for a in found}),
-        ],
-        key=lambda each: int(each.label) if is_grade(each.label) and len(found) > 2 else -each.positive,
-    )
+    answers = [
+        *found,
+        *(each for each in _plain_answers(task) if each.positive not in {a.positive for a in found}),
+    ]
     if len(answers) > 2:
-        return Question("Which fits this case best?", answers)
-    yes = answers[0]
-    if is_yes_or_no(class_key(yes.label)):
-        return Question("Does this case have the condition that the device looks for?", answers)
-    return Question(f"Is this case '{yes.title}'?", answers)
+        answers.sort(key=lambda each: int(each.label) if is_grade(each.label) else -each.positive)
+        return Question("Which fits this case best?", answers, rule=rule)
+    yes, no = sorted(answers, key=lambda each: not each.positive)
+    plain = is_yes_or_no(class_key(yes.label))
+    text = (
+        "Does this case have the condition that the device looks for?"
+        if plain
+        else f"Is this case '{yes.title}'?"
+    )
+    return Question(text, [yes, no], rule=rule)
 
 
 def _answers_of_labels(like: Cases, device: Cases, task: Task) -> list[Answer]:

@@ -189,7 +189,10 @@ def sections(result: AuditResult) -> list[Section]:
     )
     verdicts = verdict_table(result)
     return [
-        Section(f"Performance in these {result.unit}s", [*side_by_side(charts), value_table(result)]),
+        Section(
+            f"Performance in these {result.unit}s",
+            [*side_by_side(charts), value_table(result), Text(result.reading, quiet=True)],
+        ),
         *([Section("Verdicts", [*verdicts, Text(wider, quiet=True)])] if verdicts else []),
         Section("What the device missed", _missed(result)),
         Section("The draw and the grading", _grading(result)),

@@ -73,6 +73,7 @@ class AuditResult:
     audit: str
     name: str
     question: str
+    reading: str
     condition: str
     unit: str
     seed: int

@@ -40,6 +40,7 @@ def run(inputs: Inputs, options: AuditOptions) -> AuditResult:
         audit=audit.id,
         name=audit.name,
         question=question.text,
+        reading=question.reading,
         condition=question.condition,
         unit=audit.unit,
         seed=audit.seed,

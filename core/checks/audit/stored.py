@@ -120,7 +120,7 @@ class Subject:
         answers = listing(frame.question.titles.values(), most=10, last="or")
         return (
             f"The audit of {self.name} draws from {count(len(frame.table), frame.unit)}.{focus} Graders are asked: "
-            f"{frame.question.text} They answer {answers}."
+            f"{frame.question.text} They answer {answers}. {frame.question.reading}"
         )
 
 

@@ -70,9 +70,10 @@ def shared_cases(old: Cases, new: Cases, options: VersionOptions) -> Shared:
 def _pairs(old: Cases, new: Cases, task: Task, new_threshold: float | None) -> Pairs:
     like, gaps, notes = first_labelled([old, new]), list[str](), list[str]()
     new_task = task if new_threshold is None else replace(task, threshold=new_threshold)
-    before, after = _side(old, task, like), _side(new, new_task, like)
+    (before, old_rule), (after, new_rule) = _side(old, task, like), _side(new, new_task, like)
+    notes.append(f"Both versions: {old_rule}" if old_rule == new_rule else f"Old: {old_rule} New: {new_rule}")
     labelled = before["truth"].notna() & after["truth"].notna()
-    # An audit's grade is blind and later, so it stands.
+    # An audit's grade gives way to any other label.
     differ = labelled & (before["truth"] != after["truth"]) & ~before["drawn"] & ~after["drawn"]
     positives = (labelled & (before["truth"] + after["truth"] > 0)).sum()
     if differ.sum() > max(FEWEST_PATIENTS, 3 * _MOST_CONTRADICTED * positives):
@@ -96,7 +97,7 @@ def _pairs(old: Cases, new: Cases, task: Task, new_threshold: float | None) -> P
             "new": after["said"] == 1,
             "old_score": before["score"],
             "new_score": after["score"],
-            "truth": audited["truth"].fillna(other["truth"]).mask(differ),
+            "truth": audited["truth"].mask(labelled_anyway).fillna(other["truth"]).mask(differ),
             "chance": audited["chance"].mask(labelled_anyway, 1),
             "drawn": audited["drawn"],
         }
@@ -116,15 +117,16 @@ def _pairs(old: Cases, new: Cases, task: Task, new_threshold: float | None) -> P
     return Pairs(table, gaps, notes)
 
 
-def _side(cases: Cases, task: Task, like: Cases | None) -> pd.DataFrame:
-    scores, said = said_by_the_device(cases, task, like)
+def _side(cases: Cases, task: Task, like: Cases | None) -> tuple[pd.DataFrame, str]:
+    """With the rule by which its answers were read."""
+    scores, said, rule = said_by_the_device(cases, task, like)
     side = pd.DataFrame({"said": said, "score": np.nan if scores is None else scores})
     side = side.assign(truth=np.nan, chance=np.nan, drawn=False)
     if isinstance(answers := judged(cases, task, None if like is cases else like), Answers):
         assert answers.positive is not None
         side.loc[answers.rows, "truth"] = answers.positive * 1.0
         side = side.assign(chance=answers.chance_of_all, drawn=answers.drawn_of_all)
-    return side
+    return side, rule
 
 
 def _doubts_of_the_pairing(table: pd.DataFrame) -> list[str]:

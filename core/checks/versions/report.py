@@ -100,6 +100,7 @@ def _table(differences: list[Difference], *, groups: bool) -> Table:
     return Table(
         [*(["Group"] if groups else []), "Measure", "Old", "New", "Difference (95% interval)", "Verdict"],
         rows,
+        (*([3] if groups else []), 3, 1.5, 1.5, 5, 2.5),
     )
 
 

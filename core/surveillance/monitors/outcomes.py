@@ -50,7 +50,7 @@ class Outcomes:
                 continue
             rows, outputs = slice(*self._starts[position : position + 2]), table_outputs(cases).values
             try:
-                own, said, predicted = said_without_labels(outputs, predictions_of(cases), task, labels)
+                own, said, _, predicted = said_without_labels(outputs, predictions_of(cases), task, labels)
             except InputError:  # No threshold settles the answer, but a single score can still be watched.
                 if len(outputs.columns) == 1:
                     scores[rows] = outputs.iloc[:, 0]

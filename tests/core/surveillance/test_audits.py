@@ -110,6 +110,19 @@ def test_other_labels_stand_for_themselves_and_an_audited_part_not_for_the_whole
     assert sensitivity_of(opened, whole.id).isna().all() and sensitivity_of(opened, north.id).notna().all()
 
 
+def test_a_grade_never_replaces_a_biopsy(opened, sets, tmp_path):
+    field = stored(opened, tmp_path, month := month_of(1, 60))
+    audit = Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 60, seed=0)
+    assert (
+        AUDIT.result_of(graded(opened, audit, month.assign(label="no")))
+        .groups[0]
+        .values["prevalence"]
+        .estimate
+        == 0
+    )
+    assert sets.open(sets.find(field.id)).table.label.tolist() == month.label.tolist()
+
+
 @pytest.mark.parametrize("listed", [True, False])
 def test_an_audit_of_one_condition_says_nothing_of_the_others(opened, tmp_path, listed):
     month = month_of(1, 600, sensitivity=0.6)
