@@ -41,7 +41,7 @@ def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers 
 def said_by_the_device(
     cases: Cases, task: Task, like: Cases | None
 ) -> tuple[np.ndarray | None, np.ndarray, str]:
-    """The scores; 1, 0 or NaN for each case; and the rule in words. Of the labels of `like`, only their words are used."""
+    """The scores; 1, 0 or NaN a case; and the rule in words. Of the labels of `like`, only the words count."""
     if not has_outputs(cases.table):
         raise InputError(
             f"'{cases.name}' has no scores or decisions. Map such a column of its table, or choose a model."
