@@ -26,7 +26,7 @@ _NO_LABEL = (
 _COULD_NOT_TELL = (
     "uncertain unsure not_sure unclear indeterminate undetermined equivocal inconclusive ungradable "
     "ungradeable not_gradable not_gradeable non_gradable unreadable unassessable "
-    "non_diagnostic nondiagnostic not_evaluable non_evaluable no_consensus"
+    "non_diagnostic nondiagnostic not_evaluable non_evaluable no_consensus cannot_grade can_t_grade"
 )
 UNKNOWN = frozenset(_NO_LABEL.split())
 """Words that only say that there is no label."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..store.workspace import Workspace
 
 Worklist = Annotated[Path | None, typer.Option(help="Write the cases to grade here, as CSV.", dir_okay=False)]
+Question = Annotated[str, typer.Option(help="What graders are asked, in your own words.")]
 Graders = Annotated[int, typer.Option(min=1, max=2, help="With 2, a third person breaks ties.")]
 AuditSeed = Annotated[
     int | None, typer.Option("--seed", min=0, help="By default a new one, which is recorded.")
@@ -46,6 +47,7 @@ def audit(
         bool,
         typer.Option("--changed-images", help="Concentrate on the images that are unlike the reference."),
     ] = False,
+    question: Question = "",
     graders: Graders = 1,
     seed: AuditSeed = None,
     worklist: Worklist = None,
@@ -110,7 +112,7 @@ def audit(
             found = subject_of_set(workspace, chosen)
         proposal = propose(found.frame, found.claims, goal, points) if size is None else None
     if proposal is None:
-        return draw(workspace, found, size or 0, seed, graders, worklist, json)
+        return draw(workspace, found.asking(question), size or 0, seed, graders, worklist, json)
     if json:
         return print_json(proposal)
     say(found.describe())
@@ -169,15 +171,22 @@ def _list(json: bool) -> None:
     from ..checks.audit.stored import Audits
     from ..render.phrases import moment
     from ..render.terminal import print_rows
+    from ..store.labels import withdrawn_imports
+    from ..store.sets import Sets
     from ..store.workspace import Workspace
 
+    withdrawn = withdrawn_imports(Sets(Workspace.open()).all())
     rows = [
         {
             "id": each.id,
             "name": each.name,
             "drawn": moment(each.created),
             "cases": len(each.rows),
-            "being_graded": each.is_open,
+            "state": "withdrawn"
+            if each.id in withdrawn
+            else "finished"
+            if each.rounds[-1].run
+            else "being graded",
             "run": each.latest_run,
         }
         for each in reversed(Audits(Workspace.open()).all())
@@ -209,7 +218,9 @@ def grade(
     from ..checks.audit.stored import Audits, Sheet
     from ..intake.opening import source_of_tables
     from ..render.terminal import print_json, say
+    from ..store.labels import withdrawn_imports
     from ..store.runs import load_run
+    from ..store.sets import Sets
     from ..surveillance.audits import finish_audit
     from .common import show_run, working
     from .looks import show_looks
@@ -218,6 +229,10 @@ def grade(
     with working("Grading from the command line", output, worklist, cases) as workspace:
         audits = Audits(workspace)
         stored = audits.find(audit)
+        if stored.id in withdrawn_imports(Sets(workspace).all()):
+            raise InputError(
+                f"The labels of '{stored.name}' were withdrawn, so its result no longer counts. Draw a new audit."
+            )
         if discard:
             audits.discard(stored)
             return say(f"The audit of {stored.name} is discarded.")

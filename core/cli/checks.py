@@ -269,6 +269,7 @@ def versions(
     audit: Annotated[
         int | None, typer.Option(help="Instead, draw this many cases for an audit of the difference.")
     ] = None,
+    question: audits.Question = "",
     graders: audits.Graders = 1,
     seed: audits.AuditSeed = None,
     worklist: audits.Worklist = None,
@@ -297,4 +298,4 @@ def versions(
         subject = subject_of_versions(
             workspace, request_of(workspace, VERSIONS, sets, chosen, new_model), chosen
         )
-    return audits.draw(workspace, subject, audit, seed, graders, worklist, output.json)
+    return audits.draw(workspace, subject.asking(question), audit, seed, graders, worklist, output.json)

@@ -86,8 +86,10 @@ def withdraw(
     json: options.Json = False,
 ) -> None:
     """Take back an import of labels, a batch or an incident. Its record stays, and its plan looks again."""
+    from ..checks.audit.stored import Audits
     from ..store.sets import Sets
     from ..surveillance import batches
+    from ..surveillance.findings import list_findings
     from .common import working
     from .looks import show_looks
 
@@ -101,4 +103,10 @@ def withdraw(
                 "and 'shiftwatch incident PLAN' list them."
             )
         arrivals = batches.look_again(workspace)
+        runs = {each.run for audit in Audits(workspace).all() if audit.id == id for each in audit.rounds}
+        arrivals.messages += [
+            f"The finding {each.id} came from this audit. A person must close it."
+            for each in list_findings(workspace)
+            if each.run and each.run in runs and not each.closed
+        ]
     show_looks(arrivals, json, False, f"{id} is withdrawn.", withdrawn=id)

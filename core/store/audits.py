@@ -1,12 +1,14 @@
-"""The folders of audits, as far as checking the workspace needs them. `checks/audit` knows what they hold."""
+"""The folders of audits, as far as the store needs them. `checks/audit` knows what they hold."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..errors import FROM_A_BACKUP
+from ..errors import FROM_A_BACKUP, InputError
 from .actor import Right
 from .folders import Described, Folders
+from .run import Request
 from .trail import Event
 
 
@@ -20,11 +22,28 @@ class AuditFolders[Item: Described](Folders[Item]):
 
 
 @dataclass(frozen=True)
-class _Named:
+class _Round:
+    run: str = ""
+
+
+@dataclass(frozen=True)
+class _Outline:
     id: str
     name: str
     created: datetime
+    request: Request
+    rounds: list[_Round]
 
 
-class SealedAudits(AuditFolders[_Named]):
-    description = _Named
+class SealedAudits(AuditFolders[_Outline]):
+    description = _Outline
+
+    def refuse_while_graded(self, name: str, set_ids: Collection[str]) -> None:
+        """An open round finds its cases by their results or pixels, so its grades would be lost."""
+        for audit in self.all():
+            audited = {set_id for role, set_id in audit.request.sets.items() if role != "reference"}
+            if not audit.rounds[-1].run and not audited.isdisjoint(set_ids):
+                raise InputError(
+                    f"Cases of '{name}' are being graded in the audit {audit.id}, so it was left as it is. Finish that "
+                    "round or discard the audit, and try again."
+                )

@@ -28,6 +28,7 @@ from ..intake.tables.dates import AmbiguousDatesError
 from ..intake.tables.roles import ColumnQuestionError
 from ..wording import count, listing
 from .actor import Right
+from .audits import SealedAudits
 from .detectors import Detectors
 from .folders import Damaged, Folders
 from .job_notes import dismiss, note_reader_of, readers_of
@@ -163,7 +164,7 @@ class Sets(Folders[StoredSet]):
 
     def change_reading(self, stored: StoredSet, reading: Reading) -> None:
         with self.lock:
-            current = self.find(stored.id)
+            self._refuse_while_graded(current := self.find(stored.id))
             self._revise(
                 replace(
                     current, reading=reading, earlier_readings=[*current.earlier_readings, current.reading]
@@ -222,6 +223,7 @@ class Sets(Folders[StoredSet]):
             root = self.find(stored.id)
             if root.parent:
                 raise InputError(f"'{root.name}' is a subset. Give the table to '{self.root_of(root).name}'.")
+            self._refuse_while_graded(root)
             source = replace(self.source(root), cells=table.cells, table_name=table.table_name, settled=False)
             with suppress(*([ColumnQuestionError, AmbiguousDatesError] if ask_later else [])):
                 _check_replacement(root, assemble(source, reading))
@@ -238,6 +240,10 @@ class Sets(Folders[StoredSet]):
                 settled=False,
             )
             self._revise(changed, "Replaced the table of")
+
+    def _refuse_while_graded(self, stored: StoredSet | Damaged) -> None:
+        ids = [member.id for member in (stored, *self.subsets_of(stored))]
+        SealedAudits(self.workspace).refuse_while_graded(stored.name, ids)
 
     def _put(self, root: StoredSet, kind: str, table: pd.DataFrame) -> tuple[str, str]:
         """A further file in its folder. Its description holds the hash, and so seals it."""
@@ -277,6 +283,7 @@ class Sets(Folders[StoredSet]):
                     f"'{stored.name}' is being read by other work ({listing(note.title for note in readers)}), so "
                     "it was not deleted. Wait for that to finish, or cancel it."
                 )
+            self._refuse_while_graded(stored)
             digests = self._digests(self.find_even_if_damaged(stored.id))
             shutil.rmtree(
                 self.folder(stored) / COPIES, ignore_errors=True

@@ -79,7 +79,9 @@ def _add_labels(audits: Audits, audit: StoredAudit) -> None:
     for root in {root.id: root for root in map(sets.root_of, at_hand)}.values():
         if sum(each.id == audit.id for each in root.labels) < len(audit.rounds):
             cases = sets.open(root)
-            rows = cases.rows_of_cases(frame.table["picture"])
+            rows = np.max(
+                [cases.rows_of_cases(each) for _, each in frame.table.filter(like="picture").items()], axis=0
+            )
             labels = table.iloc[rows[rows >= 0]].assign(case=np.array(case_names(cases.table))[rows >= 0])
             sets.add_labels(
                 root, LabelAddition(f"Audit {audit.id}", now(), labels.reset_index(drop=True)), audit.id

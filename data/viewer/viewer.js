@@ -124,12 +124,15 @@ export default function ({ data, parentElement }) {
   }
   const onKey = (event) => {
     const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range])");
-    if (!(typing || event.ctrlKey || event.metaKey || event.altKey)) actions[KEYS[event.key.toLowerCase()]]?.();
+    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    actions[KEYS[event.key.toLowerCase()]]?.();
+    // A key that is held down would answer case after case unseen.
+    if (event.repeat && /^(\w|Enter| )$/.test(event.key)) event.stopImmediatePropagation(), event.preventDefault();
   };
   viewer.leave?.();
   const resizing = new ResizeObserver(arrange);
   resizing.observe(grid);
-  document.addEventListener("keydown", onKey);
-  viewer.leave = () => (resizing.disconnect(), document.removeEventListener("keydown", onKey));
+  window.addEventListener("keydown", onKey, true);
+  viewer.leave = () => (resizing.disconnect(), window.removeEventListener("keydown", onKey, true));
   return viewer.leave;
 }

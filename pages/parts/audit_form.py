@@ -162,11 +162,14 @@ def draw_form(preparation: Preparation, *, at_once: bool = True, usual_size: int
     st.markdown(plain(subject.describe()))
     most = min(len(frame.table), MOST_CASES)
     size = min(usual_size or _proposal(subject).size, most)
+    question = st.text_input(
+        "The question for the graders, if you want to word it", placeholder=frame.question.text
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = st.number_input("Cases to grade", min(FEWEST_CASES, most), most, size, 10, width=200)
         two = st.toggle("A second grader, with a tie-break")
         if st.button(f"Draw {count(size, 'case')}", type="primary", icon=":material/casino:"):
             del st.session_state["audit subject"]
             st.session_state.pop("audit tried", None)
-            go(SCREEN, id=Audits(workspace()).start(subject, size, graders=1 + two).id)
+            go(SCREEN, id=Audits(workspace()).start(subject.asking(question), size, graders=1 + two).id)
     st.caption("The draw is recorded before anyone grades a case.")

@@ -7,12 +7,14 @@ import streamlit as st
 
 from shiftwatch.core.cases.thumbnails import DEFAULT_OPACITY
 from shiftwatch.core.checks.attention.check import ATTENTION
+from shiftwatch.core.checks.audit.check import AUDIT
 from shiftwatch.core.checks.triage.check import TRIAGE
 from shiftwatch.core.history.exports import run_cases, run_csv, run_pdf
 from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
 from shiftwatch.core.render.csv_export import to_csv
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.labels import withdrawn_imports
 from shiftwatch.core.store.run import Run
 from shiftwatch.core.verdicts import with_level
 
@@ -21,7 +23,7 @@ from .downloads import csv_button, pdf_button
 from .paging import page_of
 from .queue import review_queue
 from .screens import link
-from .session import workspace
+from .session import stored_sets, workspace
 from .text import plain
 
 
@@ -30,6 +32,11 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
     document = document_of(run)
     verdict, first, *rest = document.sections
     st.caption(plain(f"{run.title}. Recorded {moment(run.created)} as run {run.id}. {run.scope}"))
+    if run.kind == AUDIT.name and AUDIT.result_of(run).audit in withdrawn_imports(stored_sets().all()):
+        st.info(
+            "The labels of this audit were withdrawn, so this result no longer counts.",
+            icon=":material/info:",
+        )
     Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")

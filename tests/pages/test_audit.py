@@ -71,7 +71,11 @@ def test_from_a_finding_through_grading_to_its_verdict(opened, tmp_path, server,
     reviewer.page.keyboard.press("i")
     reviewer.page.wait_for_timeout(100)
     assert abs(brightness(reviewer) + first - 255) < 3
-    answer(reviewer, "x", 1)
+    for _ in range(3):  # Held down.
+        reviewer.page.keyboard.down("x")
+        reviewer.sees(f"1 of {CASES} graded")
+        brightness(reviewer)
+    reviewer.page.keyboard.up("x")
     answer(reviewer, "u", 0)
     assert brightness(reviewer) == first
     answer(reviewer, "1" if first > 128 else "2", 1)

@@ -35,7 +35,19 @@ def judged(cases: Cases, task: Task, reference: Cases | None = None) -> Answers 
     if not len(answers.rows):
         return "case with both a label and a result"
     chance, drawn = audit_of(cases)
+    if not drawn.any():
+        chance = np.where(_from_a_register(cases, answers), 1, chance)
     return replace(answers, chance_of_all=chance, drawn_of_all=drawn)
+
+
+def _from_a_register(cases: Cases, answers: Answers) -> np.ndarray:
+    """A mask of the cases whose label came in an import of positives alone, beside other labels for cleared cases."""
+    found = np.zeros(len(cases), dtype=bool)
+    if answers.positive is not None and answers.flagged is not None and "label_arrived" in cases.records:
+        imports = pd.Series(answers.positive).groupby(cases.records["label_arrived"].to_numpy()[answers.rows])
+        listed = (imports.transform("sum") == imports.transform("size")).to_numpy()
+        found[answers.rows] = listed & (~answers.flagged & ~answers.positive).any()
+    return found
 
 
 def said_by_the_device(

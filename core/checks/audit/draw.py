@@ -42,6 +42,9 @@ class Audit:
         `labels` are in the order of `rows`: True and False, or words and grades as the reference has them. A blank
         one was not graded, and is taken to be like the graded cases with the same answer of the device.
         """
+        # A column of the table that was sorted since still has the rows as its index. A plain count says nothing.
+        if isinstance(labels, pd.Series) and not isinstance(labels.index, pd.RangeIndex):
+            labels = labels[self.rows] if sorted(labels.index) == sorted(self.rows) else labels
         if len(given := pd.Series(list(labels), dtype=object)) != len(self.rows):
             raise InputError(
                 f"The audit drew {count(len(self.rows), 'case')}, and got {count(len(given), 'label')}. Give one for "

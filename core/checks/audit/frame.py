@@ -19,6 +19,7 @@ from ...stats import sampling
 from ...stats.limits import FEWEST_PATIENTS
 from ...wording import count
 from ..subgroups.analysis import patients_of
+from ..subgroups.labelling import places_of
 from ..subgroups.metrics import Part
 from .question import Question, about_one_condition, first_labelled, question_of
 
@@ -39,9 +40,9 @@ class Focus(NamedTuple):
 class Frame:
     table: pd.DataFrame
     """A row for each case that has a result, under its position: `picture`, `patient` (a number), `flagged`, `score`,
-    `focus`, `risk` (of being positive) and `share` (of the labels)."""
+    `focus`, `risk` (of being positive) and `share` (of the labels). For two versions, also `old_picture`."""
     reference: pd.DataFrame
-    """`patient`, `said`, `truth` and `chance`. Empty if it cannot be judged."""
+    """`patient`, `said`, `truth`, `chance` and `stratum`. Empty if it cannot be judged."""
     question: Question
     focus: str = ""
     without_result: int = 0
@@ -85,8 +86,10 @@ class Frame:
     def reference_part(self) -> Part | None:
         if self.reference.empty:
             return None
-        patient, said, truth, chance = (self.reference[name].to_numpy() for name in self.reference)
-        return Part.whole(replace(yes_or_no_answers(truth, said), chance_of_all=chance), patient)
+        patient, said, truth, chance, stratum = (self.reference[name].to_numpy() for name in self.reference)
+        return replace(
+            Part.whole(replace(yes_or_no_answers(truth, said), chance_of_all=chance), patient), strata=stratum
+        )
 
 
 def frame_of(sets: Sequence[Cases], reference: Cases | None, task: Task, focus: Focus | None = None) -> Frame:
@@ -130,7 +133,7 @@ def _judged(reference: Cases, task: Task, like: Cases | None) -> Part | None:
     )
     if not isinstance(answers, Answers) or answers.positive is None:
         return None
-    return Part.whole(answers, patients_of(reference, answers.rows))
+    return Part.whole(answers, patients_of(reference, answers.rows), places_of(reference.table))
 
 
 def _expected(reference: Part | None, flagged: np.ndarray) -> tuple[float, float]:
@@ -155,7 +158,7 @@ def _risks(table: pd.DataFrame, area: float, prevalence: float) -> np.ndarray:
 
 def _as_table(reference: Part | None) -> pd.DataFrame:
     if reference is None or reference.doubt:
-        return pd.DataFrame(columns=["patient", "said", "truth", "chance"], dtype=float)
+        return pd.DataFrame(columns=["patient"], dtype=float)
     answers, truth = reference.answers, np.full(len(reference.patient_of_all), np.nan)
     truth[answers.rows] = answers.positive
     return pd.DataFrame(
@@ -164,5 +167,6 @@ def _as_table(reference: Part | None) -> pd.DataFrame:
             "said": answers.said_of_all,
             "truth": truth,
             "chance": answers.chance_of_all,
+            "stratum": reference.strata,
         }
     )

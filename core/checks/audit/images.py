@@ -33,7 +33,8 @@ def changed_images(sets: Sequence[ImageSet], reference: ImageSet) -> Focus | Non
     excess = weighted_sum(
         [measured_proportion(unusual[side], patient[side]) for side in (own, ~own)], [1, -1]
     )
-    is_a_part = excess().low > 0 and unusual[own].mean() <= _MOST_CHANGED
+    # The folds share their teachers, so chance does more than the interval allows for.
+    is_a_part = excess(0.99).low > 0 and unusual[own].mean() <= _MOST_CHANGED
     return Focus("Images unlike the reference", unusual[own]) if is_a_part else None
 
 

@@ -62,17 +62,18 @@ class Question:
 
     def answer_written(self, text: str) -> int | None:
         """As a person may type it. None if it is not one of the answers."""
+        if "?" in text:
+            return None
         key = class_key(text)
         for number, answer in enumerate(self.answers):
             if key in (class_key(answer.title), class_key(answer.label)):
                 return number
-        if key in UNDECIDED or key.replace("_", "") in ("cannotgrade", "cantgrade", "cannot", "x"):
+        if key in UNDECIDED:
             return CANNOT_GRADE
-        plain = is_yes_or_no(key) and not (
-            is_grade(key) and any(is_grade(each.label) for each in self.answers)
-        )
+        plain = is_yes_or_no(key) or key in ("normal", "abnormal")
         fitting = [n for n, each in enumerate(self.answers) if each.positive == says_positive(key)]
-        return fitting[0] if plain and len(fitting) == 1 else None
+        among_grades = is_grade(key) and any(is_grade(each.label) for each in self.answers)
+        return fitting[0] if plain and not among_grades and len(fitting) == 1 else None
 
 
 def about_one_condition(sets: Sequence[Cases], task: Task) -> tuple[list[Cases], Task, str]:

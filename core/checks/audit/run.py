@@ -8,12 +8,13 @@ import numpy as np
 from ...errors import InputError
 from ...stats.intervals import proportion
 from ...version import VERSION
+from ...wording import count
 from ..contract import Inputs
 from ..subgroups.labelling import MOST_WITHOUT_RESULT
 from ..subgroups.metrics import Part
 from .figures import estimates_of, judged_groups, value_of, verdicts_on
 from .frame import Frame
-from .grading import final_grades, is_disputed
+from .grading import UNSETTLED, final_grades, is_disputed
 from .result import (
     ROUND_ALPHAS,
     THE_OTHERS,
@@ -79,6 +80,8 @@ def _values(name: str, part: Part) -> GroupValues:
 
 def _gaps(audit: StoredAudit, whole: Part, judged: list[Part]) -> Iterator[str]:
     yield from filter(None, (part.doubt for part in judged))
+    if unsettled := sum(each.why_none == UNSETTLED for each in final_grades(audit)):
+        yield f"The graders differ on {count(unsettled, 'case')} with no tie-break, and those may be the misses."
     if audit.without_result > MOST_WITHOUT_RESULT * (audit.cases + audit.without_result):
         yield f"More than {MOST_WITHOUT_RESULT:.0%} of the cases have no result of the device, and were not drawn from."
     for name in audit.claimed.keys() - whole.metrics.keys():

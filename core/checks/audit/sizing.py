@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def propose(
     sizes = [size for size in _SIZES if size < len(frame.table)]
     sizes += [len(frame.table)] if len(sizes) < len(_SIZES) else []
     played = replace(frame, table=frame.table.sample(min(len(frame.table), _MOST_PLAYED), random_state=0))
-    outlooks = [_outlook(played, claimed, size, fall) for size in sizes]
+    outlooks = list(accumulate((_outlook(played, claimed, size, fall) for size in sizes), _no_worse))
     met, aim = {
         "harm": (
             [each for each in outlooks if (each.shows_harm or 0) >= _ENOUGH],
@@ -104,6 +105,16 @@ def propose(
         else f"Even {count(sizes[-1], 'case')} are unlikely to {aim}. Start with {size:,}; more rounds can follow."
     )
     return Proposal(size, reason, outlooks, fall, f", {frame.focus}" if frame.focus else "")
+
+
+def _no_worse(fewer: Outlook, more: Outlook) -> Outlook:
+    """More cases never lower a chance. Only the few trials could make it seem so."""
+    chances = {
+        name: max(getattr(fewer, name), own)
+        for name in ("supports", "shows_harm")
+        if (own := getattr(more, name)) is not None
+    }
+    return replace(more, **chances)
 
 
 def _outlook(frame: Frame, claimed: Mapping[str, float], size: int, fall: float) -> Outlook:

@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...files import new_id, now, write_whole
 from ...home import Scratch
 from ...store.audits import AuditFolders
+from ...store.case_names import sets_at_hand
 from ...store.labels import withdrawn_imports
 from ...store.run import Request
 from ...store.sets import Sets
@@ -110,6 +111,11 @@ class Subject:
         check_claims(self.claimed)
         return claims_for(self.frame.question.condition, self.claimed)
 
+    def asking(self, text: str) -> "Subject":
+        """With the question in a person's own words, if there are any."""
+        question = replace(self.frame.question, text=" ".join(text.split())[:300] or self.frame.question.text)
+        return replace(self, frame=replace(self.frame, question=question))
+
     def describe(self) -> str:
         frame = self.frame
         focus = (
@@ -183,7 +189,16 @@ class Audits(AuditFolders[StoredAudit]):
                 )
             if audit.id in withdrawn_imports(Sets(self.workspace).all()):
                 raise InputError(f"The labels of '{audit.name}' were withdrawn. Draw a new audit.")
-            further = Round(now(), self.frame(audit).draw(size, audit.seed, audit.rows))
+            frame, at_hand = self.frame(audit), sets_at_hand(self.workspace, audit.audited_sets)
+            if (
+                not frame.table["picture"]
+                .isin([p for each in at_hand for p in each.records["picture"]])
+                .all()
+            ):
+                raise InputError(
+                    f"The cases of '{audit.name}' were deleted or corrected since. Draw a new audit."
+                )
+            further = Round(now(), frame.draw(size, audit.seed, audit.rows))
             self.update(audit := replace(audit, rounds=[*audit.rounds, further]), "Drew a further round of")
         return audit
 

@@ -1,5 +1,6 @@
 """A round's cases as a table, for graders who read them in the PACS. It holds nothing that the device said."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,13 +19,14 @@ _CODE, _GRADE = "Code", "Grade"
 
 @dataclass(frozen=True)
 class Returned:
-    graded: int
+    answers: Counter[str]
     changed: int
     waiting: int
 
     def __str__(self) -> str:
         changed = f", of which {self.changed:,} replace a different one" if self.changed else ""
-        return f"Took {count(self.graded, 'grade')}{changed}. Still to grade: {self.waiting:,}."
+        each = listing((f"{title}: {number:,}" for title, number in sorted(self.answers.items())), most=10)
+        return f"Took {count(self.answers.total(), 'grade')} ({each}){changed}. Still to grade: {self.waiting:,}."
 
 
 def _cases(grading: Grading) -> pd.DataFrame:
@@ -59,7 +61,7 @@ def take_back(grading: Grading, seat: str, grader: str, table: Source) -> Return
     places, answers = _places(grading, rows, name), rows[header].map(question.answer_written)
     if (unclear := answers.isna()).any():
         raise InputError(
-            f"In {name}, row {listing(rows.index[unclear])} has {listing(map(repr, rows[header][unclear].unique()))} "
+            f"In {name}, {_first_row(rows, unclear)} has '{rows[header][unclear].iloc[0]}' "
             f"as its grade. Write {listing(question.titles.values(), most=10, last='or')}, or leave it blank."
         )
     if (torn := answers.groupby(places).transform("nunique") > 1).any():
@@ -69,13 +71,19 @@ def take_back(grading: Grading, seat: str, grader: str, table: Source) -> Return
     sheets = grading.sheets()
     if (foreign := ~places.isin(grading.places(seat, sheets))).any():
         raise InputError(
-            f"In {name}, row {listing(rows.index[foreign])} needs no tie-break. Use the tie-break's own worklist."
+            f"In {name}, {_first_row(rows, foreign)} needs no tie-break. Use the tie-break's own worklist."
         )
     given, earlier = dict(zip(map(int, places), map(int, answers), strict=True)), sheets[seat].answers
     grading.take_seat(seat, grader)
     grading.answer(seat, given)
     changed = sum(earlier.get(place, answer) != answer for place, answer in given.items())
-    return Returned(len(given), changed, len(grading.waiting(seat, grading.sheets())))
+    titles = Counter(question.titles[answer] for answer in given.values())
+    return Returned(titles, changed, len(grading.waiting(seat, grading.sheets())))
+
+
+def _first_row(rows: pd.DataFrame, faulty: pd.Series) -> str:
+    first, *others = rows.index[faulty]
+    return f"row {first}" + (f", like {listing(others)}," if others else "")
 
 
 def _places(grading: Grading, rows: pd.DataFrame, name: str) -> pd.Series:
@@ -93,12 +101,12 @@ def _places(grading: Grading, rows: pd.DataFrame, name: str) -> pd.Series:
         by_code = by_name
     if (unknown := by_code.isna()).any():
         raise InputError(
-            f"In {name}, row {listing(rows.index[unknown])} names no case of this round of '{grading.audit.name}'. "
-            "Check that it is this round's worklist, and that its first column is unchanged."
+            f"In {name}, {_first_row(rows, unknown)} names no case of this round of '{grading.audit.name}'. "
+            "Remove the rows of an earlier round or of another audit, and leave the codes as they were."
         )
     if by_name.count() > len(rows) / 2 and (mixed := by_name.notna() & (by_name != by_code)).any():
         raise InputError(
-            f"In {name}, row {listing(rows.index[mixed])} has the code of one case and the name of another. Perhaps "
+            f"In {name}, {_first_row(rows, mixed)} has the code of one case and the name of another. Perhaps "
             "only some columns were sorted. Download the worklist again."
         )
     return by_code

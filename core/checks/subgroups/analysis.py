@@ -17,7 +17,7 @@ from ...cases.outputs import table_rows
 from ...errors import InputError
 from ...wording import class_key, count, spoken
 from .grouping import first_with, grouped, grouping_title
-from .labelling import MOST_WITHOUT_RESULT, labelled_shares
+from .labelling import MOST_WITHOUT_RESULT, labelled_shares, places_of
 from .metrics import Part, with_details
 from .result import METRIC_TITLES, GroupSize, Performance, SubgroupResult, check_claims, claims_for
 from .shortfalls import MARGIN, Labelled, beats_guessing, estimates
@@ -109,7 +109,7 @@ def _of_one_answer(
                 )
             gaps.append(f"The {role} set has no {answers}, so the model's performance there is unknown.")
             continue
-        whole = Part.whole(answers, patients_of(cases, answers.rows))
+        whole = Part.whole(answers, patients_of(cases, answers.rows), places_of(cases.table))
         labelled[role] = Labelled(whole, present)
         for sentence, distorts in _left_out(role, cases, whole):
             (gaps if distorts else notes).append(sentence)
@@ -167,17 +167,19 @@ def _left_out(role: str, cases: Cases, whole: Part) -> Iterator[tuple[str, bool]
             f"Performance on the {role} set rests on the {count(len(answers.rows), unit)} of {(~blank).sum():,} that "
             "have a label"
         )
-        yield f"{rests}{_weighting(answers)}", False
+        yield f"{rests}{_weighting(whole)}", False
 
 
-def _weighting(answers: Answers) -> str:
-    if np.isfinite(answers.chance_of_all).any():
+def _weighting(whole: Part) -> str:
+    if whole.answers.drawn_of_all.any():
         return ". Those that an audit drew are weighted by their chance of being drawn."
-    if np.isnan(shares := labelled_shares(answers)).any():
+    if np.isnan(shares := labelled_shares(whole.answers)).any():
         return ". It stands for the rest only if these were chosen at random."
+    apart = ", for sites or months apart where they differ" if np.ptp(whole.strata) else ""
     return (
-        f": {shares[0]:.0%} of the flagged and {shares[1]:.0%} of the cleared. They are weighted by these shares, "
-        "which is right only if nothing but the model's answer decided who got a label."
+        f": {shares[0]:.0%} of the flagged and {shares[1]:.0%} of the cleared. They are weighted by these "
+        f"shares{apart}. That overstates the misses if some cases got a label because they proved positive, as from a "
+        "register. Add such labels as a table of their own, and each then stands only for itself."
     )
 
 

@@ -3,7 +3,7 @@
 Subgroups, audits, plans and reports all take their figures from `Part`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,8 +14,15 @@ from ...cases.judging.answers import Answers
 from ...cases.scores import are_probabilities
 from ...stats.intervals import Metric, auc, fixed, function_of, measured_proportion, signed_mean, when_asked
 from ...stats.limits import FEWEST_PATIENTS
-from ...stats.partial_labels import share_in_cell, share_of_cases, weights_of
-from .labelling import doubt_of, follow_the_truth
+from ...stats.partial_labels import Weights, share_in_cell, share_of_cases, strata_of, weights_of
+from .labelling import (
+    BY_TRUTH,
+    follow_the_truth,
+    left_out_words,
+    ungraded_part,
+    ungraded_words,
+    why_not_estimable,
+)
 from .result import OVERALL, Performance
 
 Group = tuple[str, str]
@@ -38,6 +45,8 @@ class Part:
 
     answers: Answers
     patient_of_all: np.ndarray
+    strata: np.ndarray
+    """Of all cases, by how they got their labels."""
     probabilities: bool
     labelled_by_truth: bool
     """Whether being positive seems to be how cases got a label. Weights cannot mend that."""
@@ -45,13 +54,20 @@ class Part:
     """Whether intervals are about just these cases, and not about the device on such cases."""
 
     @classmethod
-    def whole(cls, answers: Answers, patient_of_all: np.ndarray) -> "Part":
+    def whole(cls, answers: Answers, patient_of_all: np.ndarray, places: Sequence[np.ndarray] = ()) -> "Part":
+        """`places` are codes for each case's site and month."""
         probabilities = answers.scores is not None and are_probabilities(answers.scores)
-        return cls(answers, patient_of_all, probabilities, follow_the_truth(answers))
+        strata = strata_of(_cells(answers), answers.rows, answers.chance_of_all, patient_of_all, places)
+        return cls(answers, patient_of_all, strata, probabilities, follow_the_truth(answers))
 
     def among(self, chosen: np.ndarray) -> "Part":
         """`chosen` is a mask over all its cases, labelled or not."""
-        return replace(self, answers=self.answers.among(chosen), patient_of_all=self.patient_of_all[chosen])
+        return replace(
+            self,
+            answers=self.answers.among(chosen),
+            patient_of_all=self.patient_of_all[chosen],
+            strata=self.strata[chosen],
+        )
 
     @cached_property
     def patient(self) -> np.ndarray:
@@ -63,24 +79,51 @@ class Part:
         return ~np.isnan(self.answers.said_of_all)
 
     @cached_property
+    def _weighting(self) -> Weights | None:
+        answers = self.answers
+        if len(answers.rows) == self._answered.sum() and not self.of_these:
+            return None
+        found = weights_of(_cells(answers), answers.rows, answers.chance_of_all, self.strata)
+        return found._replace(covered=found.covered & self._answered)
+
+    @property
     def weights(self) -> np.ndarray | None:
         """How many cases each labelled one stands for. None if all have a label."""
-        answers, answered = self.answers, self._answered
-        if len(answers.rows) == answered.sum() and not self.of_these:
-            return None
-        cell = np.where(answered, answers.said_of_all, 2).astype(np.intp)
-        return weights_of(cell, answers.rows, answers.chance_of_all)
+        return self._weighting and self._weighting.values
 
     @cached_property
     def is_represented(self) -> bool:
-        """Whether the labels can stand for the flagged and for the cleared cases."""
-        if self.weights is None:
-            return True
-        return not self.labelled_by_truth and bool(np.isclose(self.weights.sum(), self._answered.sum()))
+        """Whether the labels can stand for flagged and for cleared cases."""
+        return self._weighting is None or (not self.labelled_by_truth and self._weighting.are_complete)
 
     @property
+    def left_out(self) -> float:
+        """The share of cases at whose site or time the labels cannot."""
+        return (
+            1 - self._weighting.covered.sum() / self._answered.sum()
+            if self._weighting and len(self.patient)
+            else 0
+        )
+
+    @cached_property
     def doubt(self) -> str:
-        return doubt_of(self.answers, represented=self.is_represented, by_truth=self.labelled_by_truth)
+        """Why these labels cannot earn green, if they cannot."""
+        if self.labelled_by_truth:
+            return BY_TRUTH
+        if not self.is_represented:
+            return why_not_estimable(self.answers)
+        return left_out_words(self.left_out) or ungraded_words(self.answers, self._cost_of_the_ungraded())
+
+    def _cost_of_the_ungraded(self) -> float:
+        """In sensitivity, if the cleared cases without a grade were positive as often as flagged ones are."""
+        if self.answers.positive is None or not (share := ungraded_part(self.answers)):
+            return 0
+        flagged, hits, misses = (np.float64(rate().estimate) for rate in self._rates)
+        with np.errstate(invalid="ignore"):
+            usual, worse = _FROM_RATES["sensitivity"](
+                flagged, hits, misses + np.array([0, share * (hits - misses)])
+            )
+        return usual - worse
 
     def _measured(
         self, measure: Callable[..., Metric], rows: np.ndarray | slice, *arrays: np.ndarray
@@ -88,8 +131,10 @@ class Part:
         def measured() -> Metric:
             if not self.is_represented:
                 return fixed(np.nan, len(pd.unique(self.patient[rows])))
-            weights = None if self.weights is None else self.weights[rows]
-            return measure(*(each[rows] for each in arrays), self.patient[rows], weights)
+            own = [each[rows] for each in (*arrays, self.patient)]
+            if self.weights is None:
+                return measure(*own)
+            return measure(*(each[self.weights[rows] > 0] for each in (*own, self.weights[rows])))
 
         return when_asked(measured)
 
@@ -148,22 +193,22 @@ class Part:
 
     @cached_property
     def _rates(self) -> tuple[Metric, Metric, Metric]:
-        answers, said = self.answers, self.answers.said_of_all
+        assert self._weighting is not None
+        answers, (weights, covered) = self.answers, self._weighting
+        said = answers.said_of_all[covered]
 
         def positive_share(flagged: bool) -> Metric:
-            assert answers.positive is not None and self.weights is not None
-            rows = answers.flagged == flagged
+            assert answers.positive is not None
+            rows = (answers.flagged == flagged) & (weights != 0)
             if not (said == flagged).any():  # It then counts for nothing in the estimates.
                 return fixed(0.5)
             if self.labelled_by_truth and (not flagged or answers.positive[rows].all()):
                 return fixed(np.nan)
             scores = None if flagged or answers.scores is None else answers.scores[rows]
-            own = answers.positive[rows], self.patient[rows], self.weights[rows]
+            own = answers.positive[rows], self.patient[rows], weights[rows]
             return share_in_cell(*own, scores=scores, of_these=self.of_these)
 
-        share = share_of_cases(
-            said[self._answered], self.patient_of_all[self._answered], of_these=self.of_these
-        )
+        share = share_of_cases(said, self.patient_of_all[covered], of_these=self.of_these)
         return share, positive_share(True), positive_share(False)
 
     @cached_property
@@ -175,6 +220,11 @@ class Part:
         else:
             found |= {True: self.metrics["sensitivity"], False: self.metrics["specificity"]}
         return {name: metric for name, metric in found.items() if not np.isnan(metric().estimate)}
+
+
+def _cells(answers: Answers) -> np.ndarray:
+    """Cleared, flagged, or without a result."""
+    return np.nan_to_num(answers.said_of_all, nan=2).astype(np.intp)
 
 
 def members_of(groupings: Mapping[str, pd.Series]) -> dict[Group, np.ndarray]:

@@ -53,7 +53,7 @@ def estimates(
 
     The chance of a false alarm is shared among the model's conditions. Of each part, half is for the whole sets.
     """
-    found: list[tuple[int, Group, dict[str, Metric], list[Comparison]]] = []
+    found: list[tuple[int, Group, Part, list[Comparison]]] = []
     for number, each in enumerate(sets):
         reference = sets[0].whole if number else None
         for group, rows in ({WHOLE: None} | members_of(each.groupings)).items():
@@ -64,7 +64,7 @@ def estimates(
                 *(compared(own, rest, "rest") if rest else ()),
                 *(compared(own, reference, "reference") if reference else ()),
             ]
-            found.append((number, group, own.metrics, comparisons))
+            found.append((number, group, own, comparisons))
     tested = Counter(
         group == WHOLE
         for _, group, _, comparisons in found
@@ -72,12 +72,17 @@ def estimates(
         if np.isfinite(c.own().estimate)
     )
     by_set: list[list[Estimate]] = [[] for _ in sets]
-    for number, group, metrics, comparisons in found:
+    for number, group, own, comparisons in found:
         alpha = _ALPHA / conditions / max(len(tested), 1) / max(tested[group == WHOLE], 1)
         levels = defaultdict(list)
         for comparison in comparisons:
-            levels[comparison.metric].append((comparison.level(alpha), comparison))
-        by_set[number] += [_estimate(group, name, metric, levels[name]) for name, metric in metrics.items()]
+            level = comparison.level(alpha)
+            levels[comparison.metric].append(
+                (Level.UNKNOWN if level is Level.NONE and own.doubt else level, comparison)
+            )
+        by_set[number] += [
+            _estimate(group, name, metric, levels[name]) for name, metric in own.metrics.items()
+        ]
     return by_set
 
 

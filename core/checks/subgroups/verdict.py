@@ -64,16 +64,19 @@ def alarm_banner(result: SubgroupResult) -> Banner | None:
 
 def _too_little_evidence(result: SubgroupResult) -> Banner | None:
     every = [estimate for each in result.sets for estimate in each.estimates]
-    if all(estimate.estimate is None for estimate in every):
+    if all(estimate.estimate is None for estimate in every) and not result.gaps:
         return Banner(
             Level.UNKNOWN, "Too few patients to tell", "No value is estimable. Add labelled patients."
         )
     if result.margin is None:
         text = "This run did not test whether there were enough labelled patients to show one. Run it again."
         return Banner(Level.UNKNOWN, "No shortfall detected", text)
+    unsettled = at_level(Level.UNKNOWN, result)
     if result.gaps:
-        return Banner(Level.UNKNOWN, "Not everything could be tested", " ".join(result.gaps))
-    if unsettled := at_level(Level.UNKNOWN, result):
+        groups = listing(_groups(unsettled), most=4)
+        open_ = [f"A shortfall cannot be ruled out for {groups}."] if groups else []
+        return Banner(Level.UNKNOWN, "Not everything could be tested", " ".join([*result.gaps, *open_]))
+    if unsettled:
         sets = dict.fromkeys(f"the {role} set as a whole" for role, e in unsettled if not e.attribute)
         text = (
             f"{_overall(result.sets[-1])} A shortfall was not found, but cannot be ruled out for "

@@ -41,7 +41,11 @@ def subject_of_versions(workspace: Workspace, request: Request, options: Version
     shares[disagree] = shares[disagree].mean()
     frame = replace(
         frame,
-        table=frame.table.assign(focus=disagree, share=sampling.concentrated(shares, disagree)),
+        table=frame.table.assign(
+            old_picture=shared.old.records["picture"].to_numpy()[pairs.table.index],
+            focus=disagree,
+            share=sampling.concentrated(shares, disagree),
+        ),
         focus=_TITLE,
         has_images=isinstance(inputs.sets["new"], ImageSet),
     )

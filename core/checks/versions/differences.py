@@ -11,9 +11,9 @@ from ...cases.judging.answers import yes_or_no_answers
 from ...stats.intervals import Interval, Metric, auc, auc_difference, fixed
 from ...stats.limits import FEWEST_PATIENTS
 from ...stats.paired import WeightedPair, cell_of, share_difference
-from ...stats.partial_labels import weights_of
+from ...stats.partial_labels import strata_of, weights_of
 from ...verdicts import Level
-from ..subgroups.labelling import doubt_of, follow_the_truth
+from ..subgroups.labelling import BY_TRUTH, follow_the_truth, left_out_words, ungraded_words
 from ..subgroups.metrics import members_of
 from .pairs import Pairs
 from .result import ALL_CASES, JUDGED, MOST_FLIPS_LISTED, ConditionResult, Difference, Flip
@@ -41,12 +41,18 @@ def compared(
     ]
     # Labels for the cases that flipped are no sign of it, however many of those are positive.
     by_truth = truth[table["old"] == table["new"]].notna().any() and all(map(follow_the_truth, answers))
+    cell, labelled = cell_of(table["old"].to_numpy(), table["new"].to_numpy()), np.flatnonzero(truth.notna())
+    strata = strata_of(cell, labelled, table["chance"].to_numpy(), table["patient"].to_numpy(), pairs.places)
+    table = table.assign(stratum=strata)
     groups = {("", ALL_CASES): np.ones(len(table), dtype=bool)} | {
         group: rows[table.index] for group, rows in members_of(groupings).items() if rows[table.index].any()
     }
-    differences = []
+    differences, doubts = [], {}
     for group, rows in groups.items():
-        found = dict(_measures(table[rows], by_truth=by_truth))
+        own, weights = _covered(table[rows])
+        found = dict(_measures(own, weights, by_truth=by_truth))
+        found["flagged"] = _counted(*(table[name].to_numpy()[rows] for name in ("old", "new", "patient")))
+        doubts[group] = left_out_words(1 - len(own) / rows.sum())
         tests = conditions * len(JUDGED) * (len(groups) - 1 if group[0] else 1)
         for name, each in found.items():
             value = each.difference()
@@ -54,11 +60,12 @@ def compared(
                 None if np.isnan(number) else float(number) for number in (each.old, each.new, *value[:3])
             )
             level = _level(each.difference, margin, alpha / tests, alpha) if name in JUDGED else None
+            level = Level.UNKNOWN if level is Level.NONE and doubts[group] else level
             differences.append(Difference(*group, name, *numbers, each.patients, level))  # type: ignore[call-arg, arg-type]
     flipped = table[table["old"] != table["new"]]
     kinds = flipped["truth"].eq(1), flipped["truth"].eq(0), flipped["truth"].isna()
     listed = flipped.sort_values(["truth", "new"], ascending=[False, True]).head(MOST_FLIPS_LISTED)
-    doubt = doubt_of(answers[1], represented=True, by_truth=bool(by_truth))
+    doubt = BY_TRUTH if by_truth else doubts["", ALL_CASES] or ungraded_words(answers[1])
     return ConditionResult(
         differences=differences,
         compared=len(table),
@@ -86,12 +93,20 @@ def _counted(old: np.ndarray, new: np.ndarray, patient: np.ndarray) -> _Measured
     return _Measured(old.mean(), new.mean(), share_difference(old, new, patient), patients)
 
 
-def _measures(table: pd.DataFrame, *, by_truth: bool) -> Iterator[tuple[str, _Measured]]:
-    old, new, patient, truth, chance = (
-        table[name].to_numpy() for name in ("old", "new", "patient", "truth", "chance")
-    )
+def _covered(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray | None]:
+    """The cases for which labels can stand, and the weights of those labels. None if all have one."""
+    if len(labelled := np.flatnonzero(table["truth"].notna())) == len(table):
+        return table, None
+    old, new, chance, strata = (table[name].to_numpy() for name in ("old", "new", "chance", "stratum"))
+    weights, covered = weights_of(cell_of(old, new), labelled, chance, strata)
+    return table[covered], weights[covered[labelled]]
+
+
+def _measures(
+    table: pd.DataFrame, weights: np.ndarray | None, *, by_truth: bool
+) -> Iterator[tuple[str, _Measured]]:
+    old, new, patient, truth = (table[name].to_numpy() for name in ("old", "new", "patient", "truth"))
     labelled = np.flatnonzero(np.isfinite(truth))
-    weights = None if len(labelled) == len(table) else weights_of(cell_of(old, new), labelled, chance)
     unknown, flags = _Measured(np.nan, np.nan, fixed(np.nan), 0), {}
     for name, flag, positive in (("sensitivity", "true_flags", True), ("specificity", "false_flags", False)):
         rows = truth == positive
@@ -117,7 +132,6 @@ def _measures(table: pd.DataFrame, *, by_truth: bool) -> Iterator[tuple[str, _Me
         difference = auc_difference(positives, before, after, own, own_weights)
         areas = [auc(positives, each, own, own_weights)().estimate for each in (before, after)]
         yield "auc", _Measured(areas[0], areas[1], difference, difference().patients)
-    yield "flagged", _counted(old, new, patient)
     yield from flags.items()
 
 

@@ -1,5 +1,6 @@
 """What both versions said of each case that they share, and its truth where that is known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +13,10 @@ from ...cases.judging.recording import judged, said_by_the_device
 from ...cases.judging.task import Task
 from ...errors import InputError
 from ...stats.limits import FEWEST_PATIENTS
-from ...wording import count
+from ...wording import count, listing
 from ..audit.question import first_labelled
-from ..subgroups.labelling import MOST_WITHOUT_RESULT
-from .matching import matched
+from ..subgroups.labelling import MOST_WITHOUT_RESULT, places_of
+from .matching import Match, matched
 from .result import VersionOptions
 
 _MOST_CONTRADICTED = 0.1
@@ -31,6 +32,8 @@ class Pairs:
     `patient`, `old`, `new`, `old_score`, `new_score`, `truth`, `chance` and `drawn`."""
     gaps: list[str]
     notes: list[str]
+    places: Sequence[np.ndarray] = ()
+    """Codes for the site and the month of each row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +47,56 @@ class Shared:
 
 def shared_cases(old: Cases, new: Cases, options: VersionOptions) -> Shared:
     old, new = old.by_case(), new.by_case()
-    match, sizes = matched(old, new, by_order=options.by_order), (len(old), len(new))
-    old, new = old.select(match.old), new.select(match.new)
-    pairing = f"{count(len(old), 'case')} were paired {match.how}."
-    unpaired = [
-        f"{size - len(old):,} of the {name} version's"
-        for name, size in zip(("old", "new"), sizes, strict=True)
-        if size > len(old)
-    ]
-    left_out = [f"{' and '.join(unpaired)} cases have no partner, and are left out."] if unpaired else []
-    # Cases that only the old version has may be those on which the new one failed.
-    lacking = sizes[0] - len(old) > MOST_WITHOUT_RESULT * sizes[0]
-    known, conditions = conditions_of(old), {}
+    match, known, conditions = matched(old, new, by_order=options.by_order), conditions_of(old), {}
     for name in chosen_conditions(old, options.task) or [""]:
         (before, task), (after, _) = (
             for_condition(each, name, options.task, known) if name else (each, options.task)
             for each in (old, new)
         )
-        pairs = _pairs(before, after, task, options.new_threshold)
-        (pairs.gaps if lacking else pairs.notes).extend(left_out)
-        conditions[name] = pairs
-    return Shared(old, new, pairing, conditions)
+        conditions[name] = _pairs(before, after, match, task, options.new_threshold)
+    pairing = f"{count(len(match.old), 'case')} were paired {match.how}."
+    return Shared(old.select(match.old), new.select(match.new), pairing, conditions)
 
 
-def _pairs(old: Cases, new: Cases, task: Task, new_threshold: float | None) -> Pairs:
+def _left_out(old: pd.DataFrame, new: pd.DataFrame, match: Match) -> tuple[list[str], bool]:
+    """In words, and whether it rules out green: they may be the very cases on which the new version failed."""
+    answered = np.zeros(len(old), dtype=bool)
+    answered[match.old] = new["said"].notna().to_numpy()[match.new]
+    lost, unpaired = old["said"].notna() & ~answered, len(old) - len(match.old)
+    parts = {
+        "of the old version's cases have no partner": unpaired,
+        "of the new version's cases have no partner": len(new) - len(match.new),
+        "cases have no result of the old version": old["said"].iloc[match.old].isna().sum(),
+        "cases have no result of the new version": (~answered).sum() - unpaired,
+    }
+    if not any(parts.values()):
+        return [], False
+    positive, flagged = old["truth"] == 1, old["said"] == 1
+    said = f"{listing(f'{number:,} {what}' for what, number in parts.items() if number)}. They are left out."
+    if lost.any():
+        said += (
+            f" Of the {lost.sum():,} that only the old version answered, it flagged {(lost & flagged).sum():,}, and "
+            f"{(lost & positive).sum():,} are known to be positive."
+        )
+    shares = [
+        (~answered | old["said"].isna()).mean(),
+        *(lost[each].mean() for each in (positive, flagged) if each.any()),
+    ]
+    return [said], max(shares) > MOST_WITHOUT_RESULT
+
+
+def _pairs(old: Cases, new: Cases, match: Match, task: Task, new_threshold: float | None) -> Pairs:
     like, gaps, notes = first_labelled([old, new]), list[str](), list[str]()
     new_task = task if new_threshold is None else replace(task, threshold=new_threshold)
     (before, old_rule), (after, new_rule) = _side(old, task, like), _side(new, new_task, like)
     notes.append(f"Both versions: {old_rule}" if old_rule == new_rule else f"Old: {old_rule} New: {new_rule}")
+    left_out, matters = _left_out(before, after, match)
+    (gaps if matters else notes).extend(left_out)
+    old, new = old.select(match.old), new.select(match.new)
+    before, after = (
+        before.iloc[match.old].reset_index(drop=True),
+        after.iloc[match.new].reset_index(drop=True),
+    )
     labelled = before["truth"].notna() & after["truth"].notna()
     # An audit's grade gives way to any other label.
     differ = labelled & (before["truth"] != after["truth"]) & ~before["drawn"] & ~after["drawn"]
@@ -106,15 +131,10 @@ def _pairs(old: Cases, new: Cases, task: Task, new_threshold: float | None) -> P
         raise InputError(
             f"Both versions have a result for fewer than {FEWEST_PATIENTS} patients, which are too few."
         )
-    if blank := len(old) - len(table):
-        lost = before["said"].notna() & after["said"].isna()
-        lost_positives = (lost & (before["truth"] == 1)).sum() / max((before["truth"] == 1).sum(), 1)
-        (gaps if max(blank / len(old), lost_positives) > MOST_WITHOUT_RESULT else notes).append(
-            f"For {count(blank, 'case')}, a version gave no result, and for {lost.sum():,} of them only the new one. "
-            "They are left out."
-        )
     gaps += _doubts_of_the_pairing(table)
-    return Pairs(table, gaps, notes)
+    return Pairs(
+        table, gaps, notes, [each[table.index] for each in places_of(old.table) or places_of(new.table)]
+    )
 
 
 def _side(cases: Cases, task: Task, like: Cases | None) -> tuple[pd.DataFrame, str]:

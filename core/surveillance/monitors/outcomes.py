@@ -35,7 +35,7 @@ class Outcomes:
 
     def __init__(self, timeline: Timeline, name: str, sets: list[Cases], task: Task) -> None:
         self.name, self._starts, self._sets, self._task = name, timeline.starts, sets, task
-        self._patient = timeline.patient
+        self._patient, self._site = timeline.patient, timeline.site
         # Labels are read beside those of the first set that has any.
         self._like = next((cases for cases in sets if "label" in cases.table and cases.labelled.any()), None)
 
@@ -91,7 +91,8 @@ class Outcomes:
         """Of sets that have labels, with the rows of all their cases in the timeline."""
         answers = [each for position in positions if (each := self._judged[position])]
         rows = np.concatenate([np.arange(*self._starts[position : position + 2]) for position in positions])
-        return Part.whole(joined_answers(answers), self._patient[rows]), rows
+        places = self._site[rows], np.searchsorted(self._starts, rows, side="right")
+        return Part.whole(joined_answers(answers), self._patient[rows], places), rows
 
 
 def outcomes_of(timeline: Timeline) -> list[Outcomes]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...cases.columns import column_in
 from ...cases.groups import groups_of
-from ...checks.subgroups.labelling import MOST_WITHOUT_RESULT
+from ...checks.subgroups.labelling import MOST_WITHOUT_RESULT, left_out_words
 from ...checks.subgroups.metrics import Part
 from ...checks.subgroups.result import METRIC_TITLES, claims_for
 from ...checks.subgroups.shortfalls import Comparison, compared, with_claims
@@ -148,7 +148,8 @@ class _ConditionWatch:
                 f"{seen}The plan has no claim and its baseline no labels, so there is nothing to compare it with."
             )
         fresh = [i for i in recent if self.timeline.sets[i].number in watched.fresh]
-        tried = recent[-1:], fresh, self.outcomes.audited(recent), recent[-2:], recent[-4:], recent
+        audited = self.outcomes.audited(recent)
+        tried = recent[-1:], fresh, audited, recent[-2:], recent[-4:], recent
         spans = dict.fromkeys(map(tuple, filter(None, tried)))
         evidence = [self._of(list(span), group) for span in spans]
         tests = [
@@ -165,10 +166,12 @@ class _ConditionWatch:
                 PERFORMANCE,
                 Level.ALARM,
                 _headline(metric, Level.ALARM, metric in self.claimed),
-                self._figures(each, test),
+                f"{self._figures(each, test)} {left_out_words(each.part.left_out)}".strip(),
             )
             return watched.about(signal, 0, each.span)
-        each, test = max(tests, key=lambda item: (item[0].part.is_represented, len(item[0].span)))
+        each, test = max(tests, key=lambda item: len(item[0].span))
+        if each.part.doubt:  # Audited batches can earn green on their own.
+            each, test = next((item for item in tests if item[0].span == audited), (each, test))
         doubt = self._doubt(each, tests, alpha / len(tests))
         level = Level.UNKNOWN if doubt else Level.NONE
         headline = _headline(metric, level, metric in self.claimed)

@@ -86,15 +86,17 @@ def _claim(part: SubgroupResult, metric: str, gaps: list[str]) -> tuple[Level, s
     [measured] = part.sets
     own = [each for each in measured.estimates if each.metric == metric]
     if not own or own[0].estimate is None:
-        return Level.UNKNOWN, f"It cannot be estimated from {count(measured.labelled, 'labelled case')}."
+        return Level.UNKNOWN, " ".join(
+            [f"It cannot be estimated from {count(measured.labelled, 'labelled case')}.", *part.gaps]
+        )
     basis = f"{value_text(own[0])}, on {count(measured.labelled, 'labelled case')}."
     level = own[0].level or Level.UNKNOWN
     if level is not Level.ALARM and (
         short := [f"{each.attribute} {each.group}" for each in own[1:] if each.below_claim]
     ):
         return Level.ALARM, f"{basis} It is missed for {listing(short)}."
-    if level is Level.NONE and (gaps := list(dict.fromkeys([*part.gaps, *gaps]))):
-        return Level.UNKNOWN, " ".join([basis, *gaps])
+    if gaps := list(dict.fromkeys([*part.gaps, *gaps])):
+        return Level.ALARM if level is Level.ALARM else Level.UNKNOWN, " ".join([basis, *gaps])
     return level, basis
 
 

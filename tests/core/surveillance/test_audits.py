@@ -4,17 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftwatch.core import subgroup_performance
+from shiftwatch.core import InputError, subgroup_performance
 from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.audit.check import AUDIT
 from shiftwatch.core.checks.audit.grading import Grading
 from shiftwatch.core.checks.audit.stored import Audits
 from shiftwatch.core.checks.audit.subjects import SetChoices, subject_of_set
 from shiftwatch.core.checks.audit.worklist import worklist
+from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.checks.versions.audit import subject_of_versions
 from shiftwatch.core.checks.versions.check import VERSIONS
 from shiftwatch.core.checks.versions.result import VersionOptions
 from shiftwatch.core.history.exports import run_cases, run_pdf
+from shiftwatch.core.intake.opening import source_of_tables
+from shiftwatch.core.store.labels import import_labels, preview_labels
 from shiftwatch.core.store.reports import issued_pdf
 from shiftwatch.core.store.run import Request
 from shiftwatch.core.store.sets import Sets
@@ -107,7 +111,58 @@ def test_other_labels_stand_for_themselves_and_an_audited_part_not_for_the_whole
         whole := stored(opened, tmp_path, month.drop(columns="label")), "N", {"site": ["North"]}
     )
     graded(opened, Audits(opened).start(subject_of_set(opened, SetChoices(north.id)), 100, seed=0), month)
-    assert sensitivity_of(opened, whole.id).isna().all() and sensitivity_of(opened, north.id).notna().all()
+    run = run_check(
+        opened,
+        Request("subgroups", {"reference": whole.id}, SubgroupOptions([], claimed={"sensitivity": 0.3})),
+    )
+    assert run.level == "unknown" and "leave out 50% of the cases" in run.result
+
+
+def test_a_register_that_is_added_on_its_own_stands_for_itself(opened, sets, tmp_path):
+    month = month_of(1, 3000)
+    field = stored(
+        opened,
+        tmp_path,
+        month.assign(label=month.label.where((month.score >= 0.5) | (month.index % 10 == 0))),
+    )
+    register = source_of_tables(
+        opened.home, [month.query("label == 'yes' and score < 0.5")[["case", "label"]]]
+    )
+    import_labels(sets, preview_labels(sets, [field], register, {}))
+    assert sensitivity_of(opened, field.id).item() == pytest.approx(
+        (month.score[month.label == "yes"] >= 0.5).mean()
+    )
+
+
+def test_a_few_ungraded_cases_that_could_be_all_the_misses_rule_out_green(opened, tmp_path):
+    month = month_of(1, 1500, sensitivity=0.9, flagged=0.02)
+    month = month[
+        (month.label == "no") | (month.index % 18 == 0) | (month.score < 0.5) & (month.index % 6 == 0)
+    ]
+    field = stored(opened, tmp_path, month.drop(columns="label"))
+    audit = Audits(opened).start(
+        subject_of_set(opened, SetChoices(field.id, claimed={"sensitivity": 0.85})), 1000, seed=0
+    )
+    run = graded(
+        opened,
+        audit,
+        month.assign(label=month.label.mask((month.label == "yes") & (month.score < 0.5), "ungradable")),
+    )
+    assert run.level == "unknown" and "points lower" in run.result
+
+
+def test_a_set_stays_as_it_is_while_its_cases_are_graded(opened, sets, tmp_path):
+    field = stored(opened, tmp_path, (month := month_of(1)).drop(columns="label"))
+    audit = Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 50, seed=0)
+    corrected = source_of_tables(opened.home, [month.drop(columns="label").assign(score=month.score * 0.9)])
+    for change in (lambda: sets.delete(field), lambda: sets.replace_table(field, corrected, field.reading)):
+        with pytest.raises(InputError, match="being graded"):
+            change()
+    graded(opened, audit, month)
+    sets.replace_table(field, corrected, field.reading)
+    assert sets.open(sets.find(field.id)).labelled.sum() == 50
+    with pytest.raises(InputError, match="corrected since"):
+        Audits(opened).add_round(audit, 10)
 
 
 def test_a_grade_never_replaces_a_biopsy(opened, sets, tmp_path):
@@ -155,3 +210,4 @@ def test_an_audit_of_the_disagreements_settles_an_update(opened, tmp_path):
     run = graded(opened, audit, month)
     change = VERSIONS.result_of(run).conditions[""].differences[0]
     assert run.headline == "The new version is inferior in sensitivity" and change.low < -0.225 < change.high
+    assert sensitivity_of(opened, ids["old"]).item() > sensitivity_of(opened, ids["new"]).item() + 0.15

@@ -57,6 +57,8 @@ def test_grades_are_cut_and_ungraded_cases_widen_the_interval():
 def test_a_focus_gets_most_labels_and_a_second_round_keeps_the_first(cases):
     first = draw_audit(cases, None, 100, focus={"site": ["North"]})
     assert (cases.table.site[first.rows] == "North").sum() == pytest.approx(75, abs=2)
+    labels = cases.table.label[first.rows]
+    pd.testing.assert_frame_equal(first.estimate(labels.sort_index()), first.estimate(labels.tolist()))
     both = first.extended(60)
     assert both.rows[:100].tolist() == first.rows.tolist() and len(set(both.rows)) == 160
 

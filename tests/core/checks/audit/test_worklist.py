@@ -33,6 +33,7 @@ def test_it_comes_back_however_it_was_sorted_typed_or_exported(grading, sheet, t
             lambda t: t.assign(Grade=["maybe", *GRADES[1:]]),
             "row 2 has 'maybe' as its grade. Write Yes, No or Cannot",
         ),
+        (lambda t: t.assign(Grade=["yes?", "x", *GRADES[2:]]), "row 2, like 3, has 'yes\\?'"),
         (lambda t: t.assign(Code="b" + t.Code), "names no case of this round"),
         (lambda t: t.assign(Code=t.Code[::-1].to_numpy()), "only some columns were sorted"),
         (lambda t: t.iloc[[0, 0]].assign(Grade=["yes", "no"]), "give one case different grades"),

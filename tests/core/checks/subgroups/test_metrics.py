@@ -69,6 +69,18 @@ def test_each_group_has_its_own_labelled_shares():
     assert found.estimate.tolist() == pytest.approx(caught / (caught + missed))
 
 
+@pytest.mark.parametrize("column", ["site", "date"])
+def test_a_weak_site_or_month_with_few_labels_gets_its_weight_and_with_none_rules_out_green(column):
+    whole = screening(8000)
+    weak = whole.site == "South"
+    whole = whole.assign(score=whole.score.mask(~weak & (whole.label == 1), 0.9))
+    if column == "date":
+        whole = whole.drop(columns="site").assign(date=np.where(weak, "2025-02-01", "2025-01-01"))
+    found = values(worked_up(whole, np.where(weak, 0.1, 1))).loc["sensitivity"]
+    assert found.low < values(whole).estimate["sensitivity"] < found.high < 0.88
+    assert values(worked_up(whole, ~weak), claimed={"sensitivity": 0.85}).level["sensitivity"] == "unknown"
+
+
 def test_without_a_labelled_cleared_case_only_the_flags_can_be_judged():
     found = values(worked_up(screening(2000), 0), claimed={"sensitivity": 0.4})
     assert found.estimate.dropna().index.tolist() == ["ppv"] and found.level["sensitivity"] == "unknown"

@@ -80,7 +80,13 @@ def test_labels_for_the_flipped_cases_alone_bound_the_difference():
         ),
         (OLD, OLD, "exactly the same score"),
         (OLD, ALIKE[:1200], "300 of the old version's cases have no partner"),
-        (OLD, ALIKE.assign(score=ALIKE.score.mask(MISSES)), "only the new one"),
+        (OLD, ALIKE.assign(score=ALIKE.score.mask(MISSES)), "no result of the new version"),
+        (OLD, ALIKE[OLD.index % 30 > 0], "50 are known to be positive"),
+        (
+            OLD.assign(label=OLD.label.where(OLD.site == "South")),
+            WORSE.drop(columns="label"),
+            "leave out 50% of the cases",
+        ),
         (OLD[:90], ALIKE[:90], "More labelled cases"),
     ],
 )
