@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import duckdb
@@ -55,7 +56,7 @@ def transaction(home: Home) -> Iterator[Connection]:
                 if (home / HEAD).exists():
                     raise damaged_history("is missing")
                 _create(path)
-            with closing(duckdb.connect(path, config=_CONFIG)) as connection:
+            with _opened(path) as connection:
                 migrate(connection)
                 connection.begin()
                 yield connection
@@ -77,6 +78,28 @@ def transaction(home: Home) -> Iterator[Connection]:
         raise damaged_history("is damaged") from error
 
 
+@lru_cache(maxsize=2)
+def _engine(folder: Path) -> Connection:
+    """It holds no file and no data, and is kept because starting one takes ten times as long as a query."""
+    return duckdb.connect(config=_CONFIG | {"temp_directory": str(folder / f"{HISTORY}.tmp")})
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Connection]:
+    """Only under the history's lock, and one at a time."""
+    engine, quoted = _engine(path.parent), str(path).replace("'", "''")
+    try:
+        engine.execute(f"ATTACH '{quoted}' AS history")
+        with closing(engine.cursor()) as connection:
+            yield connection.execute("USE history")
+    finally:
+        try:
+            engine.execute("DETACH history")
+        except duckdb.Error:  # What was committed is in the log, but the engine may be unfit for more.
+            engine.close()
+            _engine.cache_clear()
+
+
 def damaged_history(fault: str) -> DamagedError:
     return DamagedError(
         f"The workspace's history ({HISTORY}) {fault}. {FROM_A_BACKUP}, and work on from there. Without a backup, "
@@ -89,7 +112,7 @@ def _create(path: Path) -> None:
     partial = path.with_name("new.duckdb")
     for left in (*path.parent.glob("new.duckdb*"), *path.parent.glob(f"{HISTORY}.wal")):
         left.unlink()
-    with closing(duckdb.connect(partial, config=_CONFIG)) as connection:
+    with _opened(partial) as connection:
         connection.execute("CREATE TABLE schema_version AS SELECT 0 AS version")
     partial.replace(path)
 
