@@ -9,6 +9,7 @@ is tested against the reference alone, so that no patient is twice on one side.
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -98,13 +99,17 @@ def _evidence(
         aspects = aspects_of(pair, shuffles, rng)
     except TooFewPatientsError:
         return untested
-    statistics = [aspect.statistic(sides) for sides in tested.values() for aspect in aspects]
-    combined = combine(statistics, [aspect.weight for aspect in aspects] * len(tested))
+
+    def measured(by_span: dict[int, Permutations]) -> dict[int, list[np.ndarray]]:
+        return {span: [aspect.statistic(sides) for aspect in aspects] for span, sides in by_span.items()}
+
+    statistics = measured(tested)
+    combined = combine(list(chain(*statistics.values())), [aspect.weight for aspect in aspects] * len(tested))
     if pvalue(combined) > alpha:
         return combined, 1, 1 in tested
 
     def clarity(span: int) -> float:
-        observed = (aspect.statistic(sides) for sides in sides_for([span]).values() for aspect in aspects)
+        observed = statistics.get(span) or measured(sides_for([span])).get(span, [])
         return max(
             ((each[0] - each[1:].mean()) / (each[1:].std() + 1e-12) for each in observed), default=-np.inf
         )
