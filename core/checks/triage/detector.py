@@ -1,8 +1,9 @@
 """Triage of image sets. Stores nothing but the feature cache."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -220,8 +221,15 @@ def _training_set(
             return unrelated_picture(rng)
         return as_by_another_device(pixels(fitting.REFERENCE, int(originals[row])), rng)
 
+    def filtered(kind: int, row: int) -> np.ndarray:
+        return _filtered(pixels(kind, row), settings)
+
+    # The made images are few, and would else be made again in every epoch.
+    loaders: list[Callable[[], np.ndarray]] = [partial(filtered, *place) for place in places]
+    loaders += [cache(partial(filtered, *place)) for place in made]
+
     def load(rows: Sequence[int] | np.ndarray) -> np.ndarray:
-        return np.stack(list(in_order(lambda row: _filtered(pixels(*[*places, *made][row]), settings), rows)))
+        return np.stack(list(in_order(lambda row: loaders[row](), rows)))
 
     def batch(rows: Sequence[int]) -> Batch:
         return Batch([Original(pixels(*made[row])) for row in rows])
