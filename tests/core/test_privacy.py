@@ -75,7 +75,9 @@ def history_text(workspace):
 
 
 def found_in(text):
-    return re.findall(rf".{{0,60}}(?:{MARK}|\b{BIRTH_YEAR}-?01).{{0,30}}", text, re.IGNORECASE)
+    """Each with the text around it. As part of the pattern, that would make the search sixty times slower."""
+    found = re.finditer(rf"{MARK}|\b{BIRTH_YEAR}-?01", text, re.IGNORECASE)
+    return [text[max(each.start() - 60, 0) : each.end() + 30] for each in found]
 
 
 def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch, capsys):
