@@ -60,9 +60,10 @@ def dashboard(folder, path):
     """A reviewer in Chromium, before a server of its own."""
     from playwright.sync_api import sync_playwright
 
+    from tests.builders import COMMAND
     from tests.pages.conftest import Reviewer, Server, launch
 
-    server = Server(folder).start()
+    server = Server(folder).start(command=COMMAND)
     try:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(viewport={"width": 1366, "height": 768})

@@ -19,6 +19,7 @@ from shiftwatch.core.intake.assembly import assemble
 from shiftwatch.core.intake.scan import Scan
 from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.stats.sample import Sample
+from tests import forked
 
 COMMAND = str(Path(sys.executable).with_name("shiftwatch"))
 HOSTILE = "![x](http://example.invalid/a.png) <b>眼底</b> :red[a] \"'"
@@ -73,7 +74,7 @@ def clustered(rng, patients, each=1, *, move=0.0, name="p", width=12, scores=0):
     outputs = pd.DataFrame({f"score_{k}": 1 / (1 + np.exp(-features[:, k])) for k in range(scores)})
     return Sample(
         np.array([f"{name}{number}" for number in patient], dtype=object),
-        np.array([rng.bytes(8).hex() for _ in patient], dtype=object),
+        np.array(rng.bytes(8 * len(patient)).hex(" ", 8).split(), dtype=object),
         features.astype(np.float32),
         pd.DataFrame({"brightness": features[:, 1]}),
         pd.DataFrame(
@@ -83,8 +84,14 @@ def clustered(rng, patients, each=1, *, move=0.0, name="p", width=12, scores=0):
     )
 
 
-def shiftwatch(*arguments, status=0, **options):
-    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+def shiftwatch(*arguments, status=0, cwd=None, **options):
+    """Options of `subprocess.run`, such as an environment, take a new interpreter. Otherwise a fork will do."""
+    words = list(map(str, arguments))
+    done = (
+        subprocess.run([COMMAND, *words], capture_output=True, text=True, cwd=cwd, **options)
+        if options
+        else forked.run(words, cwd=cwd)
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return json.loads(done.stdout) if "--json" in arguments and done.stdout else done

@@ -1,5 +1,6 @@
 """The store is imported by the fixtures that use it, so that the GPU tests run without a database."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -9,9 +10,17 @@ import pytest
 from filelock import FileLock
 
 from shiftwatch.core.cache import CACHE
+from tests import encodings
 from tests.fixtures import PLAN_FORMAT_2
 
 DATA = Path(os.environ.get("SHIFTWATCH_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+gc.set_threshold(50_000)  # As the command does, since each search for garbage goes through torch's objects.
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, or one core would finish them alone. And together, so that few wait for the example."""
+    items.sort(key=lambda item: [name not in item.fixturenames for name in ("example_workspace", "browser")])
 
 
 def require(present, reason):
@@ -72,6 +81,13 @@ def common_folder(tmp_path_factory, worker_id):
     """The same for all of pytest-xdist's workers."""
     base = tmp_path_factory.getbasetemp()
     return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(autouse=True)
+def shared_encodings(common_folder, monkeypatch):
+    (folder := common_folder / "encodings").mkdir(exist_ok=True)
+    monkeypatch.setenv(encodings.FOLDER, str(folder))
+    encodings.reuse_encodings(monkeypatch.setattr)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from tests.builders import COMMAND, free_port
+from tests import forked
+from tests.builders import free_port
 from tests.conftest import require
 
 PATIENCE = 180_000
@@ -24,15 +25,15 @@ class Server:
         self.folder, self.port, self.process = folder, free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
 
-    def start(self, *arguments, command=COMMAND, **settings):
-        environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | settings
-        with (self.folder / "server.log").open("a") as log:
-            self.process = subprocess.Popen(
-                [command, "--port", str(self.port), *arguments],
-                env=environment,
-                cwd=self.folder,
-                stdout=log,
-                stderr=log,
+    def start(self, *arguments, command=None, **settings):
+        """As a fork, unless the command is named."""
+        words, log = ["--port", str(self.port), *arguments], self.folder / "server.log"
+        place = {"cwd": self.folder, "env": os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | settings}
+        with log.open("a") as stream:
+            self.process = (
+                subprocess.Popen([command, *words], stdout=stream, stderr=stream, **place)
+                if command
+                else forked.Command(words, stdout=log, stderr=log, **place)
             )
         while self.process.poll() is None:
             with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):

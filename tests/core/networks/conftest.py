@@ -8,6 +8,11 @@ from tests.core.networks.builders import SIZE
 
 
 @pytest.fixture
+def shared_encodings():
+    """None here, where the network itself is tested."""
+
+
+@pytest.fixture
 def images(tmp_path):
     for number in range(7):
         save(tmp_path / "a" / f"{number}.png", noise(number, 30 * number + 40, SIZE))

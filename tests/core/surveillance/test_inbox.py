@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pandas as pd
 
@@ -11,7 +10,8 @@ from shiftwatch.core.surveillance.ledger import totals_of
 from shiftwatch.core.surveillance.plans import save_plan
 from shiftwatch.core.surveillance.status import status_of
 from shiftwatch.core.surveillance.terms import Terms
-from tests.builders import COMMAND, folder_of, noise, save, shiftwatch
+from tests import forked
+from tests.builders import folder_of, noise, save, shiftwatch
 from tests.core.surveillance.builders import DEVICE, month_of, plan_on_results
 
 
@@ -19,9 +19,8 @@ def test_monitoring_twice_and_at_once_counts_each_batch_once(opened, plan, tmp_p
     inbox = tmp_path / "inbox"
     for month in (1, 2):
         folder_of(inbox / f"2025-0{month}", 8, seed=month)
-    rivals = [
-        subprocess.Popen([COMMAND, "monitor", "Plan", inbox], stdout=subprocess.DEVNULL) for _ in range(2)
-    ]
+    log = tmp_path / "rivals.log"
+    rivals = [forked.Command(["monitor", "Plan", str(inbox)], stdout=log, stderr=log) for _ in range(2)]
     assert [rival.wait() for rival in rivals] == [0, 0]
     before = status_of(opened, plan.id).looks
     assert [look.batch for _, look in before] == ["2025-01", "2025-02"]
