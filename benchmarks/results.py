@@ -1,4 +1,4 @@
-"""Time and memory from a synthetic table of results to a subgroup result, in Python and on the command line."""
+"""Time and memory from a synthetic table of results to a verdict, in Python and on the command line."""
 
 import os
 import sys
@@ -14,7 +14,13 @@ from benchmarks.common import publish
 from benchmarks.timing import in_fresh_process, report
 
 SIZES = (10_000, 100_000, 1_000_000)
-WAYS = {"python": "Python, by site", "command": "Command line, by site, sex and age, recorded"}
+WAYS = {
+    "python": "Subgroups, Python, by site",
+    "command": "Subgroups, command line, by site, sex and age",
+    "audit": "Audit of 300, Python",
+    "grade": "Audit of 300, command line, from the draw to the result",
+    "versions": "Two versions, Python, by site",
+}
 
 
 def write_table(path, cases):
@@ -34,15 +40,27 @@ def write_table(path, cases):
 
 
 def measure(way, path):
-    from shiftwatch.core import cli, open_results, subgroup_performance
+    from shiftwatch.core import cli, compare_versions, draw_audit, open_results, subgroup_performance
+
+    def command(*words):
+        with redirect_stdout(sys.stderr), suppress(SystemExit):
+            cli.app(list(map(str, words)))
 
     os.environ["SHIFTWATCH_HOME"] = str(path.with_name(way))
-    start = time.perf_counter()
+    start, worklist = time.perf_counter(), path.with_name("worklist.csv")
     if way == "python":
         subgroup_performance(open_results(path), by="site")
+    elif way == "command":
+        command("subgroups", path)
+    elif way == "audit":
+        audit = draw_audit(cases := open_results(path), None, 300)
+        audit.estimate(cases.table.label[audit.rows])
+    elif way == "grade":
+        command("audit", path, "--size=300", "--worklist", worklist)
+        pd.read_csv(worklist).assign(Grade=["yes", "no"] * 150).to_csv(worklist, index=False)
+        command("grade", path.stem, worklist, "--finish")
     else:
-        with redirect_stdout(sys.stderr), suppress(SystemExit):
-            cli.app(["subgroups", str(path)])
+        compare_versions(open_results(path), open_results(path), new_threshold=0.4, by="site")
     return {"seconds": time.perf_counter() - start}
 
 

@@ -150,13 +150,14 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
     run("withdraw", added, "--reason=A trial")
     run("table", "results", "results.csv", f"{MARK}.csv")
     run("versions", "results", "results", "--new-threshold=0.9", "--cases=flips.csv", pdf=True)
-    run("versions", "Field", "Field", "--new-threshold=0.9", "--audit=10", *free_text)
     run("audit", "Field", f"--focus=site=home of {MARK}170x7", *free_text, status=2)
-    drawn = re.search(
-        r'"audit": "(\w+)"', run("audit", "Plan", "--size=12", "--worklist=work.csv", "--json")
-    )[1]
-    pd.read_csv("work.csv").assign(Grade="yes").to_csv(f"{MARK}-graded.csv", index=False)
-    run("grade", drawn, f"{MARK}-graded.csv", "--finish", pdf=True)
+    for words in (
+        ["versions", "Field", "Field", "--new-threshold=0.9", "--audit=10", *free_text],
+        ["audit", "Plan", "--size=12"],
+    ):
+        drawn = re.search(r'"audit": "(\w+)"', run(*words, "--worklist=work.csv", "--json"))[1]
+        pd.read_csv("work.csv").assign(Grade="yes").to_csv(f"{MARK}-graded.csv", index=False)
+        run("grade", drawn, f"{MARK}-graded.csv", "--finish", pdf=True)
     run("finding", re.search(r'"id": "(\w+)"', run("findings", "--json"))[1], "--owner=Reviewer")
     assert "Sensitivity" in run("report", "Plan", pdf=True) + pdf_text(max(tmp_path.glob("??.pdf")))
     run("retire", "Plan", "--reason=A trial")

@@ -39,7 +39,7 @@ def see_who_is_affected(reviewer):
     reviewer.sees("Subgroups by")
     reviewer.press("Run")
     reviewer.sees("The deployment set as a whole falls short")
-    expect(reviewer.page.get_by_role("row", name="Version: 1.1 Deployment Sensitivity 21%")).to_be_visible()
+    expect(reviewer.page.get_by_role("row", name="Version: 1.1 Deployment Sensitivity 17%")).to_be_visible()
 
 
 def triage(reviewer):

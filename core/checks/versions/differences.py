@@ -14,7 +14,7 @@ from ...stats.paired import WeightedPair, cell_of, share_difference
 from ...stats.partial_labels import strata_of, weights_of
 from ...verdicts import Level
 from ..subgroups.labelling import BY_TRUTH, follow_the_truth, left_out_words, ungraded_words
-from ..subgroups.metrics import members_of
+from ..subgroups.metrics import Group, members_of
 from .pairs import Pairs
 from .result import ALL_CASES, JUDGED, MOST_FLIPS_LISTED, ConditionResult, Difference, Flip
 
@@ -31,41 +31,29 @@ def compared(
 ) -> ConditionResult:
     """Half the chance of a false alarm is for all cases, and half for the groups. Green takes no correction."""
     table, truth = pairs.table, pairs.table["truth"]
-    answers = [
-        replace(
-            yes_or_no_answers(truth.to_numpy(), table[side].to_numpy(float)),
-            chance_of_all=table["chance"].to_numpy(),
-            drawn_of_all=table["drawn"].to_numpy(),
-        )
-        for side in ("old", "new")
-    ]
-    # Labels for the cases that flipped are no sign of it, however many of those are positive.
-    by_truth = truth[table["old"] == table["new"]].notna().any() and all(map(follow_the_truth, answers))
     cell, labelled = cell_of(table["old"].to_numpy(), table["new"].to_numpy()), np.flatnonzero(truth.notna())
     strata = strata_of(cell, labelled, table["chance"].to_numpy(), table["patient"].to_numpy(), pairs.places)
-    table = table.assign(stratum=strata)
-    groups = {("", ALL_CASES): np.ones(len(table), dtype=bool)} | {
-        group: rows[table.index] for group, rows in members_of(groupings).items() if rows[table.index].any()
+    table, (by_truth, doubt) = table.assign(stratum=strata), _labelling(table)
+    groups = {("", ALL_CASES): table} | {
+        group: table[rows[table.index]]
+        for group, rows in members_of(groupings).items()
+        if rows[table.index].any()
     }
-    differences, doubts = [], {}
-    for group, rows in groups.items():
-        own, weights = _covered(table[rows])
-        found = dict(_measures(own, weights, by_truth=by_truth))
-        found["flagged"] = _counted(*(table[name].to_numpy()[rows] for name in ("old", "new", "patient")))
-        doubts[group] = left_out_words(1 - len(own) / rows.sum())
+    differences = []
+    for group, cases in groups.items():
+        covered, weights = _covered(cases)
+        left_out = left_out_words(1 - len(covered) / len(cases))
+        doubt = doubt or ("" if group[0] else left_out)
         tests = conditions * len(JUDGED) * (len(groups) - 1 if group[0] else 1)
-        for name, each in found.items():
-            value = each.difference()
-            numbers = (
-                None if np.isnan(number) else float(number) for number in (each.old, each.new, *value[:3])
-            )
+        flagged = _counted(*(cases[name].to_numpy() for name in ("old", "new", "patient")))
+        for name, each in (*_measures(covered, weights, by_truth=by_truth), ("flagged", flagged)):
             level = _level(each.difference, margin, alpha / tests, alpha) if name in JUDGED else None
-            level = Level.UNKNOWN if level is Level.NONE and doubts[group] else level
-            differences.append(Difference(*group, name, *numbers, each.patients, level))  # type: ignore[call-arg, arg-type]
+            differences.append(
+                _difference(group, name, each, Level.UNKNOWN if level is Level.NONE and left_out else level)
+            )
     flipped = table[table["old"] != table["new"]]
     kinds = flipped["truth"].eq(1), flipped["truth"].eq(0), flipped["truth"].isna()
     listed = flipped.sort_values(["truth", "new"], ascending=[False, True]).head(MOST_FLIPS_LISTED)
-    doubt = BY_TRUTH if by_truth else doubts["", ALL_CASES] or ungraded_words(answers[1])
     return ConditionResult(
         differences=differences,
         compared=len(table),
@@ -79,6 +67,32 @@ def compared(
         gaps=[*pairs.gaps, *filter(None, [doubt])],
         notes=pairs.notes,
     )
+
+
+def _labelling(table: pd.DataFrame) -> tuple[bool, str]:
+    """Whether the labels follow the truth, and why they cannot earn green, if they cannot."""
+    old, new = (
+        replace(
+            yes_or_no_answers(table["truth"].to_numpy(), table[side].to_numpy(float)),
+            chance_of_all=table["chance"].to_numpy(),
+            drawn_of_all=table["drawn"].to_numpy(),
+        )
+        for side in ("old", "new")
+    )
+    # Labels for the cases that flipped are no sign of it, however many of those are positive.
+    if (
+        table["truth"][table["old"] == table["new"]].notna().any()
+        and follow_the_truth(old)
+        and follow_the_truth(new)
+    ):
+        return True, BY_TRUTH
+    return False, ungraded_words(new)
+
+
+def _difference(group: Group, metric: str, measured: _Measured, level: Level | None) -> Difference:
+    numbers = measured.old, measured.new, *measured.difference()[:3]
+    old, new, difference, low, high = (None if np.isnan(each) else float(each) for each in numbers)
+    return Difference(*group, metric, old, new, difference, low, high, measured.patients, level)
 
 
 def _level(difference: Metric, margin: float, alarm: float, green: float) -> Level:

@@ -106,7 +106,7 @@ def test_no_name_value_or_path_of_a_patient_enters_the_history(opened, sets, tmp
 
 def labels_for(numbers, label, day, source="Biopsy register"):
     cases = [f"secret0x{number:03}_0.png" for number in numbers]
-    return LabelAddition(source, day, pd.DataFrame({"case": cases, "label": label, "chance": 0.5}))
+    return LabelAddition(source, day, pd.DataFrame({"case": cases, "label": label}))
 
 
 def labels_of(sets, stored, as_of=None):
@@ -133,7 +133,7 @@ def test_added_labels_are_read_as_of_a_date_and_overwrite_nothing(sets, partly_l
     assert (positive.accounting.used, sets.find(positive.id).accounting.used) == (1, 3)
     records = sets.open(sets.find(partly_labelled.id)).records
     assert records["label_source"][[0, 3]].tolist() == ["Second opinion", "Biopsy register"]
-    assert records["label_chance"].isna().tolist() == [False, True, True, False, False, True]
+    assert records["label_arrived"].isna().tolist() == [False, True, True, False, False, True]
 
 
 def test_labels_for_an_unknown_case_are_refused_whole(opened, sets, partly_labelled):

@@ -35,7 +35,7 @@ def test_the_example_year_from_alarm_to_report(opened, sets, example, tmp_path):
     pdf = (tmp_path / "a.pdf").read_bytes()
     text, reader = pdf_text(pdf), PdfReader(io.BytesIO(pdf))
     left_out = {each.TITLE for each in SECTIONS} - {item.title for item in reader.outline}
-    assert left_out == {"Incidents", "Robustness"} and b"pdfaid" in pdf
+    assert left_out == {"Audits", "Incidents", "Robustness"} and b"pdfaid" in pdf
     assert all(words in text for words in ("A new camera", "synthetic data", "Page 2 of", "Quality: poor"))
     assert (
         latest in text.replace(" ", "")
