@@ -14,7 +14,7 @@ def blocks(period: Period) -> list[Block]:
         "still looks as it did.",
         "A specificity that is implied by the share flagged is an estimate, and no measurement.",
         "The conclusion on a claim is a test of its own, at 5%, on all of the period's labelled cases.",
-        "Performance rests on the labelled cases, and stands for the rest only if those were chosen at random.",
+        "Partial labels are weighted. That is right if an audit or the answer of the device decided who got one.",
     ]
     tests = dict.fromkeys(
         METHODS[plan.terms.method].summary
