@@ -12,7 +12,7 @@ VERSIONS = Check(
     banner=report.banner,
     sections=report.sections,
     rows=report.rows,
-    cases=CaseList("Cases whose answer flipped", report.flipped_cases),
+    cases=CaseList("List the cases that flipped", report.flipped_cases),
     screen=Screen("versions", "Compare versions", "difference"),
     purpose="whether a new version of the device does at least as well as the old one on the same cases",
 )
