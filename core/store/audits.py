@@ -21,6 +21,11 @@ class AuditFolders[Item: Described](Folders[Item]):
     remedy = f"{FROM_A_BACKUP}, and copy its folder back from there."
 
 
+def audited_by(request: Request) -> list[str]:
+    """The IDs of the sets that get an audit's labels."""
+    return [set_id for role, set_id in request.sets.items() if role != "reference"]
+
+
 @dataclass(frozen=True)
 class _Round:
     run: str = ""
@@ -41,7 +46,7 @@ class SealedAudits(AuditFolders[_Outline]):
     def refuse_while_graded(self, name: str, set_ids: Collection[str]) -> None:
         """An open round finds its cases by their results or pixels, so its grades would be lost."""
         for audit in self.all():
-            audited = {set_id for role, set_id in audit.request.sets.items() if role != "reference"}
+            audited = set(audited_by(audit.request))
             if not audit.rounds[-1].run and not audited.isdisjoint(set_ids):
                 raise InputError(
                     f"Cases of '{name}' are being graded in the audit {audit.id}, so it was left as it is. Finish that "

@@ -50,6 +50,14 @@ class Answers:
     def correct(self) -> np.ndarray:
         return self.truth == self.predicted if self.flagged is None else self.flagged == self.positive
 
+    @property
+    def truth_of_all(self) -> np.ndarray:
+        """For a yes-or-no task and all rows that were given: 1 if positive, 0 if negative, and otherwise NaN."""
+        assert self.positive is not None
+        truth = np.full(len(self.said_of_all), np.nan)
+        truth[self.rows] = self.positive
+        return truth
+
     def among(self, chosen: np.ndarray) -> "Answers":
         """Of the cases in this mask, which is over all that were given."""
         labelled = chosen[self.rows]

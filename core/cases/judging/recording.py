@@ -1,6 +1,7 @@
 """A set's right and wrong answers, and what of its labels may be recorded."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -48,6 +49,11 @@ def _from_a_register(cases: Cases, answers: Answers) -> np.ndarray:
         listed = (imports.transform("sum") == imports.transform("size")).to_numpy()
         found[answers.rows] = listed & (~answers.flagged & ~answers.positive).any()
     return found
+
+
+def first_labelled(sets: Sequence[Cases]) -> Cases | None:
+    """The set whose words for the labels count."""
+    return next((each for each in sets if "label" in each.table and each.labelled.any()), None)
 
 
 def said_by_the_device(

@@ -10,6 +10,7 @@ from ...cases.cases import Cases
 from ...cases.columns import score_columns
 from ...cases.groups import rows_where
 from ...cases.judging.answers import answers_of
+from ...cases.judging.recording import first_labelled
 from ...cases.judging.task import Names, Task, task_of
 from ...cases.label_additions import as_text
 from ...cases.label_words import is_grade, is_yes_or_no, says_positive, tidied
@@ -17,7 +18,7 @@ from ...errors import InputError
 from ...wording import class_key, count
 from .figures import estimates_of
 from .frame import Focus, Frame, frame_of
-from .question import about_one_condition, first_labelled
+from .question import about_one_condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +68,7 @@ class Audit:
         names = score_columns(self._like.table)[:2] if self._like else []
         # Only the labels are read, so any score will do.
         outputs = pd.DataFrame(0.0, index=words.index, columns=names if len(names) == 1 else ["score"])
-        answers = answers_of(words, outputs, replace(self._task, threshold=0.5), usual)
-        truth = np.full(len(words), np.nan)
-        truth[answers.rows] = answers.positive
-        return truth
+        return answers_of(words, outputs, replace(self._task, threshold=0.5), usual).truth_of_all
 
 
 def draw_audit(

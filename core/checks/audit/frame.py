@@ -12,7 +12,7 @@ from ...cases.cases import Cases, stacked
 from ...cases.columns import has_outputs
 from ...cases.image_set import ImageSet
 from ...cases.judging.answers import Answers, yes_or_no_answers
-from ...cases.judging.recording import judged, said_by_the_device
+from ...cases.judging.recording import first_labelled, judged, said_by_the_device
 from ...cases.judging.task import Task
 from ...errors import InputError
 from ...stats import sampling
@@ -21,7 +21,7 @@ from ...wording import count
 from ..subgroups.analysis import patients_of
 from ..subgroups.labelling import places_of
 from ..subgroups.metrics import Part
-from .question import Question, about_one_condition, first_labelled, question_of
+from .question import Question, about_one_condition, question_of
 
 FEWEST_CASES, MOST_CASES = 10, 5000
 """Of one round."""
@@ -159,13 +159,12 @@ def _risks(table: pd.DataFrame, area: float, prevalence: float) -> np.ndarray:
 def _as_table(reference: Part | None) -> pd.DataFrame:
     if reference is None or reference.doubt:
         return pd.DataFrame(columns=["patient"], dtype=float)
-    answers, truth = reference.answers, np.full(len(reference.patient_of_all), np.nan)
-    truth[answers.rows] = answers.positive
+    answers = reference.answers
     return pd.DataFrame(
         {
             "patient": reference.patient_of_all,
             "said": answers.said_of_all,
-            "truth": truth,
+            "truth": answers.truth_of_all,
             "chance": answers.chance_of_all,
             "stratum": reference.strata,
         }

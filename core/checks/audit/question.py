@@ -7,7 +7,7 @@ from ...cases.cases import Cases
 from ...cases.columns import has_outputs, score_columns
 from ...cases.judging.answers import vocabulary_of
 from ...cases.judging.conditions import chosen_conditions, conditions_of, for_condition
-from ...cases.judging.recording import public_keys, recalled
+from ...cases.judging.recording import first_labelled, public_keys, recalled
 from ...cases.judging.task import Meaning, Task
 from ...cases.label_words import UNDECIDED, is_grade, is_yes_or_no, says_negative, says_positive
 from ...cases.outputs import predictions_of
@@ -88,11 +88,6 @@ def about_one_condition(sets: Sequence[Cases], task: Task) -> tuple[list[Cases],
         )
     alone = [for_condition(each, conditions[0], task, conditions_of(first)) for each in (first, *sets)]
     return [cases for cases, _ in alone[1:]], alone[0][1], conditions[0]
-
-
-def first_labelled(sets: Sequence[Cases]) -> Cases | None:
-    """The set whose words for the labels count."""
-    return next((each for each in sets if "label" in each.table and each.labelled.any()), None)
 
 
 def question_of(sets: Sequence[Cases], task: Task, condition: str, rule: str) -> Question:

@@ -14,7 +14,7 @@ import pandas as pd
 from ...errors import InputError
 from ...files import new_id, now, write_whole
 from ...home import Scratch
-from ...store.audits import AuditFolders
+from ...store.audits import AuditFolders, audited_by
 from ...store.case_names import sets_at_hand
 from ...store.labels import withdrawn_imports
 from ...store.run import Request
@@ -83,7 +83,7 @@ class StoredAudit:
 
     @property
     def audited_sets(self) -> list[str]:
-        return [set_id for role, set_id in self.request.sets.items() if role != "reference"]
+        return audited_by(self.request)
 
     @property
     def latest_run(self) -> str:

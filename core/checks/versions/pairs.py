@@ -9,12 +9,11 @@ import pandas as pd
 from ...cases.cases import Cases
 from ...cases.judging.answers import Answers
 from ...cases.judging.conditions import chosen_conditions, conditions_of, for_condition
-from ...cases.judging.recording import judged, said_by_the_device
+from ...cases.judging.recording import first_labelled, judged, said_by_the_device
 from ...cases.judging.task import Task
 from ...errors import InputError
 from ...stats.limits import FEWEST_PATIENTS
 from ...wording import count, listing
-from ..audit.question import first_labelled
 from ..subgroups.labelling import MOST_WITHOUT_RESULT, places_of
 from .matching import Match, matched
 from .result import VersionOptions
@@ -143,9 +142,9 @@ def _side(cases: Cases, task: Task, like: Cases | None) -> tuple[pd.DataFrame, s
     side = pd.DataFrame({"said": said, "score": np.nan if scores is None else scores})
     side = side.assign(truth=np.nan, chance=np.nan, drawn=False)
     if isinstance(answers := judged(cases, task, None if like is cases else like), Answers):
-        assert answers.positive is not None
-        side.loc[answers.rows, "truth"] = answers.positive * 1.0
-        side = side.assign(chance=answers.chance_of_all, drawn=answers.drawn_of_all)
+        side = side.assign(
+            truth=answers.truth_of_all, chance=answers.chance_of_all, drawn=answers.drawn_of_all
+        )
     return side, rule
 
 

@@ -11,7 +11,7 @@ from ...cases.cases import Cases
 from ...cases.columns import has_outputs
 from ...cases.judging.answers import Answers, joined_answers, said_without_labels
 from ...cases.judging.conditions import chosen_conditions, conditions_of, for_condition
-from ...cases.judging.recording import judged, recalled
+from ...cases.judging.recording import first_labelled, judged, recalled
 from ...cases.judging.task import Task
 from ...cases.outputs import predictions_of, table_outputs
 from ...checks.subgroups.metrics import Part
@@ -36,8 +36,7 @@ class Outcomes:
     def __init__(self, timeline: Timeline, name: str, sets: list[Cases], task: Task) -> None:
         self.name, self._starts, self._sets, self._task = name, timeline.starts, sets, task
         self._patient, self._site = timeline.patient, timeline.site
-        # Labels are read beside those of the first set that has any.
-        self._like = next((cases for cases in sets if "label" in cases.table and cases.labelled.any()), None)
+        self._like = first_labelled(sets)
 
     @cached_property
     def said(self) -> Said:
