@@ -2,8 +2,8 @@ import streamlit as st
 
 from shiftwatch.core.checks.audit.grading import Grading
 from shiftwatch.core.checks.audit.stored import Audits, StoredAudit
-from shiftwatch.core.store.labels import withdrawn_imports
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.surveillance.findings import find_finding
 from shiftwatch.core.surveillance.status import status_of
 from shiftwatch.core.wording import count

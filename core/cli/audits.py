@@ -171,8 +171,8 @@ def _list(json: bool) -> None:
     from ..checks.audit.stored import Audits
     from ..render.phrases import moment
     from ..render.terminal import print_rows
-    from ..store.labels import withdrawn_imports
     from ..store.sets import Sets
+    from ..store.stored_set import withdrawn_imports
     from ..store.workspace import Workspace
 
     withdrawn = withdrawn_imports(Sets(Workspace.open()).all())
@@ -218,9 +218,9 @@ def grade(
     from ..checks.audit.stored import Audits, Sheet
     from ..intake.opening import source_of_tables
     from ..render.terminal import print_json, say
-    from ..store.labels import withdrawn_imports
     from ..store.runs import load_run
     from ..store.sets import Sets
+    from ..store.stored_set import withdrawn_imports
     from ..surveillance.audits import finish_audit
     from .common import show_run, working
     from .looks import show_looks

@@ -28,7 +28,7 @@ def audited_by(request: Request) -> list[str]:
 
 @dataclass(frozen=True)
 class _Round:
-    run: str = ""
+    sheets: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,15 @@ class _Outline:
 class SealedAudits(AuditFolders[_Outline]):
     description = _Outline
 
-    def refuse_while_graded(self, name: str, set_ids: Collection[str]) -> None:
+    def refuse_while_graded(self, name: str, set_ids: Collection[str], withdrawn: Collection[str]) -> None:
         """An open round finds its cases by their results or pixels, so its grades would be lost."""
         for audit in self.all():
             audited = set(audited_by(audit.request))
-            if not audit.rounds[-1].run and not audited.isdisjoint(set_ids):
+            if (
+                audit.rounds[-1].sheets is None
+                and audit.id not in withdrawn
+                and not audited.isdisjoint(set_ids)
+            ):
                 raise InputError(
                     f"Cases of '{name}' are being graded in the audit {audit.id}, so it was left as it is. Finish that "
                     "round or discard the audit, and try again."

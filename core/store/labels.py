@@ -1,6 +1,6 @@
 """Add a table of labels to stored sets: first see what it would do, then do it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..cases.label_additions import LabelAddition
@@ -44,7 +44,3 @@ def imports_of(sets: Sets, targets: Sequence[StoredSet]) -> list[StoredLabels]:
                 each, cases=each.cases + (found[each.id].cases if each.id in found else 0)
             )
     return sorted(found.values(), key=lambda each: each.arrived, reverse=True)
-
-
-def withdrawn_imports(sets: Iterable[StoredSet]) -> set[str]:
-    return {each.id for stored in sets for each in stored.labels if each.withdrawn}

@@ -35,7 +35,15 @@ from .job_notes import dismiss, note_reader_of, readers_of
 from .key import check_key
 from .seals import file_digest
 from .set_files import change_in_files
-from .stored_set import COPIES, StoredLabels, StoredSet, StoredTable, load_source, path_from
+from .stored_set import (
+    COPIES,
+    StoredLabels,
+    StoredSet,
+    StoredTable,
+    load_source,
+    path_from,
+    withdrawn_imports,
+)
 from .trail import Event, events
 
 _REVISIONS = ("corrections", "label_additions", "withdrawn_additions", "tables_replaced")
@@ -243,7 +251,7 @@ class Sets(Folders[StoredSet]):
 
     def _refuse_while_graded(self, stored: StoredSet | Damaged) -> None:
         ids = [member.id for member in (stored, *self.subsets_of(stored))]
-        SealedAudits(self.workspace).refuse_while_graded(stored.name, ids)
+        SealedAudits(self.workspace).refuse_while_graded(stored.name, ids, withdrawn_imports(self.all()))
 
     def _put(self, root: StoredSet, kind: str, table: pd.DataFrame) -> tuple[str, str]:
         """A further file in its folder. Its description holds the hash, and so seals it."""

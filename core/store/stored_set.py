@@ -1,6 +1,7 @@
 """The description of a set in the workspace."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -102,6 +103,10 @@ class StoredSet:
     def recorded_name(self) -> str:
         """For any text that the history keeps. A set that could not be counted may be one patient's."""
         return self.accounting.recorded(self.name) if self.accounting else SMALL_SET
+
+
+def withdrawn_imports(sets: Iterable[StoredSet]) -> set[str]:
+    return {each.id for stored in sets for each in stored.labels if each.withdrawn}
 
 
 def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..cases.groups import case_names
 from ..cases.label_additions import LabelAddition
+from ..checks.audit.check import AUDIT
 from ..checks.audit.grading import CANNOT, Grading, final_grade, final_grades
 from ..checks.audit.result import ROUND_ALPHAS
 from ..checks.audit.stored import Audits, StoredAudit
@@ -35,7 +36,9 @@ def finish_round(audits: Audits, audit: StoredAudit, *, anyway: bool = False) ->
     # A check that has an alpha takes this round's part of it.
     options = msgspec.to_builtins(request.options) | {"alpha": ROUND_ALPHAS[len(audit.rounds) - 1]}
     at_hand = {role: set_id for role, set_id in request.sets.items() if sets.look_up(set_id)}
-    model = request.model if Models(audits.workspace).look_up(request.model) else ""
+    # An audit's own result rests on its sealed draw. A comparison without its model would be of other scores.
+    spared = request.kind == AUDIT.name and not Models(audits.workspace).look_up(request.model)
+    model = "" if spared else request.model
     run = run_check(audits.workspace, replace(request, sets=at_hand, options=options, model=model))
     audits.update(_with_last_round(audit, run=run.id), "Recorded the result of")
     return run

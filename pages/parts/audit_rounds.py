@@ -11,8 +11,8 @@ from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK, Audits, Stored
 from shiftwatch.core.checks.audit.worklist import take_back, worklist
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.render.phrases import moment
-from shiftwatch.core.store.labels import withdrawn_imports
 from shiftwatch.core.store.runs import list_runs
+from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.surveillance.audits import finish_audit
 from shiftwatch.core.verdicts import with_level
 

@@ -14,8 +14,8 @@ from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
 from shiftwatch.core.render.csv_export import to_csv
 from shiftwatch.core.render.phrases import moment
-from shiftwatch.core.store.labels import withdrawn_imports
 from shiftwatch.core.store.run import Run
+from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.verdicts import with_level
 
 from .blocks import Painter, badge

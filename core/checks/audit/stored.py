@@ -16,9 +16,9 @@ from ...files import new_id, now, write_whole
 from ...home import Scratch
 from ...store.audits import AuditFolders, audited_by
 from ...store.case_names import sets_at_hand
-from ...store.labels import withdrawn_imports
 from ...store.run import Request
 from ...store.sets import Sets
+from ...store.stored_set import withdrawn_imports
 from ...wording import count, listing
 from ..subgroups.result import check_claims, claims_for
 from .frame import Frame

@@ -11,10 +11,10 @@ from ...checks.robustness.check import ROBUSTNESS
 from ...checks.triage.decisions import latest_decisions
 from ...errors import InputError
 from ...files import new_id, now
-from ...store.labels import withdrawn_imports
 from ...store.reports import Issued, ReportIssued, issue, list_issued, trail_anchor
 from ...store.run import Run
 from ...store.runs import counted_pictures, list_runs, load_run
+from ...store.stored_set import withdrawn_imports
 from ...store.verification import verify
 from ...store.workspace import Workspace
 from ..audits import audits_under

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -211,3 +212,26 @@ def test_an_audit_of_the_disagreements_settles_an_update(opened, tmp_path):
     change = VERSIONS.result_of(run).conditions[""].differences[0]
     assert run.headline == "The new version is inferior in sensitivity" and change.low < -0.225 < change.high
     assert sensitivity_of(opened, ids["old"]).item() > sensitivity_of(opened, ids["new"]).item() + 0.15
+
+
+def test_a_withdrawn_audit_holds_no_set_though_its_next_round_was_drawn(opened, sets, tmp_path):
+    field = stored(opened, tmp_path, (month := month_of(1)).drop(columns="label"))
+    audit = Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 20, seed=0)
+    graded(opened, audit, month)
+    Audits(opened).add_round(audit, 20)
+    sets.withdraw_labels(audit.id, "The wrong question")
+    sets.delete(field)
+    assert not sets.all()
+
+
+def test_a_comparison_whose_model_is_gone_gives_no_result_and_holds_no_set(opened, sets, tmp_path):
+    field = stored(opened, tmp_path, (month := month_of(1)).drop(columns="label"))
+    options = VersionOptions(new_threshold=0.7, groupings=[])
+    subject = subject_of_versions(
+        opened, Request("versions", {"old": field.id, "new": field.id}, options), options
+    )
+    audit = Audits(opened).start(replace(subject, request=replace(subject.request, model="gone")), 20, seed=0)
+    with pytest.raises(InputError, match="no model 'gone'"):
+        graded(opened, audit, month)
+    sets.delete(field)
+    assert not sets.all()
