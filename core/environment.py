@@ -7,6 +7,7 @@ from typing import Literal
 Name = Literal[
     "HOME", "WEIGHTS", "MEDMNIST_URL", "CLUSTER", "HOSTS", "ROOTS", "TOKEN", "PROXY", "USER_HEADER", "URL", "USERS",
     "OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_EMAILS_VERIFIED",
+    "PACS_URL", "PACS_TOKEN", "PACS_USER", "PACS_PASSWORD", "PACS_CA", "PACS_TIMEOUT",
 ]  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 # Each worker may hold a whole mammogram in memory.
@@ -11,7 +11,7 @@ WORKERS = min(os.cpu_count() or 1, 8)
 
 def in_order[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """Like `map`, on threads, and never more than a few items ahead of the reader."""
     threads = threads or WORKERS
     pool = ThreadPoolExecutor(threads)

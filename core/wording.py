@@ -7,10 +7,13 @@ from collections.abc import Iterable
 
 # A hyphen between two words is no sign.
 _SIGN = re.compile(r"([+<>≤≥]|(?:^|(?<=[_ ]))-(?=[\d.])|-(?=-*\)?$)|(?<=\w)-(?=[\s/|;,)]))")
+PADDED_NUMBER = r"^0*(\d+)(?:\.0)?$"
+"""An ID whose zeros a spreadsheet drops or adds."""
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("ch", "ss")) else "s")
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "ss")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:

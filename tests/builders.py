@@ -16,7 +16,7 @@ from PIL import Image
 
 from shiftwatch.core.home import Home
 from shiftwatch.core.intake.assembly import assemble
-from shiftwatch.core.intake.scan import Scan
+from shiftwatch.core.intake.inventory import Scan
 from shiftwatch.core.intake.source import Reading, Source
 from shiftwatch.core.stats.sample import Sample
 from tests import forked

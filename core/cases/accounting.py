@@ -19,9 +19,24 @@ class Fate(StrEnum):
     MISSING = "in the table but not found"
     AMBIGUOUS = "ambiguous row in the table"
     NOT_AN_IMAGE = "not an image"
+    CAPTURE = "secondary capture"
+    DERIVED = "derived picture"
+    LOCALISER = "localiser"
+    FOR_PROCESSING = "image for processing"
+    OTHER_MODALITY = "image of another modality"
+    REPORT = "structured report"
+    REPORT_ALONE = "report without its images"
+    PRESENTATION_STATE = "presentation state"
+    KEY_OBJECT = "key object selection"
+    DIRECTORY = "DICOM directory"
+    OTHER_OBJECT = "other DICOM object"
 
 
-HARMLESS = (Fate.NOT_AN_IMAGE, Fate.DUPLICATE, Fate.AMBIGUOUS, Fate.MISSING)
+SET_ASIDE = (Fate.CAPTURE, Fate.DERIVED, Fate.LOCALISER, Fate.FOR_PROCESSING, Fate.OTHER_MODALITY)
+OTHER_OBJECTS = (Fate.REPORT, Fate.PRESENTATION_STATE, Fate.KEY_OBJECT, Fate.DIRECTORY, Fate.OTHER_OBJECT)
+NO_CASE = (Fate.NOT_AN_IMAGE, *SET_ASIDE, *OTHER_OBJECTS)
+"""Files that were never meant as a case."""
+HARMLESS = (*NO_CASE, Fate.DUPLICATE, Fate.AMBIGUOUS, Fate.MISSING, Fate.REPORT_ALONE)
 """A copy or a stray document loses nothing, and nor does a table that lists more than was handed in."""
 
 

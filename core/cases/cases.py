@@ -19,6 +19,7 @@ from .groups import case_names, patients_or_cases, private_groups, rows_where
 from .label_words import tidied
 from .merging import Combine, merged, rule_in_words
 from .privacy import private_rows
+from .report_items import ReportItem
 from .values import read_attribute
 
 GRADE = "label_grade"
@@ -66,6 +67,9 @@ class Cases:
     synthetic: bool = False
     model: dict[str, str] = field(default_factory=dict, repr=False)
     """Where the score columns came from, if not from the user's table."""
+    report_items: Sequence[ReportItem] = field(default=(), repr=False)
+    sample: "Cases | None" = field(default=None, repr=False)
+    """The images of some of the cases, chosen at random. `image_set.pictured` gives those of the present rows."""
 
     def __len__(self) -> int:
         return len(self.table)

@@ -13,6 +13,7 @@ import pandas as pd
 from ..errors import InputError
 from ..files import digest_of
 from .cases import Cases
+from .columns import part_columns
 from .pixels.corruptions import Corruption
 from .pixels.levels import on_one_path
 from .pixels.original import Original
@@ -90,12 +91,22 @@ class ImageSet(Cases):
         return self._arrays[path]
 
 
+def pictured(cases: Cases) -> ImageSet | None:
+    """Its images: all of them, or the sample that was fetched."""
+    if not isinstance(sample := cases.sample, ImageSet):
+        return cases if isinstance(cases, ImageSet) else None
+    own = sample.select(sample.table["case"].isin(cases.table["case"]))
+    by_case = cases.table.drop_duplicates("case").set_index("case")
+    labels = by_case[part_columns("label", by_case)].reindex(own.table["case"]).set_axis(own.table.index)
+    return replace(own, name=cases.name, table=own.table.assign(**labels)) if len(own) else None
+
+
 def images_of(cases: Cases) -> ImageSet:
-    if not isinstance(cases, ImageSet):
+    if (images := pictured(cases)) is None:
         raise InputError(
             f"This needs images, and '{cases.name}' is a table of results. Choose a set with images."
         )
-    return cases
+    return images
 
 
 def decoded_alike(*sets: ImageSet) -> list[ImageSet]:

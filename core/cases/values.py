@@ -11,7 +11,7 @@ MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "unknown", "missing",
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _IDENTIFIER = re.compile(
     r"(.*_)?(id|uid|code|version|firmware|software|serial|no|nr|site|centre|center|clinic|hospital|institution"
-    r"|device|scanner|camera|model|manufacturer|operator|batch|lot)"
+    r"|station|device|scanner|camera|model|manufacturer|operator|batch|lot)"
 )
 _SEXES = {
     **dict.fromkeys(("f", "female", "woman", "women", "w", "weiblich", "femme", "fem"), "F"),

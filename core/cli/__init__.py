@@ -10,7 +10,7 @@ import typer
 
 from ..errors import InputError, explain, is_temporary
 from ..wording import without_controls
-from . import audits, checks, dashboard, findings, labels, models, plans, records, sets
+from . import audits, checks, dashboard, findings, labels, models, plans, pulling, records, sets
 from .exit_status import BAD_INPUT, TRY_AGAIN
 from .option_groups import with_groups_spread
 
@@ -28,6 +28,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         plans.plan,
         plans.plans,
         plans.monitor,
+        pulling.pull,
         plans.incident,
         plans.retire,
         findings.findings,

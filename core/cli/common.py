@@ -60,9 +60,15 @@ def conditions(given: list[str] | None, option: str) -> dict[str, list[str]]:
 
 
 def reading_from(given: options.Reading) -> Reading:
-    columns = pairs(given.column, "--column")
+    columns, items = pairs(given.column, "--column"), pairs(list(counted(given.item) or ()), "--item")
     return reading_of(
-        given.patient, given.one_per_patient, given.patient_pattern, columns, given.day_first, given.combine
+        given.patient,
+        given.one_per_patient,
+        given.patient_pattern,
+        columns,
+        given.day_first,
+        given.combine,
+        items,
     )
 
 

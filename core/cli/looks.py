@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, TemporaryError
 from ..render.terminal import print_json, say, warn
 from ..surveillance.batches import Arrivals
 from ..surveillance.look_report import LOOK
@@ -16,15 +16,14 @@ _MOST_SIGNALS = 8
 def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str = "", **fields: Any) -> None:
     """`first` opens the text, and `fields` join the JSON. A bad batch never hides another's alarm from cron."""
     looks = [(run, LOOK.result_of(run)) for run in arrivals.runs]
+    failures = [*arrivals.failures, *arrivals.passing_failures]
     if json:
         batches = [
             run_fields(run)
             | {"alarm": run.level is Level.ALARM, "pvalue": look.images and look.images.pvalue}
             for run, look in looks
         ]
-        print_json(
-            {**fields, "batches": batches, "messages": arrivals.messages, "failures": arrivals.failures}
-        )
+        print_json({**fields, "batches": batches, "messages": arrivals.messages, "failures": failures})
     else:
         lines = [first] if first else []
         for run, look in looks:
@@ -38,11 +37,12 @@ def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str =
             faults = sorted((s for s in look.signals if s.level.needs_a_person), key=lambda s: bool(s.group))
             lines += [f"  {with_level(s.level, s.title)}. {s.message}" for s in faults[:_MOST_SIGNALS]]
             lines += [f"  And {more} more."] if (more := len(faults) - _MOST_SIGNALS) > 0 else []
-        say("\n".join([*lines, *arrivals.messages]) or "Nothing new.")
+        if (text := "\n".join([*lines, *arrivals.messages])) or not failures:
+            say(text or "Nothing new.")
     levels = [run.level for run in arrivals.runs]
-    if arrivals.failures:
+    if failures:
         if not (fail_on_shift and any(level and level.needs_a_person for level in levels)):
-            raise InputError("\n".join(arrivals.failures))
-        for failure in arrivals.failures:
+            raise (InputError if arrivals.failures else TemporaryError)("\n".join(failures))
+        for failure in failures:
             warn(f"Error: {failure}")
     exit_if(fail_on_shift, levels)

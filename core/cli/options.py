@@ -82,6 +82,13 @@ class Reading:
     combine: Annotated[
         Literal["highest", "mean"], _reading(help="Which score stands for a case that has several.")
     ] = "highest"
+    item: Annotated[
+        list[str] | None,
+        _reading(
+            metavar="NAME=MEANING",
+            help="An item of the reports as condition, score, decision, found or version. 'inspect' lists them.",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

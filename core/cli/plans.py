@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -54,8 +55,10 @@ def plan(
     """Fix a surveillance plan, or a new version of one."""
 
     from ..surveillance.plans import list_plans, save_plan
+    from ..surveillance.sources import save_source
+    from ..surveillance.status import status_of
     from ..surveillance.terms import Device, Terms
-    from .common import counted, model_id, numbers, resolve, thresholds, working
+    from .common import counted, model_id, numbers, reading_from, resolve, thresholds, working
 
     with working("A plan from the command line") as workspace:
         terms = Terms(
@@ -86,7 +89,10 @@ def plan(
             **vars(preprocessing),
         )
         current = next((each for each in list_plans(workspace) if each.name == name), None)
-        save_plan(workspace, name, terms, reason=reason, after=current)
+        items = reading_from(reading).items
+        status = status_of(workspace, save_plan(workspace, name, terms, reason=reason, after=current).id)
+        if items and items != status.report_items:
+            save_source(workspace, status, replace(status.source, items=items))
     plans(json)
 
 
@@ -138,12 +144,15 @@ def monitor(
     from ..surveillance.inbox import take_folder
     from ..surveillance.plans import find_plan
     from ..surveillance.receiving import Offer
+    from ..surveillance.sources import say_reports_hold_no_results
     from .common import reading_from, stored_named, working
     from .looks import show_looks
 
     offer = Offer(by_month, period and period.date(), again)
     with working("Monitoring from the command line") as workspace:
         chosen, stored = find_plan(workspace, plan), stored_named(workspace, source)
+        if reading.item == ["none"] and not dry_run:
+            say_reports_hold_no_results(workspace, chosen)
         with counting(workspace, chosen, trial=dry_run) as counter:
             if stored:
                 counter.take(stored, offer)

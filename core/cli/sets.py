@@ -1,11 +1,18 @@
+import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..cases.report_items import likely_meanings
 from ..errors import InputError
 from . import options
+
+if TYPE_CHECKING:
+    from ..cases.cases import Cases
+    from ..render.blocks import Text
+    from ..store.stored_set import StoredSet
 
 SetName = Annotated[str, typer.Argument(help="The name of a set in the workspace.")]
 
@@ -20,7 +27,7 @@ def inspect(
 ) -> None:
     """Account for every file of a source: used, skipped and why, duplicate, blank."""
     from ..intake.opening import open_path
-    from ..render.accounts import details, totals
+    from ..render.accounts import details, items_table, totals
     from ..render.blocks import Section
     from ..render.csv_export import to_csv
     from ..render.terminal import print_json, print_sections, showing_progress
@@ -40,7 +47,12 @@ def inspect(
     if csv:
         csv.write_bytes(to_csv(images.table))
     if not json:
-        return print_sections([Section(images.name, [totals(images)]), *details(images)])
+        sections = [Section(images.name, [totals(images)]), *details(images)]
+        if images.report_items:
+            sections.append(
+                Section("Items of the structured reports", [items_table(images), *_item_options(images)])
+            )
+        return print_sections(sections)
     counts = images.accounting()
     return print_json(
         {
@@ -51,6 +63,7 @@ def inspect(
             "columns": list(images.table.columns),
             "parts": [asdict(each) for each in images.parts],
             "candidates": images.candidates,
+            "report_items": [asdict(each) for each in images.report_items],
             "merging": images.merging,
             "excluded": counts.skipped,
             "system_files": counts.system_files,
@@ -58,6 +71,15 @@ def inspect(
             "notices": images.notices,
         }
     )
+
+
+def _item_options(cases: "Cases") -> "list[Text]":
+    from ..render.blocks import Text
+
+    likely = [shlex.quote(f"{each.name}={meaning}") for each, meaning in likely_meanings(cases.report_items)]
+    if not likely or any(each.meaning for each in cases.report_items):
+        return []
+    return [Text("If these are right, add: " + " ".join(f"--item {each}" for each in likely))]
 
 
 def example(
@@ -85,6 +107,10 @@ def example(
     return say(f'  shiftwatch test "{names["reference"]}" "{names["after_change"]}"')
 
 
+def _counted(stored: "StoredSet", unit: str) -> int:
+    return stored.accounting.used if stored.accounting and stored.accounting.unit == unit else 0
+
+
 def sets(json: options.Json = False) -> None:
     """List the workspace's image sets."""
     from ..render.terminal import print_rows, warn
@@ -98,8 +124,8 @@ def sets(json: options.Json = False) -> None:
         {
             "id": stored.id,
             "name": stored.name,
-            "images": stored.accounting.used if stored.accounting and stored.has_images else 0,
-            "results": stored.accounting.used if stored.accounting and not stored.has_images else 0,
+            "images": _counted(stored, "image"),
+            "results": _counted(stored, "case"),
             "patients": stored.accounting.patients if stored.accounting else 0,
             "ready": not stored.question,
         }

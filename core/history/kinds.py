@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import batched
 from typing import Any
 
+from ..cases.accounting import OTHER_OBJECTS, SET_ASIDE
 from ..checks.catalogue import CHECKS
 from ..checks.contract import RunKind
 from ..checks.notices import notices
@@ -44,7 +45,8 @@ def _data_table(sets: Sequence[SetSummary]) -> Table:
     if any(summary.period for summary in sets):
         rows.append(["Period", *(summary.period or "Not given" for summary in sets)])
     for reason in reasons:
-        rows.append([f"Excluded: {reason}", *(f"{s.accounting.skipped.get(reason, 0):,}" for s in sets)])
+        why = "Set aside" if reason in SET_ASIDE else "No image" if reason in OTHER_OBJECTS else "Excluded"
+        rows.append([f"{why}: {reason}", *(f"{s.accounting.skipped.get(reason, 0):,}" for s in sets)])
     for cause in sorted({cause for summary in sets for cause in summary.accounting.unreadable}):
         rows.append(
             [f"Of the unreadable: {cause}", *(f"{s.accounting.unreadable.get(cause, 0):,}" for s in sets)]

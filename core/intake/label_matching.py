@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from ..cases.label_words import is_yes_or_no, tidied
 from ..cases.merging import merged
 from ..errors import InputError
 from ..wording import class_key, column_name, count, listing
+from .dicom.header import CASE_LINKS, case_key
 from .source import Reading, Source
 from .tables.dates import read_dates
 from .tables.joining import plain_key
@@ -56,10 +58,8 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
             f"{listing(table.cells, most=12)}. Choose one as the case."
         )
     # The pair of columns, one here and one of the sets', that has most in common.
-    tried = (
-        (h, known.merge(_plain(table.cells[h]).rename("key").rename_axis("row").reset_index()))
-        for h in headers
-    )
+    hashed = bool(known["kind"].isin(CASE_LINKS).any())
+    tried = ((h, known.merge(_spellings(table, h, hashed=hashed))) for h in headers)
     key, pairs = max(
         ((h, group) for h, found in tried for _, group in found.groupby("kind")),
         key=lambda item: item[1]["row"].nunique(),
@@ -74,9 +74,8 @@ def match_labels(sets: Mapping[str, Cases], table: Source, columns: Mapping[str,
     ):
         given = table.cells[patient][pairs["row"]].set_axis(pairs.index)
         own = pairs["patient"].fillna("")
-        same = (_plain(given) == _plain(own)) | (
-            pd.Series(table.home.pseudonyms(given), index=pairs.index) == own
-        )
+        pseudonyms = pd.Series(table.home.pseudonyms(given), index=pairs.index)
+        same = (_plain(given) == _plain(own)) | (pseudonyms == own) | (pseudonyms == pairs["patient_key"])
         pairs = pairs[same | (given == "") | (own == "")]
     if by_id and pairs is not None and pairs.empty:
         raise InputError(
@@ -187,6 +186,14 @@ def _plain(names: pd.Series) -> pd.Series:
     return plain_key(names.astype("str").str.replace("\\", "/").str.removeprefix("./"))
 
 
+def _spellings(table: Source, header: str, *, hashed: bool) -> pd.DataFrame:
+    """Each row's key: as it is written and, for cases that DICOM names, as its keyed hash."""
+    assert table.cells is not None
+    written = table.cells[header]
+    keys = [_plain(written), *([written.map(partial(case_key, table.home))] if hashed else [])]
+    return pd.concat(keys).rename("key").rename_axis("row").reset_index().drop_duplicates()
+
+
 def _keys(cases: Cases) -> pd.DataFrame:
     """Every ID that leads to a case: its own name, that name without folders, and those in its rows of the table."""
     names = case_names(cases.table)
@@ -195,10 +202,16 @@ def _keys(cases: Cases) -> pd.DataFrame:
     )
     own["date"] = cases.table.get("date", pd.Series(index=own.index, dtype="datetime64[s]"))
     own["patient"] = own["patient"].mask(cases.records["patient_assumed"])
+    own["patient_key"] = cases.records.get("patient_key")
     short = names.str.rpartition("/")[2]
     found = [
         own.assign(key=_plain(names), kind="name"),
         own.assign(key=_plain(short), kind="file")[~short.duplicated(keep=False)],
+    ]
+    found += [
+        own.assign(key=cases.records[name], kind=name).dropna(subset="key")
+        for name in CASE_LINKS
+        if name in cases.records
     ]
     parts = {each.header: each.part for each in cases.parts}
     for header in cases.cells:

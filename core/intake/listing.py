@@ -30,6 +30,8 @@ class Listing:
     files: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     system_files: int = 0
+    directories: list[str] = field(default_factory=list)
+    """DICOMDIR files, which need no reading."""
     visits: Counter[Path] = field(default_factory=Counter)
     """By how many paths each real folder was reached."""
 
@@ -70,7 +72,9 @@ def _walk(top: Path, prefix: str, above: tuple[Path, ...], roots: list[Path] | N
     with entries:
         for entry in entries:
             name = prefix + entry.name
-            if is_litter(entry.name):
+            if entry.name.lower() == "dicomdir" and entry.is_file():
+                found.directories.append(display_name(name))
+            elif is_litter(entry.name):
                 found.system_files += 1
             elif entry.is_symlink() and not is_within(Path(entry.path), roots):
                 skip(name, "A link that leads outside the allowed folders", ". Copy the file in instead.")

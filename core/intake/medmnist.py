@@ -18,8 +18,9 @@ from ..environment import setting
 from ..errors import InputError, TemporaryError
 from ..files import SHIPPED
 from ..wording import column_name
+from .inventory import Scan, records_frame
 from .listing import check_file_count
-from .scan import Scan, inspect_picture, records_frame
+from .scan import inspect_picture
 
 SIZES = (28, 64, 128, 224)
 _SPLITS = ("train", "val", "test")

@@ -12,13 +12,16 @@ from ..cases.accounting import Skipped
 from ..cases.cases import Cases
 from ..cases.image_set import ImageSet, images_of
 from ..cases.merging import Combine
+from ..cases.report_items import check_items, checked_meanings
 from ..errors import InputError
 from ..home import Home, Scratch
 from .archives import unpack
 from .assembly import assemble
+from .dicom.answers import listed_items
+from .inventory import Scan, directory, inventory, records_frame
 from .listing import display_name, is_litter, list_files
 from .medmnist import holds_arrays, scan_arrays
-from .scan import Scan, records_frame, scan_files
+from .scan import scan_files
 from .source import Reading, Source
 from .tables.cells import TABLE_SUFFIXES, cells_of, read_cells
 from .tables.joining import joined_tables
@@ -39,6 +42,7 @@ def open_images(
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     combine: Combine = "highest",
+    items: Mapping[str, str] | None = None,
 ) -> ImageSet:
     """Read a folder, a ZIP or tar archive, or a MedMNIST `.npz` file.
 
@@ -50,12 +54,14 @@ def open_images(
         columns: header to meaning, such as {"DR level": "label"}.
         day_first: the answer for dates such as 03/04/2025.
         combine: "highest" or "mean": which score stands for a case that has several.
+        items: for DICOM structured reports, an item's name or code to its meaning, such as {"Probability": "score"}.
+            The set's `report_items` lists them.
 
     >>> images = open_images("validation")
     >>> len(images), len(images.where({"sex": ["F"]}))
     (40, 20)
     """
-    reading = reading_of(patient, one_per_patient, patient_pattern, columns, day_first, combine)
+    reading = reading_of(patient, one_per_patient, patient_pattern, columns, day_first, combine, items)
     tables = [Path(table).expanduser()] if table else []
     return images_of(open_path(Home.at(), Path(source).expanduser(), reading, tables))
 
@@ -68,6 +74,7 @@ def open_results(
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     combine: Combine = "highest",
+    items: Mapping[str, str] | None = None,
 ) -> Cases:
     """Read a device's results, with any labels and attributes, from tables alone.
 
@@ -75,7 +82,7 @@ def open_results(
     for it, and any positive label. The options are those of `open_images`.
 
     Args:
-        table: a CSV, TSV or Excel file, or a DataFrame.
+        table: a CSV, TSV or Excel file, or a DataFrame. Or a DICOM export, for a case a study.
 
     >>> import pandas as pd
     >>> scores = pd.DataFrame({"Accession Number": ["A1", "A1", "A2"], "score": [0.2, 0.7, 0.1]})
@@ -83,22 +90,41 @@ def open_results(
     >>> open_results(scores, truth).table[["case", "patient", "score", "label"]].values.tolist()
     [['A1', '7', 0.7, 'yes'], ['A2', '8', 0.1, 'no']]
     """
-    reading = reading_of(patient, one_per_patient, None, columns, day_first, combine)
+    reading = reading_of(patient, one_per_patient, None, columns, day_first, combine, items)
     given = [
         each if isinstance(each, pd.DataFrame) else Path(each).expanduser() for each in (table, *more_tables)
     ]
-    return assemble(source_of_tables(Home.at(), given), reading)
+    if isinstance(given[0], Path) and given[0].is_dir():
+        source = read_source(Home.at(), given[0], name=source_name(given[0]))
+        if more_tables:
+            table_name, cells = read_tables(given[1:])
+            source = replace(source, table_name=table_name, cells=cells)
+        return assemble_as_typed(replace(source, sampled=True), reading)
+    return assemble_as_typed(source_of_tables(Home.at(), given), reading)
+
+
+def with_checked_items(source: Source, reading: Reading, usual: Mapping[str, str]) -> Reading:
+    """An item that a person has just typed must be in a report. A plan's `usual` ones may be missing."""
+    if not source.can_have_reports:  # One command's options go to all its sets.
+        return replace(reading, items={})
+    if reading.items and reading.items != usual:
+        check_items(listed_items(source.scan.reports, {}), reading.items, source.name)
+    return replace(reading, items=reading.items or dict(usual))
+
+
+def assemble_as_typed(source: Source, reading: Reading) -> Cases:
+    return assemble(source, with_checked_items(source, reading, {}))
 
 
 def open_path(home: Home, path: Path, reading: Reading, tables: Sequence[Path] = ()) -> Cases:
     if is_table(path):
-        return assemble(source_of_tables(home, [path, *tables]), reading)
+        return assemble_as_typed(source_of_tables(home, [path, *tables]), reading)
     if path.is_dir():
-        return assemble(read_source(home, path, name=source_name(path), tables=tables), reading)
+        return assemble_as_typed(read_source(home, path, name=source_name(path), tables=tables), reading)
     scratch = Scratch(home)
     left_out = unpack(existing(path), scratch.folder)
     found = read_source(home, content_root(scratch.folder), name=path.name, tables=tables, left_out=left_out)
-    return assemble(replace(found, scratch=scratch), reading)
+    return assemble_as_typed(replace(found, scratch=scratch), reading)
 
 
 def is_table(path: Path) -> bool:
@@ -130,13 +156,16 @@ def reading_of(
     columns: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     combine: Combine = "highest",
+    items: Mapping[str, str] | None = None,
 ) -> Reading:
     if patient and patient_pattern:
         raise InputError("Both a patient column and a patient pattern were given. Choose one of them.")
     if combine not in get_args(Combine):
         raise InputError(f"Scores are combined by {' or '.join(get_args(Combine))}, not by '{combine}'.")
     chosen = {**(columns or {}), **({patient: "patient"} if patient else {})}
-    return Reading(chosen, patient_pattern, one_per_patient, day_first, combine)
+    return Reading(
+        chosen, patient_pattern, one_per_patient, day_first, combine, checked_meanings(items or {})
+    )
 
 
 def existing(path: Path) -> Path:
@@ -178,7 +207,11 @@ def read_source(
         *(path.relative_to(folder).as_posix() for path in beside if path.is_relative_to(folder)),
     }
     files.files = [file for file in files.files if file not in not_images]
-    scan = scan_arrays(folder, name) if holds_arrays(files.files) else scan_files(home, folder, files)
+    if holds_arrays(files.files):
+        scan = scan_arrays(folder, name)
+    else:
+        unread = [*files.skipped, *map(directory, files.directories)]
+        scan = inventory(scan_files(home, folder, files.files), unread, files.system_files)
     return Source(name, home, folder, scan, cells=cells, table_name=table_name, synthetic=synthetic)
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..cases.cases import Cases
 from ..cases.columns import is_score, part_columns, score_columns
+from ..cases.limits import DAYS_OF_A_CASE
 from ..cases.merging import merged, rule_in_words
 from ..cases.values import MISSING
 from ..errors import InputError
@@ -14,7 +15,6 @@ from .source import Reading, Source
 from .tables.roles import candidates, roles_of
 from .tables.rows import named_rows, typed
 
-_DAYS_OF_A_CASE = 14
 _FOOTER = r"(grand |sub)?totals?:?|sum(me)?|mean|average|gesamt|\W+"
 
 
@@ -44,7 +44,7 @@ def assemble_results(source: Source, reading: Reading) -> Cases:
             )
     if "date" in found.differing:
         days = pd.to_datetime(rows["date"]).groupby(names.str.lower().to_numpy(), sort=False)
-        if len(apart := own_names[((days.max() - days.min()).dt.days > _DAYS_OF_A_CASE).to_numpy()]):
+        if len(apart := own_names[((days.max() - days.min()).dt.days > DAYS_OF_A_CASE).to_numpy()]):
             raise InputError(
                 f"In {source.table_name}, the rows of {listing(apart, most=3)} are dated weeks apart. If case numbers "
                 "start anew, give each period a table. If they are one case, mark the date as not used."

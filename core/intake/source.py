@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..cases.accounting import Fate
+from ..cases.accounting import NO_CASE
 from ..cases.merging import Combine
 from ..home import Home
-from .scan import Scan
+from .inventory import Scan
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Reading:
     day_first: bool | None = None
     combine: Combine = "highest"
     """How the scores of one case's rows become one."""
+    items: dict[str, str] = field(default_factory=dict)
+    """The name or code of an item in the structured reports, to its meaning."""
 
     def without_columns(self) -> "Reading":
         """For another table, to which the answers about this one's headers and dates do not carry over."""
@@ -42,12 +44,27 @@ class Source:
     scratch: object = None
     settled: bool = False
     """For a set that an earlier release accepted: questions that it did not ask are not asked now."""
+    sampled: bool = False
+    """Whether only a sample of its studies' images was fetched."""
+
+    @property
+    def by_study(self) -> bool:
+        """Whether its cases are DICOM studies, and not images or rows."""
+        reported = (header.report and header.report.items for _, header in self.scan.reports)
+        return self.sampled or (self.scan.records.empty and any(reported))
 
     @property
     def has_images(self) -> bool:
         """Or files that were meant to be images."""
-        meant = any(each.kind != Fate.NOT_AN_IMAGE for each in self.scan.skipped)
-        return self.cells is None or meant or not self.scan.records.empty
+        meant = self.cells is None or any(each.kind not in NO_CASE for each in self.scan.skipped)
+        return not self.scan.records.empty or (meant and not self.by_study)
+
+    @property
+    def can_have_reports(self) -> bool:
+        """Whether a device's results may come from DICOM: it has reports, or studies and no table."""
+        return bool(self.scan.reports) or (
+            self.cells is None and (self.sampled or "case" in self.scan.headers)
+        )
 
     @property
     def files(self) -> list[str]:

@@ -22,7 +22,7 @@ from .weights import ENCODER, PRETRAINED, normalised, pretrained, weights_file, 
 
 # Nearly as powerful as 224 at a third of the cost, since fine detail is measured apart.
 INPUT_SIZE = WORKING_SIZE // 2
-SOFTWARE = f"steps 2, torch {torch.__version__}, Pillow {PIL.__version__}"
+SOFTWARE = f"steps 3, torch {torch.__version__}, Pillow {PIL.__version__}"
 """Names the steps from a file to a network's output; change the number when they change."""
 
 

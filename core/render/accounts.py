@@ -1,9 +1,10 @@
 """What became of the files of one set. It names files, so it is shown and never stored."""
 
-from ..cases.accounting import Fate
+from ..cases.accounting import OTHER_OBJECTS, SET_ASIDE, Fate
 from ..cases.cases import Cases
 from ..cases.columns import attribute_columns, part_columns, score_columns
 from ..cases.groups import case_names
+from ..cases.image_set import pictured
 from ..intake.label_matching import LabelMatch
 from ..wording import capitalised, count, listing, spoken
 from .blocks import Block, Bullets, Figures, Lead, Section, Table, Text
@@ -15,10 +16,17 @@ def totals(images: Cases) -> Figures:
     counts = images.accounting()
     others = dict(counts.skipped)
     duplicate, blank, missing = (others.pop(fate, 0) for fate in (Fate.DUPLICATE, Fate.BLANK, Fate.MISSING))
+    aside, objects = (sum(others.pop(fate, 0) for fate in fates) for fates in (SET_ASIDE, OTHER_OBJECTS))
     numbers = {f"{counts.unit.capitalize()}s used": counts.used}
     if counts.unit == "image":
         numbers |= {"Skipped": sum(others.values()), "Duplicate": duplicate, "Blank": blank}
         numbers |= {"Rows without an image": missing} if missing else {}
+    elif images.cells.empty:
+        sample = pictured(images)
+        numbers |= {
+            "Images": 0 if sample is None else len(sample),
+            "With a label": int(images.labelled.sum()),
+        }
     else:
         numbers |= {
             "Rows in the table": len(
@@ -26,6 +34,7 @@ def totals(images: Cases) -> Figures:
             )
         }
         numbers |= {"With a label": int(images.labelled.sum())}
+    numbers |= {name: number for name, number in (("Set aside", aside), ("Other objects", objects)) if number}
     patients = f"{counts.patients:,}" if counts.patients else "Unknown"
     return Figures([("Patients", patients), *((label, f"{number:,}") for label, number in numbers.items())])
 
@@ -60,12 +69,24 @@ def details(images: Cases) -> list[Section]:
                 [[p.header, capitalised(spoken(p.part)), p.why] for p in images.parts],
             )
         )
-    if len(images.skipped):
-        listed = images.skipped[["file", "reason"]].values[:_MOST_LISTED]
-        blocks.append(Table(["Not used", "Why"], listed.tolist()))
-    if (more := len(images.skipped) - _MOST_LISTED) > 0:
+    # An export has several such objects for each study, and they would hide the files that need a look.
+    expected = images.skipped["kind"].isin([*SET_ASIDE, *OTHER_OBJECTS])
+    if expected.any():
+        reasons = images.skipped["reason"][expected].value_counts()
+        blocks.append(Table(["Files", "Beside the images"], [[f"{n:,}", why] for why, n in reasons.items()]))
+    if len(faulty := images.skipped[~expected]):
+        blocks.append(Table(["Not used", "Why"], faulty[["file", "reason"]].values[:_MOST_LISTED].tolist()))
+    if (more := len(faulty) - _MOST_LISTED) > 0:
         blocks.append(Text(f"And {more:,} more, which the export lists."))
     return [Section("", blocks)]
+
+
+def items_table(cases: Cases) -> Table:
+    rows = [
+        [each.name, each.code, f"{each.reports:,}", ", ".join(each.values), capitalised(each.meaning)]
+        for each in cases.report_items[:_MOST_LISTED]
+    ]
+    return Table(["Item", "Code", "Reports", "Values, such as", "Used as"], rows)
 
 
 def label_changes(match: LabelMatch) -> list[Block]:

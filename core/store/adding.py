@@ -1,7 +1,7 @@
 """Add an image set to the workspace: from a folder, an archive, an upload or MedMNIST."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,15 @@ from ..intake.archives import ARCHIVE_SUFFIXES, Entry, unpack, write_entry
 from ..intake.assembly import assemble
 from ..intake.copies.stripping import strip_copies
 from ..intake.listing import is_within
-from ..intake.opening import content_root, existing, is_table, read_source, source_name, source_of_tables
+from ..intake.opening import (
+    content_root,
+    existing,
+    is_table,
+    read_source,
+    source_name,
+    source_of_tables,
+    with_checked_items,
+)
 from ..intake.source import Reading, Source
 from .set_files import change_in_files, note_stamps, stamps_of
 from .sets import SetChanged, Sets, assessed
@@ -36,11 +44,13 @@ def add_path(
     roots: list[Path] | None = None,
     ask_later: bool = False,
     equivalents: Collection[str] = (),
+    usual_items: Mapping[str, str] | None = None,
 ) -> StoredSet:
     """A folder of images stays where it is. An archive is unpacked into the workspace, and a table alone is copied.
 
     With `ask_later`, a set whose table raises a question is kept, so that the user can answer it. `equivalents` are
-    the IDs of sets that will do for one of the same content, wherever their files lie.
+    the IDs of sets that will do for one of the same content, wherever their files lie. `usual_items` are those of
+    a plan, for a reading that names none.
     """
     workspace.require(SetChanged)
     for given in (path, *tables):
@@ -59,6 +69,7 @@ def add_path(
             source = read_copies(
                 home, staging, name or source_name(path), unpack(path, staging / COPIES), tables
             )
+        reading = with_checked_items(source, reading, usual_items or {})
         return keep(
             workspace,
             source,
@@ -189,7 +200,8 @@ def _content_hash(source: Source) -> str:
         for table in tables
         if table is not None and len(table.columns)
     ]
-    return digest_of(f"{parts} {source.scan.skipped}".encode())
+    reports = "".join(each.seen.digest for each in source.scan.others)
+    return digest_of(f"{parts} {source.scan.skipped}{reports}".encode())
 
 
 def uploaded_table(home: Home, uploads: Iterable[Entry]) -> Source:

@@ -25,6 +25,15 @@ def sets_at_hand(workspace: Workspace, set_ids: Collection[str]) -> list[Cases]:
     return found
 
 
+def _known_names(table: pd.DataFrame) -> pd.Series:
+    """A case that DICOM names is a keyed hash, so a file's name says more."""
+    if "case" not in table:
+        return case_names(table)
+    return (
+        table["case"].mask(table["case"].fillna("").map(is_pseudonym).astype(bool)).fillna(case_names(table))
+    )
+
+
 def names_of_cases(
     workspace: Workspace, set_ids: Collection[str], pictures: Sequence[str] | pd.Series
 ) -> pd.DataFrame:
@@ -37,7 +46,7 @@ def names_of_cases(
             is_pseudonym
         ).astype(bool)
         columns = {
-            "case": table["case"].fillna(case_names(table)) if "case" in table else case_names(table),
+            "case": _known_names(table),
             "patient": table["patient"].mask(assumed),
             "date": table["date"].dt.strftime("%Y-%m-%d") if "date" in table else None,
         }

@@ -1,12 +1,17 @@
 """How runs and sets of workspace format 2 read today. Their stored bytes are sealed, so they are never rewritten."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import pandas as pd
 
 from ..cases.accounting import Fate
+from ..cases.pixels.levels import with_shared_range
+from ..home import Home
+from ..intake.scan import known_facts, scan_files
 from ..verdicts import Level
 from .run import Run
 
@@ -25,6 +30,21 @@ def with_causes(skipped: pd.DataFrame) -> pd.DataFrame:
         return skipped
     causes = skipped["reason"].str.extract(r"^([^.:(]+)")[0].str.strip()
     return skipped.assign(cause=causes.where(skipped["kind"] == Fate.UNREADABLE, ""))
+
+
+def with_todays_ranges(home: Home, folder: Path, records: pd.DataFrame) -> pd.DataFrame:
+    """Format 2 took a set's black and white from stored values, with their padding and without their slope."""
+    if "clipped" in records or (rows := records[records["scale"] != ""]).empty:
+        return records
+    facts = pd.Series(known_facts(home, rows["digest"]), rows.index, dtype=object)
+    unknown = rows[facts.isna()]
+    scanned = scan_files(home, folder, list(map(os.fsdecode, unknown["path"]))) if len(unknown) else []
+    for row, digest, seen in zip(unknown.index, unknown["digest"], scanned, strict=True):
+        facts.at[row] = seen.facts if seen.digest == digest else None
+    if len(found := facts.dropna()):  # A file that is gone is shown nowhere.
+        records, names = records.copy(), ["scale", "low", "high"]
+        records.loc[found.index, names] = [(each.scale, each.low, each.high) for each in found]
+    return with_shared_range(records)
 
 
 def from_format_2(run: Run, colour: str) -> Run:

@@ -13,10 +13,11 @@ from pathlib import Path
 import msgspec
 
 from .. import progress
+from ..cases.accounting import SET_ASIDE
 from ..errors import InputError
 from ..files import digest_of, write_whole
 from ..home import Home
-from ..intake.listing import Listing, display_name, list_files
+from ..intake.listing import display_name, list_files
 from ..intake.medmnist import scan_arrays
 from ..intake.opening import read_tables, tables_at_the_top
 from ..intake.scan import is_document, scan_files
@@ -122,14 +123,21 @@ def _other_changes(stored: StoredSet, source: Source, stamps: Stamps, noted: Sta
     known = {*records["file"], *map(display_name, own), *skipped}
     for name in map(display_name, files):
         is_table = not (given or stored.replacements) and _lists_cases(source.folder, name)
-        counts = is_table or not is_document(name.rpartition("/")[2])
-        if counts and name not in known and skipped.isdisjoint(map(str, Path(name).parents)):
+        if (
+            (is_table or not is_document(name.rpartition("/")[2]))
+            and name not in known
+            and skipped.isdisjoint(map(str, Path(name).parents))
+        ):
             yield f"{name} is new"
-    retried = [file for file in files if display_name(file) in skipped and is_newer(os.fsencode(file))]
-    usable = scan_files(source.home, source.folder, Listing(retried)).records
-    yield from (
-        f"{file} was changed" for file in usable.loc[~usable["digest"].isin(records["digest"]), "file"]
-    )
+    doubtful = {entry.file for entry in source.scan.skipped if entry.kind not in SET_ASIDE}
+    retried = [file for file in files if display_name(file) in doubtful and is_newer(os.fsencode(file))]
+    read = {*records["digest"], *(each.seen.digest for each in source.scan.others)}
+    for seen in scan_files(source.home, source.folder, retried):
+        counts = (seen.facts and not seen.facts.blank) or (
+            seen.header and seen.header.report and not stored.settled
+        )
+        if counts and seen.digest not in read:
+            yield f"{seen.file} was changed"
 
 
 def _lists_cases(folder: Path, name: str) -> bool:

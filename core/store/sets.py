@@ -1,7 +1,7 @@
 """The workspace's image sets. What was read from disk is kept; the rows are assembled from it on opening."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -23,6 +23,8 @@ from ..errors import InputError, TemporaryError
 from ..files import file_hash, new_id, now, write_whole
 from ..home import Home, Scratch
 from ..intake.assembly import assemble
+from ..intake.inventory import Other
+from ..intake.scan import Seen
 from ..intake.source import Reading, Source
 from ..intake.tables.dates import AmbiguousDatesError
 from ..intake.tables.roles import ColumnQuestionError
@@ -37,16 +39,19 @@ from .seals import file_digest
 from .set_files import change_in_files
 from .stored_set import (
     COPIES,
+    OTHERS,
+    StoredArrival,
     StoredLabels,
     StoredSet,
     StoredTable,
+    arrived,
     load_source,
     path_from,
     withdrawn_imports,
 )
 from .trail import Event, events
 
-_REVISIONS = ("corrections", "label_additions", "withdrawn_additions", "tables_replaced")
+_REVISIONS = ("corrections", "label_additions", "withdrawn_additions", "tables_replaced", "arrivals")
 
 
 class SetChanged(Event[dict[str, Any] | None]):
@@ -70,12 +75,14 @@ class Sets(Folders[StoredSet]):
             "label_additions": len(item.labels),
             "withdrawn_additions": sum(bool(each.withdrawn) for each in item.labels),
             "tables_replaced": len(item.replacements),
+            "arrivals": len(item.arrivals),
         }
 
     def sealed_files(self, folder: Path) -> list[Path]:
         """A copied image has its hash in images.parquet. An array of images has none there."""
         return [
             *folder.glob("*.parquet"),
+            *folder.glob(OTHERS),
             *(path for path in folder.glob(f"{COPIES}/**/*.npy") if path.is_file()),
         ]
 
@@ -86,10 +93,14 @@ class Sets(Folders[StoredSet]):
             return False
 
     def fault_in_files(self, item: StoredSet) -> str:
-        added: list[StoredLabels | StoredTable] = [*item.labels, *item.replacements]
+        added: list[StoredLabels | StoredTable | StoredArrival] = [
+            *item.labels,
+            *item.replacements,
+            *item.arrivals,
+        ]
         altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in added)
         return (
-            "its added labels or table were changed or are missing"
+            "its added labels, table or studies were changed or are missing"
             if altered
             else super().fault_in_files(item)
         )
@@ -249,6 +260,22 @@ class Sets(Folders[StoredSet]):
             )
             self._revise(changed, "Replaced the table of")
 
+    def add_arrival(self, stored: StoredSet, objects: Sequence[Seen] | Sequence[Other]) -> StoredSet:
+        """`Seen` objects for a set that is pulled, and reports as `Other` for any other set."""
+        self.workspace.require(self.event)
+        with self.lock:
+            root = self.find(stored.id)
+            write_whole(path := self.folder(root) / f"{new_id()}.arrival", msgspec.msgpack.encode(objects))
+            reports = sum(bool(each.header and each.header.report) for each in objects)
+            grown = replace(
+                root, arrivals=[*root.arrivals, StoredArrival(path.name, file_hash(path), reports)]
+            )
+            has_images = load_source(self.home, grown, self.folder(root)).has_images
+            self._revise(
+                replace(grown, has_images=has_images), f"Added {count(len(objects), 'DICOM object')} to"
+            )
+            return self.find(root.id)
+
     def _refuse_while_graded(self, stored: StoredSet | Damaged) -> None:
         ids = [member.id for member in (stored, *self.subsets_of(stored))]
         SealedAudits(self.workspace).refuse_while_graded(stored.name, ids, withdrawn_imports(self.all()))
@@ -261,7 +288,8 @@ class Sets(Folders[StoredSet]):
     def _revise(self, root: StoredSet, verb: str = "Changed") -> None:
         """What its subsets hold may change with it."""
         for member in (root, *self.subsets_of(root)):
-            self.update(assessed(member, partial(self.open, member)), verb if member is root else "Changed")
+            member = replace(member, has_images=root.has_images)
+            self.update(assessed(member, partial(self.open, member)), "Changed" if member.parent else verb)
 
     def make_subset(self, parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
         with self.lock, Scratch(self.home) as staging:
@@ -318,11 +346,13 @@ class Sets(Folders[StoredSet]):
             return None
         if stored.parent:
             return set()
+        if stored.query:
+            return {each.digest for each in arrived(stored, self.folder(stored), Seen)}
         return set(pd.read_parquet(self.folder(stored) / "images.parquet", columns=["digest"])["digest"])
 
 
 def _check_replacement(stored: StoredSet, new: Cases) -> None:
-    if not (stored.has_images or has_outputs(new.table)):
+    if not (stored.has_images or new.report_items or has_outputs(new.table)):
         raise InputError(
             f"The new table has no scores or decisions, and would be all there is of '{stored.name}'. If it holds "
             "labels, add them as labels. Otherwise give the table of results with it."

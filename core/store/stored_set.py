@@ -7,17 +7,20 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
+import msgspec
 import pandas as pd
 
 from ..cases.accounting import Accounting, Skipped, skipped_frame
 from ..cases.privacy import SMALL_SET
 from ..files import write_whole
 from ..home import Home
-from ..intake.scan import Scan
+from ..intake.inventory import Other, Scan, inventory, with_reports
+from ..intake.pacs.query import Query
+from ..intake.scan import Seen
 from ..intake.source import Reading, Source
-from .format_2 import with_causes
+from .format_2 import with_causes, with_todays_ranges
 
-COPIES, STAMPS = "files", "stamps.msgpack"
+COPIES, STAMPS, OTHERS = "files", "stamps.msgpack", "others.msgpack"
 _QUOTED = "\0"
 
 
@@ -56,6 +59,15 @@ class StoredTable:
 
 
 @dataclass(frozen=True)
+class StoredArrival:
+    """DICOM objects that joined a set: all that one pull fetched, or reports that came after their images."""
+
+    file: str
+    digest: str
+    reports: int
+
+
+@dataclass(frozen=True)
 class StoredSet:
     id: str
     name: str
@@ -86,6 +98,11 @@ class StoredSet:
     has_images: bool = True
     settled: bool = True
     """As for `Source`. Only a set of format 2 lacks the field."""
+    query: Query | None = None
+    """For a set that is pulled from a PACS. Its arrivals are all of it."""
+    plan: str = ""
+    """The ID of the plan that pulled it, as one month."""
+    arrivals: list[StoredArrival] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Path]:
@@ -111,23 +128,40 @@ def withdrawn_imports(sets: Iterable[StoredSet]) -> set[str]:
 
 def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
     """What was read from disk when it was added, from the set's own `folder`."""
-    records, headers, skipped = (
-        pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
-    )
     table = stored.replacements[-1].file if stored.replacements else "cells.parquet"
-    cells = pd.read_parquet(folder / table) if stored.table_name else None
-    entries = [Skipped(*row) for row in with_causes(skipped).itertuples(index=False)]
-    scan = Scan(records, headers.reindex(records.index), entries, stored.system_files)
     return Source(
         stored.name,
         home,
         folder / path_from(stored.folder),
-        scan,
-        cells,
+        inventory(arrived(stored, folder, Seen)) if stored.query else _stored_scan(home, stored, folder),
+        pd.read_parquet(folder / table) if stored.table_name else None,
         stored.table_name,
         stored.synthetic,
         settled=stored.settled,
+        sampled=bool(stored.query and stored.query.sample < 1),
     )
+
+
+def arrived[Object](stored: StoredSet, folder: Path, kind: type[Object]) -> list[Object]:
+    return [each for arrival in stored.arrivals for each in unpacked(folder / arrival.file, kind)]
+
+
+def unpacked[Object](path: Path, kind: type[Object]) -> list[Object]:
+    return msgspec.msgpack.decode(path.read_bytes(), type=list[kind])  # type: ignore[valid-type]
+
+
+def _stored_scan(home: Home, stored: StoredSet, folder: Path) -> Scan:
+    records, headers, skipped = (
+        pd.read_parquet(folder / f"{n}.parquet") for n in ("images", "headers", "skipped")
+    )
+    scan = Scan(
+        with_todays_ranges(home, folder / path_from(stored.folder), records),
+        headers.reindex(records.index),
+        [Skipped(*row) for row in with_causes(skipped).itertuples(index=False)],
+        stored.system_files,
+        unpacked(folder / OTHERS, Other) if (folder / OTHERS).exists() else [],
+    )
+    return with_reports(scan, arrived(stored, folder, Other))
 
 
 def save_source(source: Source, folder: Path) -> None:
@@ -140,3 +174,5 @@ def save_source(source: Source, folder: Path) -> None:
     for name, table in tables.items():
         if table is not None:
             write_whole(folder / f"{name}.parquet", table.to_parquet())
+    if source.scan.others:
+        write_whole(folder / OTHERS, msgspec.msgpack.encode(source.scan.others))

@@ -1,13 +1,10 @@
 """Hand sets to a plan, have it look again when the evidence changes, and take a batch back."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import date
 
-from filelock import FileLock, Timeout
-
-from .. import progress
 from ..cases.image_set import images_of
 from ..errors import InputError
 from ..files import new_id, now
@@ -15,6 +12,7 @@ from ..store.run import Run
 from ..store.runs import RunRecorded, counted_pictures, insert_received
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
+from ..store.turns import in_turn
 from ..store.workspace import Workspace
 from ..wording import count, listing
 from .incident import KINDS_OF_INCIDENT, Incident, IncidentLogged
@@ -24,8 +22,9 @@ from .looking import Looker
 from .plan import Plan
 from .plans import list_plans
 from .receiving import Offer, Proposed, Receiver
-from .repeats import labels_of_repeats
-from .status import status_of
+from .repeats import labels_of_repeats, reports_of_repeats
+from .sources import check_reports_are_read, read_as_planned, save_source
+from .status import PlanStatus, status_of
 
 
 @dataclass
@@ -34,6 +33,8 @@ class Arrivals:
     messages: list[str] = field(default_factory=list)
     """About what was not counted."""
     failures: list[str] = field(default_factory=list)
+    passing_failures: list[str] = field(default_factory=list)
+    """Those that the same request may overcome later."""
 
 
 def add_batches(
@@ -61,19 +62,16 @@ def preview(
     return batches, [*counter.arrivals.messages, *waiting]
 
 
-@contextmanager
-def _alone_with(workspace: Workspace, plan: Plan) -> Iterator[None]:
+def _alone_with(workspace: Workspace, plan: Plan) -> AbstractContextManager[None]:
     """Other processes wait, so that no case is counted twice."""
-    lock = FileLock(workspace.home / f"plan-{plan.id}.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            progress.report("Waiting for another batch of this plan")
-    try:
-        yield
-    finally:
-        lock.release()
+    return in_turn(workspace.home, f"plan-{plan.id}", "Waiting for another batch of this plan")
+
+
+def refuse_if_retired(status: PlanStatus) -> None:
+    if status.is_retired:
+        raise InputError(
+            f"The plan '{status.plan.name}' is retired. Make a new version of it to watch the device again."
+        )
 
 
 @contextmanager
@@ -91,16 +89,19 @@ class BatchCounter:
         self.trial = trial
         self.workspace, self.sets, self.arrivals = workspace, Sets(workspace), Arrivals()
         self.status = status_of(workspace, plan.id)
-        if self.status.is_retired:
-            raise InputError(
-                f"The plan '{plan.name}' is retired. Make a new version of it to watch the device again."
-            )
+        refuse_if_retired(self.status)
         self.plan, self.looker = self.status.plan, Looker(workspace, self.status.plan)
         self.receiver = Receiver(self.sets, self.status, self.looker.reference)
 
     def take(self, stored: StoredSet, offer: Offer) -> None:
+        stored = stored if self.trial else self._agree_on_items(stored)
         cases, is_new = self.sets.open(stored), stored.id not in self.receiver.sets_received
-        receipt = self.receiver.receive(stored, images_of(cases) if self.plan.terms.model else cases, offer)
+        check_reports_are_read(self.status, self.looker.reference, cases)
+        if self.plan.terms.model and images_of(cases) is not cases:
+            raise InputError(
+                f"The plan runs a model on every case, but only a sample of '{cases.name}' has images. Fetch all."
+            )
+        receipt = self.receiver.receive(stored, cases, offer)
         said = {
             "had been received before, and did not count again": receipt.repeated,
             "had been withdrawn, and count only if you ask for them again": receipt.withdrawn,
@@ -117,7 +118,15 @@ class BatchCounter:
             self.arrivals.messages.append(
                 f"{stored.name}: it brought new labels for {count(labelled, 'case')}."
             )
+        if relabels and (reports := reports_of_repeats(self.sets, self.status, stored)):
+            self.arrivals.messages.append(f"{stored.name}: it brought {count(reports, 'late report')}.")
         self._record(receipt.deliveries, receipt.pictures)
+
+    def _agree_on_items(self, stored: StoredSet) -> StoredSet:
+        """What the items of reports mean is said once, for a set or for the plan."""
+        if self.status.report_items is None and (items := self.sets.root_of(stored).reading.items):
+            self.status = save_source(self.workspace, self.status, replace(self.status.source, items=items))
+        return read_as_planned(self.sets, self.status, stored)
 
     def _record(self, deliveries: list[Delivery], pictures: dict[str, bool]) -> None:
         """`pictures` are those of the first."""

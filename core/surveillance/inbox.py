@@ -34,7 +34,9 @@ def take_folder(counter: BatchCounter, folder: Path, reading: Reading, offer: Of
         # An export that is split by month holds many, whatever month its name gives.
         period = offer.period or (None if offer.by_month else month_in(source.name))
         try:
-            stored = add_path(counter.workspace, source, reading, equivalents=done)
+            stored = add_path(
+                counter.workspace, source, reading, equivalents=done, usual_items=counter.status.report_items
+            )
             counter.take(stored, replace(offer, period=period))
         except InputError as error:  # One bad batch must not end the surveillance of those after it.
             counter.arrivals.failures.append(f"{source.name} was not counted. {error}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from ..cases.accounting import Fate
+from ..cases.accounting import NO_CASE
 from ..store.actor import Right
 from ..store.run import Run
 from ..store.trail import Event
@@ -90,7 +90,7 @@ def accounts_of(
 
 def _as_delivery(run: Run) -> Delivery:
     summary, counts = run.sets[-1], run.sets[-1].accounting
-    excluded = {kind: number for kind, number in counts.skipped.items() if kind != Fate.NOT_AN_IMAGE}
+    excluded = {kind: number for kind, number in counts.skipped.items() if kind not in NO_CASE}
     received = counts.used + sum(excluded.values())
     return Delivery(run.id, summary.id, summary.name, run.created, counts.unit, received, excluded)
 

@@ -14,6 +14,7 @@ CASES, FLAGGED, NO_RESULT = "cases", "flagged", "no result"
 class Occasion(StrEnum):
     BATCH = "batch"
     LABELS = "labels"
+    RESULTS = "results"
     INCIDENT = "incident"
     WITHDRAWAL = "withdrawal"
     NEW_MONITORS = "new monitors"

@@ -7,7 +7,7 @@ from datetime import date
 
 from .. import progress
 from ..cases.cases import Cases
-from ..cases.image_set import ImageSet
+from ..cases.image_set import pictured
 from ..checks.triage.result import ROUTES, FitSettings
 from ..errors import TemporaryError
 from ..files import now
@@ -24,15 +24,16 @@ from .measures import measures_of
 from .monitors.catalogue import MONITORS, observe
 from .monitors.contract import Watched
 from .monitors.readable import UNREADABLE
-from .monitors.signal import BETWEEN_BATCHES, IMAGES, INCIDENTS, PERFORMANCE
+from .monitors.signal import BETWEEN_BATCHES, IMAGES, INCIDENTS, PERFORMANCE, RESULTS
 from .monitors.timeline import REFERENCE, Batch, Timeline, lost_by_site
 from .plan import MonitorsAdded, Plan
-from .plan_sets import counted_batches, plan_inputs, scored_batches
+from .plan_sets import answered_alike, counted_batches, plan_inputs, scored_batches
 from .receiving import Proposed
 from .status import INCIDENTS_SEEN, WITHDRAWALS_SEEN, PlanStatus, field_sets, read_status, status_of
 
 _TITLES = {
     Occasion.LABELS: "new labels",
+    Occasion.RESULTS: "late results",
     Occasion.INCIDENT: "incidents",
     Occasion.WITHDRAWAL: "after a withdrawal",
     Occasion.NEW_MONITORS: "first look by the new monitors",
@@ -103,6 +104,8 @@ class Looker:
             if not status.looks_of(self.plan.version)[-1][1].inputs
             else Occasion.WITHDRAWAL
             if WITHDRAWALS_SEEN in unseen
+            else Occasion.RESULTS
+            if status.has_unseen_results(self.plan.version)
             else Occasion.INCIDENT
             if unseen == [INCIDENTS_SEEN]
             else Occasion.LABELS
@@ -158,7 +161,12 @@ class Looker:
         )
         timeline = Timeline(
             terms,
-            scored_batches(self.model, [*reference, *inherited, *batches], {REFERENCE, judged.number}, notes),
+            scored_batches(
+                self.model,
+                answered_alike([*reference, *inherited, *batches]),
+                {REFERENCE, judged.number},
+                notes,
+            ),
         )
         places = {each.number: position for position, each in enumerate(timeline.sets)}
         lasting = {
@@ -181,6 +189,7 @@ class Looker:
             Occasion.BATCH: every,
             Occasion.WITHDRAWAL: every,
             Occasion.NEW_MONITORS: [name for name in every if name not in self.plan.monitors],
+            Occasion.RESULTS: [RESULTS, *BETWEEN_BATCHES],
             Occasion.INCIDENT: [INCIDENTS],
         }.get(occasion, BETWEEN_BATCHES if INCIDENTS_SEEN in unseen else [PERFORMANCE])
         since_batch = next(
@@ -244,15 +253,15 @@ class Looker:
         return run
 
     def _routes(self, batch: Batch, notes: list[str]) -> dict[str, int]:
-        parts = [part for part in batch.parts if isinstance(part, ImageSet)]
-        if not (parts and isinstance(self.reference, ImageSet)):
+        parts, reference = batch.images, None if self.reference is None else pictured(self.reference)
+        if not parts or reference is None:
             return {}
         from ..checks.triage.run import stored_triage
 
         settings = FitSettings(self.terms.seed, **vars(self.terms.preprocessing))
         try:
             triage = stored_triage(
-                self.workspace, {"reference": self.reference}, {"reference": self.terms.reference}, settings
+                self.workspace, {"reference": reference}, {"reference": self.terms.reference}, settings
             )
             routes = Counter(route for part in parts for route in triage.route(part)["route"])
         except UNREADABLE:  # Its message may name files, which must stay out of the history.

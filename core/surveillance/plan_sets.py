@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..cases.cases import Cases
+from ..cases.image_set import ImageSet
 from ..checks.contract import scored_alike
 from ..errors import InputError
 from ..intake.assembly import assemble
@@ -67,7 +68,10 @@ def _recorded_at(workspace: Workspace, plan: Plan, kind: type[Event[Any]], subje
 
 
 def _is_read_as_planned(sets: Sets, root: StoredSet, record: dict[str, Any]) -> bool:
-    if record.get("tables_replaced", 0) != len(root.replacements):
+    if (record.get("tables_replaced", 0), record.get("arrivals", 0)) != (
+        len(root.replacements),
+        len(root.arrivals),
+    ):
         return False
     if "reading" in record:  # Format 2 kept it in the trail.
         planned = msgspec.convert(record["reading"], Reading)
@@ -123,6 +127,24 @@ def counted_batches(
             f"The evidence leaves out {count(missing, 'counted case')}, whose sets were deleted or changed."
         )
     return batches
+
+
+def answered_alike(batches: list[Batch]) -> list[Batch]:
+    """A baseline with an answer for each image is not compared with the highest answer of each DICOM study."""
+    if not all(isinstance(part, ImageSet) and "case" not in part.table for part in batches[0].parts):
+        return batches
+
+    def by_image(part: Cases) -> Cases:
+        named = any(each.part == "case" for each in part.parts) or any(
+            each.meaning for each in part.report_items
+        )
+        return (
+            part
+            if named or "file" not in part.table
+            else replace(part, table=part.table.drop(columns="case", errors="ignore"))
+        )
+
+    return [replace(each, parts=list(map(by_image, each.parts))) for each in batches]
 
 
 def scored_batches(

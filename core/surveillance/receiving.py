@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cached_property
 
 import pandas as pd
 
-from ..cases.accounting import Fate
+from ..cases.accounting import NO_CASE, Fate
 from ..cases.cases import Cases
 from ..errors import InputError
 from ..files import new_id, now
@@ -98,6 +99,7 @@ class Receiver:
 
     def receive(self, stored: StoredSet, cases: Cases, offer: Offer) -> Receipt:
         self._check(stored, cases, offer)
+        self._settled |= self._counted_under_another_hash(cases)
         pictures, receipt = cases.records["picture"].tolist(), Receipt()
         here, waiting = set(pictures), set[str]().union(*self._waiting.values())
         withdrawn = set() if offer.again else (here & self._withdrawn) - self._settled - waiting
@@ -115,7 +117,7 @@ class Receiver:
         receipt.pictures = {picture: picture not in self._reference for picture in sorted(new)}
         # The same pixels in another file are one case.
         excluded[Fate.DUPLICATE.value] += sum(map(new.__contains__, pictures)) - len(new)
-        skipped = [each for each in cases.left_out if each.kind != Fate.NOT_AN_IMAGE]
+        skipped = [each for each in cases.left_out if each.kind not in NO_CASE]
         for each, name in zip(
             skipped, cases.home.pseudonyms(f"{s.kind} {s.file}" for s in skipped), strict=True
         ):
@@ -147,6 +149,21 @@ class Receiver:
         self.deliveries |= {each.id: each for each in receipt.deliveries}
         return receipt
 
+    @cached_property
+    def _files_of_format_2(self) -> set[str]:
+        """The digests of those that were counted."""
+        earlier = [
+            each for key, each in self.status.sets.items() if key in self.sets_received and each.settled
+        ]
+        records = (self.sets.source(self.sets.root_of(each)).scan.records for each in earlier)
+        return {digest for each in records for digest in each["digest"][each["picture"].isin(self._settled)]}
+
+    def _counted_under_another_hash(self, cases: Cases) -> set[str]:
+        """Format 2 read some DICOM pixels differently, such as those with a slope or padding."""
+        if "digest" not in cases.records:
+            return set()
+        return set(cases.records["picture"][cases.records["digest"].isin(self._files_of_format_2)])
+
     def _check(self, stored: StoredSet, cases: Cases, offer: Offer) -> None:
         cases.require_patients()
         if offer.by_month and not offer.period and days_of([cases]) is None:
@@ -157,12 +174,15 @@ class Receiver:
             raise InputError(f"The period {offer.period:%Y-%m} lies in the future. Check it.")
         if not offer.by_month and (days := days_of([cases])) and days[1] > now().date() + timedelta(1):
             raise InputError(f"'{cases.name}' has the date {days[1]}, which lies in the future. Correct it.")
-        if stored.id not in self.sets_received and not stored.has_images:
+        if stored.id not in self.sets_received and cases.unit == "case":
             refuse_other_results(cases, counted_batches(self.sets, self.status.batches, self.counted, []))
         counted = (
             each.delivery for each in self.status.accounts if each.counted and each.delivery.set == stored.id
         )
-        if any(each.fingerprint not in ("", cases.fingerprint) for each in counted):
+        # A pulled set grows, and its cases are known by what no reading changes.
+        if not self.sets.root_of(stored).query and any(
+            each.fingerprint not in ("", cases.fingerprint) for each in counted
+        ):
             raise InputError(
                 f"'{cases.name}' is read differently than when the plan counted it, so its cases would count twice. "
                 "Withdraw its batches, and add it again."

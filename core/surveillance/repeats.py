@@ -88,3 +88,26 @@ def _by_picture(cases: Cases) -> pd.DataFrame:
     }
     found = pd.DataFrame(labels, index=table.index).set_axis(cases.records["picture"])
     return found[~found.index.duplicated()]
+
+
+def reports_of_repeats(sets: Sets, status: PlanStatus, stored: StoredSet) -> int:
+    """Give the sets that were counted the reports that came after them. Returns their number."""
+    offered = [each for each in sets.source(sets.root_of(stored)).scan.others if each.header.report]
+    counted, added = (
+        {each.id for run, _ in status.batches for each in field_sets(run)} if offered else set(),
+        0,
+    )
+    for holder in {
+        sets.root_of(each).id: sets.root_of(each) for each in sets.all() if each.id in counted
+    }.values():
+        if holder.query or not holder.reading.items:  # A pulled set gets its own.
+            continue
+        scan = sets.source(holder).scan
+        cases = {*scan.headers.get("case", ()), *(each.case for each in scan.others)}
+        known = {each.header.links.instance for each in scan.others}
+        if late := [
+            each for each in offered if each.case in cases and each.header.links.instance not in known
+        ]:
+            sets.add_arrival(holder, late)
+            added += len(late)
+    return added

@@ -21,6 +21,7 @@ from .look import LookResult, Occasion, leading_of
 from .look_report import LOOK
 from .monitors.signal import BETWEEN_BATCHES, PERFORMANCE, Restart, Signal, in_order
 from .plan import Plan, PlanRetired, PlanSaved, Retirement
+from .source import Fetch, MonthFetched, PlanSource, SourceChanged
 
 type Looked = tuple[Run, LookResult]
 INCIDENTS_SEEN, WITHDRAWALS_SEEN = "incidents", "withdrawals"
@@ -40,12 +41,22 @@ class PlanStatus:
     logged: list[Incident]
     retirement: Retirement | None
     today: date
+    source: PlanSource = field(default_factory=PlanSource)
+    fetches: dict[str, Fetch] = field(default_factory=dict)
+    """By month."""
     sets: dict[str, StoredSet] = field(default_factory=dict)
     """The workspace's, by ID."""
 
     @property
     def plan(self) -> Plan:
         return self.versions[-1]
+
+    @property
+    def report_items(self) -> dict[str, str] | None:
+        """What the items of reports mean: the plan's own word, or its reference's. None if nobody has said."""
+        reference = self._root(self.plan.terms.reference)
+        inherited = reference.reading.items if reference else {}
+        return inherited or None if self.source.items is None else self.source.items
 
     @property
     def is_retired(self) -> bool:
@@ -177,11 +188,22 @@ class PlanStatus:
         )
 
     def labels_state(self, set_id: str) -> str:
+        """And after a space, that of the results from its reports."""
         if (stored := self._root(set_id)) is None:
             return ""
-        return digest(
+        labels = digest(
             [each.id for each in stored.labels if not each.withdrawn], len(stored.earlier_readings)
-        )[:12]
+        )
+        results = digest(stored.reading.items, sum(each.reports for each in stored.arrivals))
+        return labels[:12] + (f" {results[:6]}" if stored.reading.items else "")
+
+    def has_unseen_results(self, version: int) -> bool:
+        """Whether reports came, or are read differently, since the last look."""
+        seen, inputs = self.looks_of(version)[-1][1].inputs, self.inputs(version)
+        return any(
+            seen.get(key, "").partition(" ")[2] != inputs[key].partition(" ")[2]
+            for key in self.unseen(version)
+        )
 
     def unseen(self, version: int) -> list[str]:
         """The keys of `inputs` that changed since the last look. A deleted set takes no evidence back."""
@@ -278,4 +300,6 @@ def read_status(connection: Connection, plan_id: str) -> PlanStatus:
         logged=list(own(IncidentLogged).values()),
         retirement=own(PlanRetired).get(""),
         today=now().date(),
+        source=own(SourceChanged).get("", PlanSource()),
+        fetches=own(MonthFetched),
     )

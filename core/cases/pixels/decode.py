@@ -27,7 +27,8 @@ def read_file(path: Path) -> bytes:
 
 def is_dicom(data: bytes) -> bool:
     """True for a DICOM file, also one without the preamble, which starts with an element of group 2 or 8."""
-    return data[128:132] == b"DICM" or (data[:2] in (b"\x02\x00", b"\x08\x00") and data[3:4] == b"\x00")
+    little_endian = data[:2] in (b"\x02\x00", b"\x08\x00") and data[3:4] == b"\x00"
+    return data[128:132] == b"DICM" or little_endian or data.startswith(b"\x00\x08\x00")
 
 
 def decode(data: bytes, *, at_least: int | None = None) -> tuple[Levels, tuple[int, int]]:

@@ -1,5 +1,6 @@
-"""DICOM pixels as a viewer would show them (PS3.3 C.11), each step through pydicom's own function."""
+"""The picture in a DICOM file, as a viewer would show it."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,26 +11,19 @@ import numpy as np
 import pydicom
 from pydicom import uid
 from pydicom.encaps import generate_frames
-from pydicom.pixels import (
-    apply_color_lut,
-    apply_modality_lut,
-    apply_voi_lut,
-    as_pixel_options,
-    get_decoder,
-    pixel_array,
-)
+from pydicom.pixels import apply_color_lut, as_pixel_options, get_decoder, pixel_array, unpack_bits
 
 from ...errors import UnreadableImageError
 from ..limits import check_pixel_count
 from .codestreams import declared_samples
 from .dicom_parsing import read_dataset
-from .levels import ARBITRARY_UNITS, DETECTOR, Levels
+from .greyscale import monochrome
+from .levels import Levels
 
 # Validation warnings quote the offending value, which may be a name.
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 
-_HOUNSFIELD_RANGE = (-1024, 3071)
-_UNCALIBRATED_MODALITIES = ("MR", "NM", "PT")
+PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _FUNCTIONAL_GROUPS = ("PixelValueTransformationSequence", "FrameVOILUTSequence")
 _gdcm_in_use = threading.Lock()
 
@@ -59,13 +53,14 @@ def coded_frames(dataset: pydicom.Dataset) -> Iterator[bytes]:
         yield frame
 
 
+def pixel_keyword(dataset: pydicom.Dataset) -> str:
+    """Of the element that holds its picture; empty if it has none."""
+    return next((keyword for keyword in PIXEL_KEYWORDS if keyword in dataset and "Rows" in dataset), "")
+
+
 def check_picture(dataset: pydicom.Dataset) -> None:
-    if "FloatPixelData" in dataset:
-        raise UnreadableImageError("Floating-point DICOM is not supported", ". Export it with 16 bits.")
-    if "Rows" not in dataset or "PixelData" not in dataset:
-        raise UnreadableImageError(
-            "A DICOM file with no picture", ": a report, an index, or an image that was cut short."
-        )
+    if not pixel_keyword(dataset):
+        raise UnreadableImageError("A DICOM file with no picture", ": it may be cut short. Export it again.")
     check_pixel_count(dataset.Columns, dataset.Rows)
 
 
@@ -81,35 +76,45 @@ def decode_dicom(data: bytes) -> Levels:
         if stored.ndim == 3:
             return Levels(stored, white=2**dataset.BitsStored - 1)
         _adopt_functional_groups(dataset, frame)
-        return _monochrome(stored, dataset)
+        return monochrome(stored, dataset)
 
 
 def _stored_values(dataset: pydicom.Dataset, frame: int) -> np.ndarray:
-    plugin, syntax = _plugin(dataset), dataset.file_meta.TransferSyntaxUID
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if dataset.BitsAllocated == 1 and not syntax.is_compressed:
+        # A frame need not start or end on a whole byte, which pydicom takes for granted when it reads one alone.
+        size = dataset.Rows * dataset.Columns
+        start, skipped = divmod(frame * size, 8)
+        bits = unpack_bits(dataset.PixelData[start : start + size // 8 + 2])
+        return np.reshape(bits[skipped : skipped + size], (dataset.Rows, dataset.Columns))
     if syntax.is_compressed and syntax != uid.RLELossless:
         coded = next(islice(coded_frames(dataset), frame, None), b"")
         # Some writers round a picture up to whole blocks, or add a channel.
         if declared_samples(coded) > 4 * (dataset.Rows + 16) * (dataset.Columns + 16):
             raise ValueError("its compressed picture is larger than its header says")
+    if syntax == uid.JPEGExtended12Bit and dataset.BitsStored > 8:
+        # pydicom withholds these from GDCM, which reads the kind of JPEG from the data and decodes them.
+        dataset.file_meta.TransferSyntaxUID, plugin = uid.JPEGLossless, "gdcm"
+    else:
+        plugin = _plugin(syntax)
     if plugin != "gdcm":
         return pixel_array(dataset, index=frame, decoding_plugin=plugin)
     # GDCM aborts on some damaged files, so it gets a process of its own, and one file at a time.
     with _gdcm_in_use:
         try:
-            return loky.get_reusable_executor(1).submit(pixel_array, dataset, index=frame).result()
+            pool = loky.get_reusable_executor(1, initializer=_without_messages)
+            return pool.submit(pixel_array, dataset, index=frame, decoding_plugin=plugin).result()
         except loky.BrokenProcessPool as error:
             raise ValueError("its JPEG data stopped the decoder") from error
 
 
-def _plugin(dataset: pydicom.Dataset) -> str:
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if not syntax.is_compressed:
-        return ""
-    available = get_decoder(syntax).available_plugins
-    if syntax == uid.JPEGExtended12Bit and dataset.BitsStored > 8 and "pylibjpeg" not in available:
-        raise UnreadableImageError(
-            "12-bit JPEG needs the GPL-3 package pylibjpeg-libjpeg", ". Install Shiftwatch's 'jpeg12' extra."
-        )
+def _without_messages() -> None:
+    """GDCM prints a line for each precision that it tries."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _plugin(syntax: uid.UID) -> str:
+    available = get_decoder(syntax).available_plugins if syntax.is_compressed else ()
     return next(
         (name for name in ("pyjpegls", "pylibjpeg", "pillow", "pydicom", "gdcm") if name in available), ""
     )
@@ -131,53 +136,3 @@ def _adopt_functional_groups(dataset: pydicom.Dataset, frame: int) -> None:
         for keyword in _FUNCTIONAL_GROUPS:
             for item in group.get(keyword, [])[:1]:
                 dataset.update(item)
-
-
-def _monochrome(stored: np.ndarray, dataset: pydicom.Dataset) -> Levels:
-    inverted = dataset.PhotometricInterpretation == "MONOCHROME1"
-    for keyword in ("WindowCenter", "WindowWidth", "RescaleSlope", "RescaleIntercept"):
-        if keyword in dataset and dataset[keyword].is_empty:
-            del dataset[keyword]
-    if scale := _open_scale(dataset):
-        return Levels(stored, scale=scale, inverted=inverted)
-    # The tables are applied to each value once, not to each of a mammogram's 50 million pixels.
-    first, last = int(stored.min()), int(stored.max())
-    if last - first > 2**24:
-        raise UnreadableImageError("More than 24 bits a pixel is not supported", ". Export it with 16 bits.")
-    black, white = _output_range(dataset)
-    shades = (_values_of_interest(np.arange(first, last + 1), dataset) - black) / (white - black)
-    return Levels(shades.astype(np.float32)[stored.astype(np.int32) - first], white=1, inverted=inverted)
-
-
-def _has_window(dataset: pydicom.Dataset) -> bool:
-    return "WindowCenter" in dataset and "WindowWidth" in dataset
-
-
-def _open_scale(dataset: pydicom.Dataset) -> str:
-    """The family whose range the set decides, for a file that leaves white open; otherwise empty."""
-    has_table = dataset.get("VOILUTSequence") or dataset.get("ModalityLUTSequence")
-    if _has_window(dataset) or has_table or dataset.BitsStored <= 8 or dataset.get("Modality") == "CT":
-        return ""
-    if dataset.get("Modality") in _UNCALIBRATED_MODALITIES:
-        return ARBITRARY_UNITS
-    return DETECTOR if dataset.BitsStored >= 16 else ""
-
-
-def _values_of_interest(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
-    values = apply_modality_lut(stored, dataset)
-    if table := dataset.get("VOILUTSequence"):
-        entries, first = table[0].LUTDescriptor[:2]
-        # pydicom wraps indices that do not fit the table's own integer type.
-        values = np.clip(np.rint(values).astype(np.int64), first, first + (entries or 2**16) - 1)
-    return apply_voi_lut(values, dataset).astype(np.float64)
-
-
-def _output_range(dataset: pydicom.Dataset) -> tuple[float, float]:
-    """The values that pydicom gives black and white, which depend on the header alone."""
-    if table := dataset.get("VOILUTSequence") or dataset.get("ModalityLUTSequence"):
-        return 0, 2 ** table[0].LUTDescriptor[2] - 1
-    if dataset.get("Modality") == "CT" and "RescaleIntercept" in dataset and not _has_window(dataset):
-        return _HOUNSFIELD_RANGE
-    lowest = -(2 ** (dataset.BitsStored - 1)) if dataset.PixelRepresentation else 0
-    black, white = apply_modality_lut(np.array([lowest, lowest + 2**dataset.BitsStored - 1]), dataset)
-    return float(black), float(white)

@@ -47,6 +47,8 @@ def subject_of_set(workspace: Workspace, choices: SetChoices) -> Subject:
 
         if not reference:
             raise InputError("To find the images that changed, the audit needs a reference. Choose one.")
+        if cases.sample is not None:
+            raise InputError(f"Only a sample of '{cases.name}' has images, so they give no focus. Audit all.")
         if (focus := changed_images([images_of(cases)], images_of(reference[0]))) is None:
             raise InputError(
                 f"No clear part of '{cases.name}' is unlike the reference: either few images are, or most. Audit all."

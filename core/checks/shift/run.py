@@ -9,7 +9,7 @@ import numpy as np
 
 from ...cases.cases import Cases, labelled_alike
 from ...cases.columns import has_outputs
-from ...cases.image_set import ImageSet, decoded_alike
+from ...cases.image_set import ImageSet, decoded_alike, pictured
 from ...cases.judging.task import Names, task_of
 from ...cases.outputs import shared_outputs, table_outputs
 from ...cases.scores import checked_threshold
@@ -93,7 +93,14 @@ def compare_sets(
     if options.task.threshold is not None:  # Refuse before the slow part.
         scores = table_outputs(reference).values.to_numpy().ravel()
         checked_threshold(options.task.threshold, scores[np.isfinite(scores)])
-    found = samples_for([reference, *deployment], options.settings, encoder)
+    compared = sampled_images([reference, *deployment], options.settings)
+    found = samples_for(compared, options.settings, encoder)
+    found.notes.extend(
+        f"Only a sample of '{whole.recorded_name}' has images, so {own.describe()} were compared. "
+        "MUKS compares all results."
+        for whole, own in zip([reference, *deployment], compared, strict=True)
+        if own is not whole
+    )
     first, *others = found.samples
     try_change = change_trier(found.images[0], found.encoder) if found.encoder else None
     explainer = partial(explain, try_change=try_change, task=options.task)
@@ -105,6 +112,12 @@ def compare_sets(
         blind=found.blind,
         versions=versions(found.encoder) | reference.model,
     )
+
+
+def sampled_images(sets: Sequence[Cases], settings: Settings) -> Sequence[Cases]:
+    """Where every set has images, a set with a sample of them stands for that sample."""
+    images = [own for own in map(pictured, sets) if own is not None]
+    return images if len(images) == len(sets) and not METHODS[settings.method].needs_outputs else sets
 
 
 class Compared(NamedTuple):

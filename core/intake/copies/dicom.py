@@ -1,6 +1,7 @@
 """A DICOM file with only what its picture and its columns need."""
 
 import io
+from itertools import chain
 
 import numpy as np
 import pydicom
@@ -10,17 +11,20 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
 
 from ...cases.pixels.codestreams import bare_codestream
-from ...cases.pixels.dicom import check_picture, coded_frames, damage_reported, frame_count
+from ...cases.pixels.dicom import PIXEL_KEYWORDS, check_picture, coded_frames, damage_reported, frame_count
 from ...cases.pixels.dicom_parsing import read_dataset
 from ...home import Home
-from ..dicom_headers import TEXT_COLUMNS, columns_of
+from ..dicom.header import Header
+from ..dicom.headers import TEXT_COLUMNS, header_of, keep_links
+from ..dicom.kinds import kind_and_rank
 
 # Numbers and coded terms only: no free text, UID or date.
 _KEPT_AT_ANY_DEPTH = {
     *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PlanarConfiguration"),
     *("PhotometricInterpretation", "PixelPresentation", "PixelSpacing", "PixelAspectRatio"),
     *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation"),
-    *("PixelPaddingValue", "PixelPaddingRangeLimit", "BurnedInAnnotation", "LossyImageCompression"),
+    *(f"{kind}PixelPadding{end}" for kind in ("", "Float", "DoubleFloat") for end in ("Value", "RangeLimit")),
+    *("BurnedInAnnotation", "LossyImageCompression"),
     *("PixelIntensityRelationship", "PixelIntensityRelationshipSign", "PresentationLUTShape"),
     *("RescaleSlope", "RescaleIntercept", "WindowCenter", "WindowWidth", "VOILUTFunction"),
     *("ModalityLUTSequence", "VOILUTSequence", "LUTDescriptor", "LUTData"),
@@ -36,20 +40,28 @@ _KEPT_AT_ANY_DEPTH = {
         )
     ),
 }
-_KEPT_AT_THE_TOP = {*TEXT_COLUMNS.values(), "SpecificCharacterSet", "Modality", "PixelData"}
+_KEPT_AT_THE_TOP = {*chain(*TEXT_COLUMNS.values()), "SpecificCharacterSet", "Modality", *PIXEL_KEYWORDS}
 _OVERLAY_GROUPS = range(0x6000, 0x6020, 2)
 
 
 def bare_dicom(data: bytes, home: Home) -> bytes:
-    """The patient ID becomes its pseudonym, and the birth date an age."""
+    """An object that is no picture comes back as it is: the scan reads it, and no copy is kept."""
     with damage_reported():
         dataset = read_dataset(data)
+        return data if kind_and_rank(dataset)[1] is None else bare_picture(dataset, header_of(dataset, home))
+
+
+def bare_picture(dataset: pydicom.Dataset, header: Header) -> bytes:
+    """Its IDs become keyed hashes, and the birth date an age."""
+    with damage_reported():
         check_picture(dataset)
-        columns, syntax = columns_of(dataset, home), dataset.file_meta.TransferSyntaxUID
+        columns, syntax = header.columns, dataset.file_meta.TransferSyntaxUID
         copy = _only(dataset, _KEPT_AT_ANY_DEPTH | _KEPT_AT_THE_TOP)
-        copy.PixelData = _bare_frames(dataset) if syntax.is_encapsulated else _bare_values(dataset)
+        if "PixelData" in dataset:
+            copy.PixelData = _bare_frames(dataset) if syntax.is_encapsulated else _bare_values(dataset)
         if (kind := dataset.get("SOPClassUID")) in uid.UID_dictionary:
             copy.SOPClassUID = kind
+        keep_links(copy, header.links)
         copy.PatientID = columns.get("patient", "")
         copy.StudyDate = columns.get("date", "").replace("-", "")
         copy.PatientAge = f"{int(columns['age']):03}Y" if "age" in columns else ""
@@ -84,7 +96,9 @@ def _bare_values(dataset: pydicom.Dataset) -> bytes:
     """Without bytes after the last frame, and without an overlay that is drawn in the unused bits."""
     samples = dataset.Rows * dataset.Columns * dataset.SamplesPerPixel * frame_count(dataset)
     values = dataset.PixelData[: (samples * dataset.BitsAllocated + 15) // 16 * 2]
-    if dataset.BitsStored < dataset.BitsAllocated and any(map(dataset.group_dataset, _OVERLAY_GROUPS)):
+    if dataset.get("BitsStored", 1) < dataset.BitsAllocated and any(
+        map(dataset.group_dataset, _OVERLAY_GROUPS)
+    ):
         order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
         stored = np.frombuffer(values, f"{order}u{dataset.BitsAllocated // 8}")
         return (stored & (2**dataset.BitsStored - 1)).astype(stored.dtype).tobytes()

@@ -9,7 +9,7 @@ import pandas as pd
 from ...cases.columns import IDENTIFIERS, spelled_role
 from ...cases.limits import TABLE_CELLS
 from ...errors import InputError
-from ...wording import class_key, column_name
+from ...wording import PADDED_NUMBER, class_key, column_name
 from .matching import EXTENSION
 
 Named = tuple[str, pd.DataFrame]
@@ -55,7 +55,7 @@ def plain_key(cells: pd.Series) -> pd.Series:
     return (
         cells.str.lower()
         .str.replace(EXTENSION.pattern, "", regex=True)
-        .str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True)
+        .str.replace(PADDED_NUMBER, r"\1", regex=True)
     )
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 
@@ -26,8 +26,9 @@ def _endings(parts: list[str]) -> list[str]:
 
 
 class FileIndex:
-    def __init__(self, files: Iterable[str]) -> None:
-        self._files = set(files)
+    def __init__(self, files: Iterable[str], of_case: Callable[[str], list[str]] = lambda _: []) -> None:
+        """`of_case` gives the files whose DICOM headers have this accession number or study."""
+        self._files, self.of_case = set(files), of_case
         self._by_ending: dict[str, list[str]] = {}
         self._folders: set[str] = set()
         for file in sorted(self._files):
@@ -52,8 +53,8 @@ class FileIndex:
         return []
 
     def starting(self, written: str) -> list[str]:
-        """All files whose name starts with this ID, or that lie in a folder of that name."""
-        return self._by_start.get("/".join(_parts(written)), [])
+        """All files of the case with this ID, or whose name starts with it, or that lie in a folder of that name."""
+        return self.of_case(written) or self._by_start.get("/".join(_parts(written)), [])
 
     @cached_property
     def _by_start(self) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """Which column plays which part, and why: by the user's choice, by its header, or by what it holds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ from ...cases.label_words import conditions_in, is_grade, is_yes_or_no
 from ...cases.values import read_scores
 from ...errors import InputError
 from ...wording import class_key, column_name, listing, spoken
+from ..dicom.header import CASE_LINKS, case_key
 from ..paths import FOLDER
 from ..source import Reading, Source
 from .matching import FileIndex
@@ -75,6 +77,14 @@ class Roles:
         return [*keys, *(ColumnPart(header, self.names[header], why) for header, why in self.reasons.items())]
 
 
+def file_index(source: Source) -> FileIndex:
+    headers, files = source.scan.headers, defaultdict[str, list[str]](list)
+    for name in headers.columns.intersection(CASE_LINKS):
+        for key, file in zip(headers[name].tolist(), source.scan.records["file"].tolist(), strict=True):
+            files[key] += [file] if key else []
+    return FileIndex(source.files, lambda text: files.get(case_key(source.home, text), []) if files else [])
+
+
 def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -> Roles:
     if (cells := source.cells) is None:
         return Roles({}, {})
@@ -90,7 +100,7 @@ def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -
         inferred = {h: found for h, found in _by_content(cells, names).items() if h not in chosen}
         files, by_start = list[str](), False
         if source.has_images:
-            files, by_start = _file_headers(source, names, chosen, index or FileIndex(source.files))
+            files, by_start = _file_headers(source, names, chosen, index or file_index(source))
             why = "Its values start the names of the images" if by_start else "Its values name the images"
             inferred |= {h: (IGNORED, "") for h in cells if names[h] == "file" and h not in files}
             inferred |= {
@@ -190,6 +200,9 @@ def _file_headers(
 
     hits = {header: matched(header, index.find) for header in named or [*spelled, *others]}
     good = named or [h for h in spelled if hits[h]]
+    cases = {h: len(matched(h, index.of_case, float("inf"))) for h in others if names[h] == "case"}
+    if not good and any(cases.values()):
+        return [max(cases, key=cases.__getitem__)], True
     if not good and any(len(hits[h]) > enough for h in others):
         # A second column, such as the other eye's, may be mostly blank.
         filled = {h: min(cells[h][cells[h] != ""].nunique() / 2, enough) for h in others}

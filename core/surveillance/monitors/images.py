@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ...cases.cases import Cases
-from ...cases.image_set import ImageSet
 from ...cases.judging.recording import recalled
 from ...checks.shift.catalogue import METHODS
 from ...checks.shift.result import ShiftResult
@@ -33,11 +32,16 @@ _MOST_EXPLAINED = 3
 
 def watch_images(watched: Watched) -> Observation:
     window, sets = watched.window(IMAGES, "", ""), watched.timeline.sets
-    pictured = [
-        isinstance(part, ImageSet) for i in (*window.baseline, watched.position) for part in sets[i].parts
-    ]
-    if not all(pictured) and not METHODS[watched.timeline.terms.method].needs_outputs:
-        notes = ["Not every set has images, so only the tables were compared."] if any(pictured) else []
+    compared = [sets[i] for i in (*window.baseline, watched.position)]
+    if (
+        not all(each.is_pictured for each in compared)
+        and not METHODS[watched.timeline.terms.method].needs_outputs
+    ):
+        notes = (
+            ["Not every set has images, so only the tables were compared."]
+            if any(each.images for each in compared)
+            else []
+        )
         return Observation(list(patient_signals(watched)), notes)
     if untested := watched.why_untested(window):
         return Observation([Signal(IMAGES, Level.UNKNOWN, *untested)])
@@ -106,7 +110,7 @@ class _ImageWatch:
         earlier = {i for window in self.windows.values() for i in window.recent} - needed
 
         def attempt(positions: list[int]) -> "tuple[list[tuple[int, Cases]], Compared]":
-            places = [(i, part) for i in positions for part in self.timeline.sets[i].parts]
+            places = [(i, part) for i in positions for part in self._parts(i)]
             return places, samples_for([part for _, part in places], self.terms.test)
 
         found, left_out = with_all_that_can_be_read(attempt, needed, earlier)
@@ -115,6 +119,21 @@ class _ImageWatch:
             for i in left_out
         ]
         return found
+
+    def _parts(self, position: int) -> Sequence[Cases]:
+        batch = self.timeline.sets[position]
+        return (
+            batch.parts if METHODS[self.terms.method].needs_outputs or not batch.is_pictured else batch.images
+        )
+
+    def _patients(self, scope: int, positions: Sequence[int]) -> int:
+        """Of those that were compared, who may be a sample."""
+        own = (
+            part.table["patient"].iloc[self._at(scope, part) if scope else slice(None)]
+            for i in positions
+            for part in self._parts(i)
+        )
+        return pd.concat(own).str.casefold().nunique()
 
     @property
     def _site_column(self) -> str | None:
@@ -157,7 +176,7 @@ class _ImageWatch:
                     signal(Level.CHANGE, f"The {unit}s changed", message, shift=shift), scope, span
                 )
             elif found[scope].span:
-                patients = count(int(self.timeline.tally.patients[scope, window.recent].sum()), "patient")
+                patients = count(self._patients(scope, window.recent), "patient")
                 message = (
                     f"{patients} of {watched.period(window.recent)} differ no more than chance explains."
                 )
@@ -172,7 +191,7 @@ class _ImageWatch:
         from ...checks.shift.run import compare_sets
 
         def parts(positions: Sequence[int], site: int) -> list[Cases]:
-            whole = [part for i in positions for part in self.timeline.sets[i].parts]
+            whole = [part for i in positions for part in self._parts(i)]
             return [
                 part
                 for part in (each.select(self._at(site, each)) if site else each for each in whole)

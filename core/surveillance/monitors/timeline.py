@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...cases.cases import Cases, stacked
 from ...cases.columns import column_in
+from ...cases.image_set import ImageSet, pictured
 from ...cases.privacy import SMALLEST_GROUP
 from ...files import now
 from ...wording import first_spellings
@@ -40,6 +41,17 @@ class Batch:
     @cached_property
     def cases(self) -> Cases:
         return stacked(self.parts)
+
+    @cached_property
+    def images(self) -> list[ImageSet]:
+        """Those of its parts that have images, or their samples."""
+        return [own for own in map(pictured, self.parts) if own is not None]
+
+    @property
+    def is_pictured(self) -> bool:
+        """Whether its images stand for all its cases."""
+        sampled = any(part.sample is not None for part in self.parts)
+        return bool(self.images) and (sampled or len(self.images) == len(self.parts))
 
 
 def days_of(parts: Sequence[Cases]) -> tuple[date, date] | None:

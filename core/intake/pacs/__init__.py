@@ -1,0 +1,1 @@
+"""Fetch studies from a PACS over DICOMweb. It only reads."""

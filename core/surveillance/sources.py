@@ -1,0 +1,62 @@
+"""Give a plan its source, and have each set that it takes read as the plan says."""
+
+from dataclasses import replace
+
+from ..cases.cases import Cases
+from ..cases.columns import has_outputs
+from ..cases.report_items import DECISION, SCORE
+from ..errors import InputError
+from ..store.sets import Sets
+from ..store.stored_set import StoredSet
+from ..store.workspace import Workspace
+from ..wording import listing
+from .plan import Plan
+from .source import MOST_DAYS_TO_WAIT, PlanSource, SourceChanged
+from .status import PlanStatus, status_of
+
+
+class UnreadReportsError(InputError):
+    """Nobody has said which items of the reports are the device's answer."""
+
+
+def save_source(workspace: Workspace, status: PlanStatus, source: PlanSource) -> PlanStatus:
+    if source == status.source:
+        return status
+    if source.query:
+        source.query.check()
+        if source.query.sample < 1 and status.plan.terms.model:
+            raise InputError(
+                f"The plan '{status.plan.name}' runs a model on every image, so it takes no sample. Fetch all."
+            )
+    if not 0 <= source.days_to_wait <= MOST_DAYS_TO_WAIT:
+        raise InputError(
+            f"A month can wait for its reports for 0 to {MOST_DAYS_TO_WAIT} days, not {source.days_to_wait}."
+        )
+    what = "the source" if source.items == status.source.items else "how reports are read"
+    workspace.record(SourceChanged(status.plan.id, f"Set {what} for the plan {status.plan.name}", source))
+    return replace(status, source=source)
+
+
+def say_reports_hold_no_results(workspace: Workspace, plan: Plan) -> None:
+    status = status_of(workspace, plan.id)
+    save_source(workspace, status, replace(status.source, items={}))
+
+
+def read_as_planned(sets: Sets, status: PlanStatus, stored: StoredSet) -> StoredSet:
+    """A set that has no word of its own on its reports takes the plan's."""
+    root = sets.root_of(stored)
+    if status.report_items and not root.reading.items and sets.source(root).can_have_reports:
+        sets.change_reading(root, replace(root.reading, items=status.report_items))
+    return sets.find(stored.id)
+
+
+def check_reports_are_read(status: PlanStatus, reference: Cases | None, cases: Cases) -> None:
+    """A batch that was counted without its results would hide a failing device."""
+    expects_results = not status.plan.terms.model and (reference is None or has_outputs(reference.table))
+    likely = [each for each in cases.report_items if each.likely_meaning in (SCORE, DECISION)]
+    if expects_results and likely and status.report_items is None and not has_outputs(cases.table):
+        raise UnreadReportsError(
+            f"The reports of '{cases.name}' seem to hold results, in {listing(repr(each.name) for each in likely)}. "
+            f"Say once what their items mean: under the plan's Source, or with --item '{likely[0].name}="
+            f"{likely[0].likely_meaning}'. If they hold none, say --item none."
+        )
