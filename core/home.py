@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,14 +66,16 @@ class Home:
             return read_secret(path)
 
     def pseudonyms(self, identifiers: Iterable[str]) -> list[str]:
-        """Keyed hashes of patient IDs. A pseudonym maps to itself, so table and DICOM IDs meet."""
+        return list(map(self.pseudonymiser(), identifiers))
+
+    def pseudonymiser(self) -> Callable[[str], str]:
+        """Gives keyed hashes of patient IDs. A pseudonym maps to itself, so table and DICOM IDs meet."""
         key = self.secret(PATIENT_KEY).encode()
-        return [
+        return lambda name: (
             name
             if is_pseudonym(name)
             else "anon-" + hmac.digest(key, name.strip().casefold().encode(), "sha256").hex()[:20]
-            for name in identifiers
-        ]
+        )
 
 
 class Scratch:

@@ -2,10 +2,12 @@ from contextlib import suppress
 
 import streamlit as st
 
+from shiftwatch.core.cases.columns import has_outputs
 from shiftwatch.core.cases.image_set import images_of
+from shiftwatch.core.cases.report_items import likely_meanings
 from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.accounts import totals
-from shiftwatch.pages.parts import choices, jobs, set_details
+from shiftwatch.pages.parts import choices, jobs, pacs, set_details
 from shiftwatch.pages.parts.add_set import add_set_form
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.labels import labels_form, table_form
@@ -43,6 +45,11 @@ except (InputError, DamagedError) as error:
     st.stop()
 if stored.synthetic:
     st.caption("Synthetic images from the example study.")
+if stored.query and not stored.arrivals:
+    st.warning("Nothing has been fetched for this set yet.", icon=":material/warning:")
+    pacs.fetch_again(stored, "image_sets")
+    set_details.manage(stored)
+    st.stop()
 if stored.question and not stored.parent:
     st.warning(
         "Answer below before this set is tested. Cases of one patient are alike, so Shiftwatch must know which "
@@ -68,6 +75,8 @@ views = {
     "Gallery": lambda: set_details.gallery(stored, images_of(images)),
     "Files and notices": lambda: set_details.accounting(images),
     "Patients and columns": lambda: reading_form(stored),
+    "Results from reports": lambda: set_details.report_items(stored, images),
+    "Fetch again": lambda: pacs.fetch_again(stored, "image_sets"),
     "Add labels": lambda: labels_form([stored], stored.id),
     "Replace the table": lambda: table_form(stored),
     "Make a subset": lambda: set_details.subset_form(stored, images),
@@ -79,4 +88,11 @@ if stored.parent:
     del views["Replace the table"]
 if not stored.has_images:
     del views["Gallery"]
-show_tabs(views, f"view {stored.id}")
+if stored.parent or not images.report_items:
+    del views["Results from reports"]
+if not stored.query:
+    del views["Fetch again"]
+unread = (
+    "Results from reports" in views and not has_outputs(images.table) and likely_meanings(images.report_items)
+)
+show_tabs(views, f"view {stored.id}", "Results from reports" if unread else None)

@@ -20,6 +20,7 @@ from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.labels import labels_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.plan_form import plan_form
+from shiftwatch.pages.parts.plan_source import source_view
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import stored_sets, workspace
@@ -35,8 +36,10 @@ def follow_the_work(status: PlanStatus) -> None:
         st.session_state[slot] = arrivals
         st.rerun()
     if arrivals := st.session_state.get(slot):
-        made = [f"Recorded {count(len(arrivals.runs), 'look')}.", *arrivals.messages, *arrivals.failures]
-        st.info(plain("\n".join(made)), icon=":material/info:")
+        made = [arrivals.fetched, f"Recorded {count(len(arrivals.runs), 'look')}.", *arrivals.messages]
+        st.info(plain("\n".join(filter(None, made))), icon=":material/info:")
+        if failures := [*arrivals.failures, *arrivals.passing_failures]:
+            st.warning(plain("\n".join(failures)), icon=":material/warning:")
     due = [
         (status.plan.id, each.version, status.inputs(each.version))
         for each in status.versions
@@ -109,6 +112,7 @@ follow_the_work(status)
 views = {
     "Status": lambda: device.standing(status),
     "Batches": lambda: batches_view(status, sets),
+    "Source": lambda: source_view(status),
     "Labels": lambda: labels_view(status),
     "Findings": lambda: device.findings(status),
     "Incidents": lambda: device.incidents(status),

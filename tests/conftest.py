@@ -33,7 +33,16 @@ def require(present, reason):
 def workspace(tmp_path, monkeypatch):
     home = tmp_path / "workspace"
     monkeypatch.setenv("SHIFTWATCH_HOME", str(home))
-    for name in ("TOKEN", "HOSTS", "ROOTS", "CLUSTER"):
+    for name in (
+        "TOKEN",
+        "HOSTS",
+        "ROOTS",
+        "CLUSTER",
+        "PACS_URL",
+        "PACS_TOKEN",
+        "PACS_USER",
+        "PACS_PASSWORD",
+    ):
         monkeypatch.delenv(f"SHIFTWATCH_{name}", raising=False)
     return home
 
@@ -74,6 +83,29 @@ def sealed(opened):
 def data():
     require(DATA.is_dir(), f"The real images are not at {DATA}; set SHIFTWATCH_TEST_DATA.")
     return DATA
+
+
+@pytest.fixture
+def pacs(tmp_path, monkeypatch):
+    """An empty Orthanc, which the environment names."""
+    from tests.pacs import ORTHANC, PLUGIN, orthanc
+
+    require(ORTHANC and PLUGIN.exists(), "Install Debian's orthanc and orthanc-dicomweb.")
+    with orthanc(tmp_path / "orthanc") as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def faulty(pacs, monkeypatch):
+    """A proxy before it, which the environment names in its place."""
+    from tests.pacs import proxy
+
+    monkeypatch.setattr("shiftwatch.core.intake.pacs.client._PAUSES", (0.01,) * 3)
+    with proxy(pacs) as running:
+        monkeypatch.setenv("SHIFTWATCH_PACS_URL", running.url)
+        yield running
 
 
 @pytest.fixture(scope="session")

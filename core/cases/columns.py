@@ -177,8 +177,12 @@ def part_columns(part: str, columns: Iterable[str]) -> list[str]:
     ]
 
 
+def output_columns(table: pd.DataFrame) -> list[str]:
+    return [*score_columns(table), *part_columns("result", table)]
+
+
 def has_outputs(table: pd.DataFrame) -> bool:
-    return bool(score_columns(table) or part_columns("result", table))
+    return bool(output_columns(table))
 
 
 def attribute_columns(table: pd.DataFrame) -> list[str]:

@@ -46,17 +46,24 @@ def checked_meanings(given: Mapping[str, str]) -> dict[str, str]:
     return meanings
 
 
+def _by_name(items: Sequence[ReportItem]) -> dict[str, ReportItem]:
+    return {group_key(name): item for item in items for name in (item.name, item.code) if name}
+
+
+def missing_items(items: Sequence[ReportItem], meanings: Mapping[str, str]) -> list[str]:
+    return [name for name in meanings if group_key(name) not in _by_name(items)]
+
+
 def check_items(items: Sequence[ReportItem], meanings: Mapping[str, str], source: str) -> None:
     """For meanings that a person has just typed. Later sets may lack an item, which then gives no result."""
-    known = {group_key(name): item for item in items for name in (item.name, item.code)}
+    if missing := missing_items(items, meanings):
+        have = f"They hold {listing((repr(each.name) for each in items), most=20)}."
+        raise InputError(
+            f"No structured report of '{source}' has an item '{missing[0]}'. "
+            + (have if items else "It has no report with a coded or numeric item.")
+        )
     for name, meaning in meanings.items():
-        if not (item := known.get(group_key(name))):
-            have = f"They hold {listing((repr(each.name) for each in items), most=20)}."
-            raise InputError(
-                f"No structured report of '{source}' has an item '{name}'. "
-                + (have if items else "It has no report with a coded or numeric item.")
-            )
-        if meaning == SCORE and item.kind != "number":
+        if meaning == SCORE and (item := _by_name(items)[group_key(name)]).kind != "number":
             raise InputError(
                 f"The item '{item.name}' holds {listing(item.values, last='or')}, and a score is a number. Choose "
                 "another item as the score."

@@ -59,7 +59,8 @@ for panel, commands in COMMANDS.items():
 def main() -> None:
     # Searching torch's objects for garbage, while they load and again at exit, costs a second.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    # Triton, which training loads, prints a page of leaks if its objects are never collected.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron often runs in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -12,11 +12,10 @@ from ..checks.contract import Check
 from ..checks.runner import run_check
 from ..checks.triage.check import TRIAGE
 from ..errors import InputError
-from ..history.exports import run_cases, run_csv, run_pdf, run_table
+from ..history.exports import cases_csv, run_csv, run_pdf, run_table
 from ..history.kinds import document_of
 from ..intake.opening import reading_of
 from ..intake.source import Reading
-from ..render.csv_export import to_csv
 from ..render.terminal import print_json, print_sections, say, showing_progress
 from ..store.adding import add_path
 from ..store.job_notes import noted
@@ -157,7 +156,7 @@ def run_fields(run: Run) -> dict[str, Any]:
 
 def show_run(workspace: Workspace, run: Run, output: options.Output, cases: Path | None = None) -> None:
     if cases:
-        cases.write_bytes(to_csv(run_cases(workspace, run)))
+        cases.write_bytes(cases_csv(workspace, run))
     if output.pdf:
         output.pdf.write_bytes(run_pdf(workspace, run, with_images=output.with_images))
     if output.csv:

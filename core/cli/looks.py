@@ -23,9 +23,16 @@ def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str =
             | {"alarm": run.level is Level.ALARM, "pvalue": look.images and look.images.pvalue}
             for run, look in looks
         ]
-        print_json({**fields, "batches": batches, "messages": arrivals.messages, "failures": failures})
+        print_json(
+            {
+                **fields,
+                "batches": batches,
+                "messages": list(filter(None, [arrivals.fetched, *arrivals.messages])),
+                "failures": failures,
+            }
+        )
     else:
-        lines = [first] if first else []
+        lines = [text for text in (first, arrivals.fetched) if text]
         for run, look in looks:
             lines.append(f"{run.title} (run {run.id}). {with_level(run.level, run.headline)}.")
             lacking = [s.headline for s in look.signals if s.level is Level.UNKNOWN and not s.group]

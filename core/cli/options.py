@@ -86,7 +86,8 @@ class Reading:
         list[str] | None,
         _reading(
             metavar="NAME=MEANING",
-            help="An item of the reports as condition, score, decision, found or version. 'inspect' lists them.",
+            help="An item of the reports as condition, score, decision, found or version. "
+            "'inspect' lists them. For a plan, 'none' says that they hold no results.",
         ),
     ] = None
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -55,7 +54,7 @@ def plan(
     """Fix a surveillance plan, or a new version of one."""
 
     from ..surveillance.plans import list_plans, save_plan
-    from ..surveillance.sources import save_source
+    from ..surveillance.sources import save_items
     from ..surveillance.status import status_of
     from ..surveillance.terms import Device, Terms
     from .common import counted, model_id, numbers, reading_from, resolve, thresholds, working
@@ -92,7 +91,7 @@ def plan(
         items = reading_from(reading).items
         status = status_of(workspace, save_plan(workspace, name, terms, reason=reason, after=current).id)
         if items and items != status.report_items:
-            save_source(workspace, status, replace(status.source, items=items))
+            save_items(workspace, status, items)
     plans(json)
 
 
@@ -144,7 +143,8 @@ def monitor(
     from ..surveillance.inbox import take_folder
     from ..surveillance.plans import find_plan
     from ..surveillance.receiving import Offer
-    from ..surveillance.sources import say_reports_hold_no_results
+    from ..surveillance.sources import save_items
+    from ..surveillance.status import status_of
     from .common import reading_from, stored_named, working
     from .looks import show_looks
 
@@ -152,7 +152,7 @@ def monitor(
     with working("Monitoring from the command line") as workspace:
         chosen, stored = find_plan(workspace, plan), stored_named(workspace, source)
         if reading.item == ["none"] and not dry_run:
-            say_reports_hold_no_results(workspace, chosen)
+            save_items(workspace, status_of(workspace, chosen.id), {})
         with counting(workspace, chosen, trial=dry_run) as counter:
             if stored:
                 counter.take(stored, offer)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError, TemporaryError
+from ..errors import InputError
 from . import options
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def pull(
     from ..intake.pacs.server import named_server
     from ..surveillance.plans import find_plan
     from ..surveillance.pulling import pull_for_plan
-    from ..surveillance.sources import save_source
+    from ..surveillance.sources import save_items, save_source
     from ..surveillance.status import status_of
     from .common import reading_from, working
     from .looks import show_looks
@@ -92,9 +92,10 @@ def pull(
             status.source,
             query=studies.query(status.source.query),
             days_to_wait=status.source.days_to_wait if wait is None else wait,
-            items={} if reading.item == ["none"] else status.source.items,
         )
-        save_source(workspace, status, source)
+        status = save_source(workspace, status, source)
+        if reading.item == ["none"]:
+            save_items(workspace, status, {})
         arrivals = pull_for_plan(workspace, status.plan, chosen, all_months=all_months)
     return show_looks(arrivals, json, fail_on_shift)
 
@@ -104,7 +105,7 @@ def _pull_set(
 ) -> None:
     from ..render.terminal import print_json, say
     from ..store.sets import Sets
-    from ..surveillance.pulling import failure_of, pull_set, said
+    from ..surveillance.pulling import pull_set, said
     from .common import reading_from
 
     sets = Sets(workspace)
@@ -125,5 +126,4 @@ def _pull_set(
     else:
         held = [f"'{stored.name}' holds {cases.describe()}.", *cases.notices] if cases is not None else []
         say("\n".join(filter(None, [said(tally), *held, stored.question])))
-    if tally.failed:
-        raise TemporaryError(failure_of(tally))
+    pulled.whole()

@@ -1,6 +1,8 @@
 """A recorded run as a table or a PDF."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +10,7 @@ from ..checks.triage.decisions import decisions_of
 from ..errors import InputError
 from ..files import now
 from ..render.csv_export import to_csv
+from ..store.accessions import with_accessions
 from ..store.case_names import names_of_cases
 from ..store.reports import issue, issued_pdf, trail_anchor
 from ..store.run import Run
@@ -45,7 +48,19 @@ def run_cases(workspace: Workspace, run: Run) -> pd.DataFrame:
 
 
 def run_csv(workspace: Workspace, run: Run) -> bytes:
-    return to_csv(run_table(workspace, run))
+    return _csv(workspace, run, run_table(workspace, run), KINDS[run.kind].rows)
+
+
+def cases_csv(workspace: Workspace, run: Run) -> bytes:
+    table, cases = run_cases(workspace, run), KINDS[run.kind].cases
+    return _csv(workspace, run, table, cases and cases.table)
+
+
+def _csv(workspace: Workspace, run: Run, table: pd.DataFrame, rows: Callable[[Any], Any] | None) -> bytes:
+    """`rows` gives the same table from the result, with each case's `picture` if it lists cases."""
+    if rows and (pictures := pd.DataFrame(rows(KINDS[run.kind].result_of(run))).get("picture")) is not None:
+        table = with_accessions(workspace, table, [each.id for each in run.sets], pictures)
+    return to_csv(table)
 
 
 def run_pdf(workspace: Workspace, run: Run, *, with_images: bool = False) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from ..cases.label_words import is_yes_or_no, tidied
 from ..cases.merging import merged
 from ..errors import InputError
 from ..wording import class_key, column_name, count, listing
-from .dicom.header import CASE_LINKS, case_key
+from .dicom.header import CASE_LINKS, case_keys
 from .source import Reading, Source
 from .tables.dates import read_dates
 from .tables.joining import plain_key
@@ -190,7 +189,7 @@ def _spellings(table: Source, header: str, *, hashed: bool) -> pd.DataFrame:
     """Each row's key: as it is written and, for cases that DICOM names, as its keyed hash."""
     assert table.cells is not None
     written = table.cells[header]
-    keys = [_plain(written), *([written.map(partial(case_key, table.home))] if hashed else [])]
+    keys = [_plain(written), *([written.map(case_keys(table.home))] if hashed else [])]
     return pd.concat(keys).rename("key").rename_axis("row").reset_index().drop_duplicates()
 
 

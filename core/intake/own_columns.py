@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..cases.accounting import Fate, Skipped
-from ..cases.report_items import ReportItem
+from ..cases.report_items import ReportItem, missing_items
 from ..wording import count, listing
 from .dicom.answers import answers_of, listed_items
 from .dicom.header import LINKS
@@ -43,10 +43,8 @@ def own_columns(scan: Scan, reading: Reading) -> OwnColumns:
             notices.append(
                 f"No report with a result was found for {count(silent, 'case')}, which count as without one."
             )
-        if absent := len(reading.items) - sum(bool(each.meaning) for each in items):
-            notices.append(
-                f"No report holds {absent} of the items that were chosen: {listing(reading.items)}."
-            )
+        if missing := missing_items(items, reading.items):
+            notices.append(f"No report holds the chosen item {listing(map(repr, missing), last='or')}.")
     elif items:
         notices.append("Its structured reports give no results until you say what their items mean.")
     if reading.one_per_patient and "case" in text and text["case"].nunique() == 1 < text["case"].count():

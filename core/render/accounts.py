@@ -2,7 +2,7 @@
 
 from ..cases.accounting import OTHER_OBJECTS, SET_ASIDE, Fate
 from ..cases.cases import Cases
-from ..cases.columns import attribute_columns, part_columns, score_columns
+from ..cases.columns import attribute_columns, output_columns
 from ..cases.groups import case_names
 from ..cases.image_set import pictured
 from ..intake.label_matching import LabelMatch
@@ -47,7 +47,7 @@ def offers(cases: Cases) -> list[str]:
 
 
 def details(images: Cases) -> list[Section]:
-    outputs = [*score_columns(images.table), *part_columns("result", images.table)]
+    outputs = output_columns(images.table)
     facts = [
         ["Patients told apart by", capitalised(images.patient_rule or "not given")],
         ["Attributes", capitalised(listing(map(spoken, attribute_columns(images.table)), most=30) or "none")],

@@ -17,7 +17,7 @@ import msgspec
 from .. import progress
 from ..files import new_id, now, write_whole
 from ..home import Scratch
-from ..intake.dicom.header import case_key
+from ..intake.dicom.header import case_keys
 from ..intake.pacs.client import Pacs, Study, UndeliveredError
 from ..intake.pacs.fetching import new_objects
 from ..intake.pacs.query import Query
@@ -74,7 +74,8 @@ class Puller:
 
     def _fetch(self, studies: list[Study], stage: str) -> None:
         self.tally.listed += len(studies)
-        held = {study.uid: self._objects[case_key(self.home, study.uid)] for study in studies}
+        key_of = case_keys(self.home)
+        held = {study.uid: self._objects[key_of(study.uid)] for study in studies}
         due = [study for study in studies if not held[study.uid] or study.objects != held[study.uid]]
         random.shuffle(due)  # So that a few faulty studies in a row never keep the rest from being fetched.
         if due and self.stored is None:

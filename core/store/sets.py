@@ -1,17 +1,19 @@
 """The workspace's image sets. What was read from disk is kept; the rows are assembled from it on opening."""
 
 import shutil
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from ..cache import content_cache
 from ..cases.cases import Cases
@@ -359,7 +361,8 @@ def _check_replacement(stored: StoredSet, new: Cases) -> None:
         )
 
 
-@lru_cache(maxsize=8)
+# By rows, since a plan opens a small set for each of its months at every look.
+@cached(LRUCache(4_000_000, lambda cases: len(cases) + 20_000), lock=threading.Lock())
 def _assembled(home: Home, folder: Path, description: bytes) -> Cases:
     stored = msgspec.json.decode(description, type=StoredSet)
     return assemble(load_source(home, stored, folder), stored.reading)

@@ -35,6 +35,8 @@ class Arrivals:
     failures: list[str] = field(default_factory=list)
     passing_failures: list[str] = field(default_factory=list)
     """Those that the same request may overcome later."""
+    fetched: str = ""
+    """What a pull found."""
 
 
 def add_batches(

@@ -77,7 +77,8 @@ def _is_read_as_planned(sets: Sets, root: StoredSet, record: dict[str, Any]) -> 
         planned = msgspec.convert(record["reading"], Reading)
     else:
         planned = [*root.earlier_readings, root.reading][record["corrections"]]
-    if planned == root.reading:
+    # Saying for the first time what its reports mean takes nothing back.
+    if root.reading == replace(planned, items=planned.items or root.reading.items):
         return True
     try:
         then, today = (assemble(sets.source(root), reading) for reading in (planned, root.reading))

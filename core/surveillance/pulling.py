@@ -22,7 +22,7 @@ from .plan import Plan
 from .plans import plans_resting_on
 from .receiving import Offer
 from .source import Fetch, MonthFetched
-from .sources import save_source
+from .sources import pulled_months, save_items
 from .status import PlanStatus, status_of
 
 LOOK_BACK = timedelta(35)
@@ -37,10 +37,15 @@ class PulledSet:
     stored: StoredSet
     tally: Tally
 
+    def whole(self) -> StoredSet:
+        if self.tally.failed:
+            raise TemporaryError(failure_of(self.tally))
+        return self.stored
+
 
 def said(tally: Tally) -> str:
     completed = f", and {tally.completed:,} got a late report or image" if tally.completed else ""
-    return f"The PACS lists {count(tally.listed, 'study')}: {tally.new:,} new{completed}."
+    return f"The PACS lists {count(tally.listed, 'study')} for the days asked: {tally.new:,} new{completed}."
 
 
 def failure_of(tally: Tally) -> str:
@@ -102,10 +107,12 @@ def pull_for_plan(
     pacs, reading = Pacs(named_server()), reading or Reading()
     with in_turn(workspace.home, f"pull-{plan.id}", _WAITING):
         months = _Months(workspace, status_of(workspace, plan.id), pacs)
-        months.fetch(replace(reading, items={}), all_months=all_months)
-        months.agree_on_items(reading.items)
+        months.fetch(replace(reading, items=months.status.report_items or {}), all_months=all_months)
+        if reading.items:
+            save_items(workspace, months.status, reading.items)
         with counting(workspace, plan) as counter:
             due = months.due()
+            counter.arrivals.fetched = months.fetched
             counter.arrivals.messages += months.messages
             counter.arrivals.passing_failures += months.failures
             for stored in due:
@@ -133,15 +140,8 @@ class _Months:
         self.queries = {f"{each.since:%Y-%m}": each for each in status.source.query.months()}
         self.messages, self.failures, self.unfinished = list[str](), list[str](), set[str]()
 
-    def _stored(self) -> dict[str, StoredSet]:
-        return {
-            f"{each.query.since:%Y-%m}": each
-            for each in self.sets.all()
-            if each.query and each.plan == self.status.plan.id
-        }
-
     def fetch(self, reading: Reading, *, all_months: bool) -> None:
-        stored, total, plan = self._stored(), Tally(), self.status.plan
+        stored, total, plan = pulled_months(self.sets, self.status.plan), Tally(), self.status.plan
         for month, query in self.queries.items():
             last = self.status.fetches.get(month)
             if month not in stored and last and last.set and last.query == query:
@@ -166,8 +166,7 @@ class _Months:
             total = Tally(
                 total.listed + tally.listed, total.new + tally.new, total.completed + tally.completed
             )
-        if total.listed or not self.failures:
-            self.messages.append(said(total))
+        self.fetched = said(total) if total.listed or not self.failures else ""
         if others := [
             month for month, each in stored.items() if self.queries.get(month, each.query) != each.query
         ]:
@@ -192,20 +191,13 @@ class _Months:
                 MonthFetched(f"{plan.id} {month}", f"Fetched {month} for the plan {plan.name}", fetch)
             )
 
-    def agree_on_items(self, typed: dict[str, str]) -> None:
-        """All the plan's months are read alike."""
-        stored = [each for each in self._stored().values() if each.accounting]
-        if typed and typed != self.status.report_items:
-            if items := [item for each in stored for item in self.sets.open(each).report_items]:
-                check_items(list({each.name: each for each in items}.values()), typed, self.status.plan.name)
-            self.status = save_source(self.workspace, self.status, replace(self.status.source, items=typed))
-        for each in stored:
-            if each.reading.items != (self.status.report_items or {}):
-                self.sets.change_reading(each, replace(each.reading, items=self.status.report_items or {}))
-
     def due(self) -> list[StoredSet]:
         """Those that are over and complete, and have changed since the plan took them."""
-        stored, found, wait = self._stored(), [], timedelta(self.status.source.days_to_wait)
+        stored, found, wait = (
+            pulled_months(self.sets, self.status.plan),
+            [],
+            timedelta(self.status.source.days_to_wait),
+        )
         for month, query in self.queries.items():
             if month in self.unfinished:
                 break

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..cases.cases import Cases
 from ..cases.columns import has_outputs
-from ..cases.report_items import DECISION, SCORE
+from ..cases.report_items import DECISION, SCORE, ReportItem, check_items, missing_items
 from ..errors import InputError
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
@@ -12,7 +12,7 @@ from ..store.workspace import Workspace
 from ..wording import listing
 from .plan import Plan
 from .source import MOST_DAYS_TO_WAIT, PlanSource, SourceChanged
-from .status import PlanStatus, status_of
+from .status import PlanStatus
 
 
 class UnreadReportsError(InputError):
@@ -37,9 +37,37 @@ def save_source(workspace: Workspace, status: PlanStatus, source: PlanSource) ->
     return replace(status, source=source)
 
 
-def say_reports_hold_no_results(workspace: Workspace, plan: Plan) -> None:
-    status = status_of(workspace, plan.id)
-    save_source(workspace, status, replace(status.source, items={}))
+def pulled_months(sets: Sets, plan: Plan) -> dict[str, StoredSet]:
+    return {f"{each.query.since:%Y-%m}": each for each in sets.all() if each.query and each.plan == plan.id}
+
+
+def items_at_hand(sets: Sets, status: PlanStatus) -> list[ReportItem]:
+    """Those of the plan's latest set with reports, and any others that its earlier sets hold."""
+    ids = [status.plan.terms.reference, *(each.set for each in status.deliveries)]
+    own = [
+        *(status.sets[each] for each in dict.fromkeys(ids) if each in status.sets),
+        *pulled_months(sets, status.plan).values(),
+    ]
+    found = {item.name: item for each in own if each.accounting for item in sets.open(each).report_items}
+    return list(found.values())
+
+
+def save_items(workspace: Workspace, status: PlanStatus, items: dict[str, str]) -> PlanStatus:
+    """Empty says that the reports hold no results. Typed items are checked once there are reports."""
+    sets = Sets(workspace)
+    if items != status.report_items and (known := items_at_hand(sets, status)):
+        check_items(known, items, status.plan.name)
+    status = save_source(workspace, status, replace(status.source, items=items))
+    if (reference := status.sets.get(status.plan.terms.reference)) and sets.open(reference).report_items:
+        read_as_planned(sets, status, reference)
+    for each in pulled_months(sets, status.plan).values():
+        # A device may rename its items, and its earlier months must then keep their results.
+        fits = not (each.reading.items and each.accounting) or not missing_items(
+            sets.open(each).report_items, items
+        )
+        if each.reading.items != items and fits:
+            sets.change_reading(each, replace(each.reading, items=items))
+    return status
 
 
 def read_as_planned(sets: Sets, status: PlanStatus, stored: StoredSet) -> StoredSet:
@@ -52,11 +80,12 @@ def read_as_planned(sets: Sets, status: PlanStatus, stored: StoredSet) -> Stored
 
 def check_reports_are_read(status: PlanStatus, reference: Cases | None, cases: Cases) -> None:
     """A batch that was counted without its results would hide a failing device."""
-    expects_results = not status.plan.terms.model and (reference is None or has_outputs(reference.table))
+    expects_results = not status.plan.terms.model and (
+        reference is None or has_outputs(reference.table) or reference.report_items
+    )
     likely = [each for each in cases.report_items if each.likely_meaning in (SCORE, DECISION)]
     if expects_results and likely and status.report_items is None and not has_outputs(cases.table):
         raise UnreadReportsError(
             f"The reports of '{cases.name}' seem to hold results, in {listing(repr(each.name) for each in likely)}. "
-            f"Say once what their items mean: under the plan's Source, or with --item '{likely[0].name}="
-            f"{likely[0].likely_meaning}'. If they hold none, say --item none."
+            f"Say once what their items mean: under the plan's Source, or on the command line with --item."
         )

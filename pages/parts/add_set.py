@@ -14,7 +14,7 @@ from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_medmnist, add_path, add_upload
 from shiftwatch.core.wording import count, listing
 
-from . import jobs
+from . import jobs, pacs
 from .session import server_access, workspace
 from .text import plain
 
@@ -27,6 +27,7 @@ def add_set_form() -> None:
         "Upload a folder": partial(_upload, folder=True),
         "Results without images": _results,
         "Folder on the server": _server_folder,
+        "The PACS": partial(pacs.set_form, _SCREEN),
         "MedMNIST": _medmnist,
     }
     way = st.segmented_control("What do you have?", list(ways), default="Upload files", required=True)

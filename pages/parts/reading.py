@@ -77,8 +77,15 @@ def reading_form(stored: StoredSet) -> None:
 
 
 def _patients(stored: StoredSet) -> Reading:
-    reading, each = stored.reading, _EACH.format("image" if stored.has_images else "case")
-    ways = (_GIVEN, _PATTERN, each) if stored.has_images else ("From a column of the table", each)
+    reading, unit = (
+        stored.reading,
+        stored.accounting.unit if stored.accounting else "image" if stored.has_images else "case",
+    )
+    each, given = (
+        _EACH.format(unit),
+        _GIVEN if stored.has_images or not stored.table_name else "From a column of the table",
+    )
+    ways = (given, _PATTERN, each) if stored.has_images else (given, each)
     current = (
         each
         if reading.one_per_patient

@@ -9,10 +9,9 @@ from shiftwatch.core.cases.thumbnails import DEFAULT_OPACITY
 from shiftwatch.core.checks.attention.check import ATTENTION
 from shiftwatch.core.checks.audit.check import AUDIT
 from shiftwatch.core.checks.triage.check import TRIAGE
-from shiftwatch.core.history.exports import run_cases, run_csv, run_pdf
+from shiftwatch.core.history.exports import cases_csv, run_cases, run_csv, run_pdf
 from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
-from shiftwatch.core.render.csv_export import to_csv
 from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.run import Run
 from shiftwatch.core.store.stored_set import withdrawn_imports
@@ -78,7 +77,9 @@ def _case_list(run: Run, title: str) -> None:
             st.markdown("There are none.")
             return
         st.dataframe(cases.rename(columns=str.capitalize), hide_index=True)
-        csv_button("Download these cases", partial(to_csv, cases), f"shiftwatch-{run.id}-cases.csv")
+        csv_button(
+            "Download these cases", partial(cases_csv, workspace(), run), f"shiftwatch-{run.id}-cases.csv"
+        )
 
 
 def run_rows(runs: list[Run], key: str) -> None:

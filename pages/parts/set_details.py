@@ -1,9 +1,11 @@
 """One image set: its gallery, its accounting, and what can be done with it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from shiftwatch.core.cases.cases import Cases
-from shiftwatch.core.cases.columns import attribute_columns
+from shiftwatch.core.cases.columns import attribute_columns, output_columns
 from shiftwatch.core.cases.groups import groups_of, subset_name
 from shiftwatch.core.cases.image_set import ImageSet
 from shiftwatch.core.cases.thumbnails import thumbnail
@@ -18,6 +20,7 @@ from .blocks import Painter, image_grid
 from .choices import welcome
 from .downloads import csv_button
 from .paging import page_of
+from .report_items import items_form
 from .screens import link
 from .session import stored_sets, workspace
 from .text import plain
@@ -48,6 +51,17 @@ def accounting(images: Cases) -> None:
         csv_button("Download the table as read", lambda: to_csv(images.table), "table.csv")
         if len(images.skipped):
             csv_button("Download the skipped files", lambda: to_csv(images.skipped), "skipped.csv")
+
+
+def report_items(stored: StoredSet, cases: Cases) -> None:
+    def save(items: dict[str, str]) -> None:
+        stored_sets().change_reading(stored, replace(stored.reading, items=items))
+
+    if stored.reading.items:
+        outputs = cases.by_case().table[output_columns(cases.table)]
+        answered = outputs.notna().any(axis=1)
+        st.markdown(f"**{int(answered.sum()):,} of {count(len(outputs), 'case')}** have a result.")
+    items_form(cases.report_items, stored.reading.items or None, stored.id, save)
 
 
 def subset_form(stored: StoredSet, images: Cases) -> None:

@@ -14,10 +14,11 @@ from pydicom import Dataset
 
 from shiftwatch.core import cli
 from shiftwatch.core.cases.privacy import private_rows
+from tests import studies
 from tests.builders import dicom, everything_in, noise, pdf_text, save
 from tests.core.networks.builders import write_onnx
 
-MARK = "zqmark"
+MARK = studies.MARK
 BIRTH_YEAR = "1887"
 DEVICE = ["--manufacturer=A", "--device=B", "--model-version=1", "--identifier=C", "--purpose=D"]
 
@@ -80,7 +81,7 @@ def found_in(text):
     return [text[max(each.start() - 60, 0) : each.end() + 30] for each in found]
 
 
-def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch, capsys):
+def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, pacs, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     used = set()
 
@@ -101,6 +102,8 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, monkeypatch
     run("add", reference, "--name", "Reference")
     run("add", field, "--name", "Field")
     run("add", alone)
+    pacs.store(each for number in range(3) for each in studies.answered(studies.image(number), 0.7))
+    run("pull", "--into=Pulled", "--since=2025-03-01", "--until=2025-03-31", *studies.ITEM_OPTIONS)
     run("rename", alone.name, f"{MARK} Smith")
     run("subset", "Field", "One", "--where", f"patient={MARK}170x1")
     run("subset", "Field", f"{MARK} kin", "--where", f"next_of_kin={MARK} family 170 1")

@@ -28,7 +28,7 @@ def conditions_of(cases: Cases) -> list[str]:
         classes = add_up(table[score_columns(table)].to_numpy(float)) or (
             labels and all(len(names) == 1 and names[0] in scored for names in labels)
         )
-        return [] if classes or cases.model else scored
+        return [] if (classes and len(decided) < 2) or cases.model else scored
     if len(decided) > 1 and any(name in decided for names in labels for name in names):
         return decided
     if not scored and "score" not in table and any(len(names) > 1 for names in results):

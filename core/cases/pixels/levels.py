@@ -64,7 +64,7 @@ class Levels:
 def own_range(content: np.ndarray) -> tuple[float, float]:
     """Of one image, without the few pixels that lie far outside the rest."""
     some = content.ravel()[:: content.size // _PIXELS_SAMPLED | 1]
-    low, usual = np.quantile(some, [0.01, 1 - _STRAY_PIXELS], method="nearest").astype(float)
+    low, usual = np.quantile(some, [0.01, 1 - _STRAY_PIXELS], method="nearest").astype(float).tolist()
     high = float(content.max())
     return low, float(content[content <= 2 * usual].max()) if high > 2 * usual > 0 else high
 

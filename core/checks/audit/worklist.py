@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...intake.source import Source
 from ...intake.tables.joining import plain_key
 from ...render.csv_export import to_csv
+from ...store.accessions import with_accessions
 from ...store.case_names import names_of_cases
 from ...wording import class_key, column_name, count, listing
 from .grading import Grading
@@ -29,10 +30,13 @@ class Returned:
         return f"Took {count(self.answers.total(), 'grade')} ({each}){changed}. Still to grade: {self.waiting:,}."
 
 
+def _pictures(grading: Grading) -> pd.Series:
+    return grading.audits.frame(grading.audit).table["picture"].iloc[grading.audit.rounds[-1].rows]
+
+
 def _cases(grading: Grading) -> pd.DataFrame:
     audit = grading.audit
-    pictures = grading.audits.frame(audit).table["picture"].iloc[audit.rounds[-1].rows]
-    names = names_of_cases(grading.audits.workspace, audit.audited_sets, pictures)
+    names = names_of_cases(grading.audits.workspace, audit.audited_sets, _pictures(grading))
     first = len(audit.rows) - grading.size + 1
     codes = [f"{audit.id[:5]}-n{first + place:04}" for place in range(grading.size)]
     return pd.concat([pd.Series(codes, name=_CODE), names.rename(columns=str.capitalize)], axis=1)
@@ -41,7 +45,10 @@ def _cases(grading: Grading) -> pd.DataFrame:
 def worklist(grading: Grading, seat: str) -> bytes:
     """The cases that this grader has still to grade, as CSV."""
     question = grading.audit.question
-    cases = _cases(grading).iloc[grading.waiting(seat, grading.sheets())]
+    cases = with_accessions(
+        grading.audits.workspace, _cases(grading), grading.audit.audited_sets, _pictures(grading)
+    )
+    cases = cases.rename(columns=str.capitalize).iloc[grading.waiting(seat, grading.sheets())]
     asked = {_GRADE: "", "Question": question.text, "Possible grades": " / ".join(question.titles.values())}
     return to_csv(cases.assign(**asked))
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date
+from itertools import compress
 
 from ...cases.limits import DAYS_OF_A_CASE
 from .header import Header
@@ -78,17 +79,20 @@ def _studies(headers: Sequence[Header]) -> list[Study]:
 def set_aside(headers: Sequence[Header], cases: Sequence[str]) -> list[bool]:
     """For each object, whether it is a picture that is not its case's own image."""
     groups = [case and (each.columns.get("patient"), case) for each, case in zip(headers, cases, strict=True)]
-    ranks, best = [each.links.rank for each in headers], dict[Hashable, int]()
-    for group, rank in zip(groups, ranks, strict=True):
-        if group and rank is not None:
-            best[group] = min(rank, best.get(group, rank))
-    beside = [bool(rank and rank > best.get(group, rank)) for group, rank in zip(groups, ranks, strict=True)]
+    sources = [(each.links.origin, each.links.kind) for each in headers]
+    present, best = {each.links.instance for each in headers} - {""}, dict[Hashable, tuple[int, bool]]()
+    for group, source, links in zip(groups, sources, (each.links for each in headers), strict=True):
+        if group and links.rank is not None:
+            # Of two sources of captures that are otherwise alike, one may work from the other's pictures.
+            rank = links.rank, not present.isdisjoint(links.images)
+            for key in (group, (group, source)):
+                best[key] = min(rank, best.get(key, rank))
+    beside = [
+        (group, source) in best and best[group, source] > best[group]
+        for group, source in zip(groups, sources, strict=True)
+    ]
     # A device's capture stays one where its study's images are missing. A camera's never stands beside another.
-    sources = [(each.links.origin, each.links.kind, each.links.rank) for each in headers]
-    written, aside = (
-        Counter(sources),
-        Counter(source for source, is_beside in zip(sources, beside, strict=True) if is_beside),
-    )
+    written, aside = Counter(sources), Counter(compress(sources, beside))
     return [
         is_beside or 2 * aside[source] >= written[source]
         for source, is_beside in zip(sources, beside, strict=True)

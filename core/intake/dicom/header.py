@@ -1,6 +1,7 @@
 """All that is kept of a DICOM object besides its pixels. Every ID in it is a keyed hash."""
 
 import re
+from collections.abc import Callable
 
 import msgspec
 
@@ -56,8 +57,13 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     report: Report | None = None
 
 
-def case_key(home: Home, identifier: str) -> str:
-    """For an accession number or a UID, whether a header or a spreadsheet gives it."""
-    if not (text := identifier.strip()) or is_pseudonym(text):
-        return text
-    return home.pseudonyms(["case " + re.sub(PADDED_NUMBER, r"\1", text.lower())])[0]
+def case_keys(home: Home) -> Callable[[str], str]:
+    """Hashes an accession number or a UID alike, whether a header or a spreadsheet gives it."""
+    pseudonym = home.pseudonymiser()
+
+    def key(identifier: str) -> str:
+        if not (text := identifier.strip()) or is_pseudonym(text):
+            return text
+        return pseudonym("case " + re.sub(PADDED_NUMBER, r"\1", text.lower()))
+
+    return key

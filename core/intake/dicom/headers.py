@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from functools import partial
 
 import msgspec
 import pydicom
@@ -11,7 +10,7 @@ from ...cases.accounting import Fate
 from ...cases.pixels.dicom import damage_reported
 from ...cases.pixels.dicom_parsing import read_dataset
 from ...home import Home
-from .header import Header, Links, case_key
+from .header import Header, Links, case_keys
 from .kinds import kind_and_rank, sop_class, text
 
 TEXT_COLUMNS = {
@@ -68,7 +67,7 @@ def header_of(dataset: pydicom.Dataset, home: Home) -> Header:
         return header
     from .reports import read_report  # highdicom takes half a second to import.
 
-    report, images = read_report(dataset, partial(case_key, home))
+    report, images = read_report(dataset, case_keys(home))
     return Header(header.columns, msgspec.structs.replace(links, images=images), report)
 
 
@@ -85,7 +84,7 @@ def _kept_links(dataset: pydicom.Dataset) -> Links | None:
 
 
 def _links(dataset: pydicom.Dataset, home: Home) -> Links:
-    key, (kind, rank) = partial(case_key, home), kind_and_rank(dataset)
+    key, (kind, rank) = case_keys(home), kind_and_rank(dataset)
     qualifiers = dataset.get("IssuerOfPatientIDQualifiersSequence") or [pydicom.Dataset()]
     patient = text(dataset, "PatientID")
     return Links(

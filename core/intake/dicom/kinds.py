@@ -52,7 +52,6 @@ def _of_a_picture(dataset: pydicom.Dataset, kind: uid.UID) -> tuple[str, int]:
             kind in _DERIVED_PICTURES,
             "DERIVED" in image_type,
             text(dataset, "Modality") in _MODALITIES_OF_NO_SCANNER,
-            bool(dataset.get("SourceImageSequence")),
         )
         rank = _RANK_OF_A_CAPTURE + sum(signs)
     else:

@@ -15,7 +15,7 @@ from ...files import digest_of
 from ...home import Home
 from ..copies.dicom import bare_picture
 from ..dicom.export import cases_of, set_aside
-from ..dicom.header import Header, Links, case_key
+from ..dicom.header import Header, Links, case_keys
 from ..dicom.headers import KEYWORDS, header_of
 from ..dicom.kinds import kind_and_rank, text
 from ..scan import Seen, facts_of
@@ -33,7 +33,8 @@ class Fetched(NamedTuple):
 
 def new_objects(pacs: Pacs, home: Home, query: Query, study: str, known: Container[str]) -> Iterator[Fetched]:
     """`known` are the keys of those that were fetched before."""
-    listed = {case_key(home, first_of(each, _INSTANCE)): each for each in pacs.headers(study)}
+    key_of = case_keys(home)
+    listed = {key_of(first_of(each, _INSTANCE)): each for each in pacs.headers(study)}
     if not listed or "" in listed:
         raise UndeliveredError(f"The PACS at {pacs.server.host} lists a study, but not its objects.")
     if all(key in known for key in listed):
@@ -42,7 +43,7 @@ def new_objects(pacs: Pacs, home: Home, query: Query, study: str, known: Contain
     def retrieved(key: str) -> pydicom.Dataset:
         return pacs.instance(study, first_of(listed[key], _SERIES), first_of(listed[key], _INSTANCE))
 
-    unread = Header({}, Links(study=case_key(home, study)))
+    unread = Header({}, Links(study=key_of(study)))
     headers = [
         _header(_summary(each), home, query) or _header(retrieved(key), home, query) or unread
         for key, each in listed.items()

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...files import now
 from ...wording import group_key, listing
 
-_EARLIEST = date(1990, 1, 1)
+EARLIEST = date(1990, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Query:
 
     def check(self) -> None:
         rules = {
-            f"The first day, {self.since}, must lie between {_EARLIEST.year} and today": (
-                _EARLIEST <= self.since <= now().date()
+            f"The first day, {self.since}, must lie between {EARLIEST.year} and today": (
+                EARLIEST <= self.since <= now().date()
             ),
             f"The last day, {self.until}, lies before the first": (self.until or self.since) >= self.since,
             f"The sample is a share from 0 to 1, such as 0.1 for a tenth, not {self.sample:g}": 0

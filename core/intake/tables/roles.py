@@ -22,7 +22,7 @@ from ...cases.label_words import conditions_in, is_grade, is_yes_or_no
 from ...cases.values import read_scores
 from ...errors import InputError
 from ...wording import class_key, column_name, listing, spoken
-from ..dicom.header import CASE_LINKS, case_key
+from ..dicom.header import CASE_LINKS, case_keys
 from ..paths import FOLDER
 from ..source import Reading, Source
 from .matching import FileIndex
@@ -82,7 +82,10 @@ def file_index(source: Source) -> FileIndex:
     for name in headers.columns.intersection(CASE_LINKS):
         for key, file in zip(headers[name].tolist(), source.scan.records["file"].tolist(), strict=True):
             files[key] += [file] if key else []
-    return FileIndex(source.files, lambda text: files.get(case_key(source.home, text), []) if files else [])
+    if not files:
+        return FileIndex(source.files)
+    key_of = case_keys(source.home)
+    return FileIndex(source.files, lambda text: files.get(key_of(text), []))
 
 
 def roles_of(source: Source, reading: Reading, index: FileIndex | None = None) -> Roles:

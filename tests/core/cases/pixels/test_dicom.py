@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pydicom
 import pytest
 
 from shiftwatch.core import open_images
+from shiftwatch.core.cases.pixels.decode import decode
+from shiftwatch.core.errors import UnreadableImageError
 from tests.builders import dicom, noise, save
 from tests.core.cases.pixels.builders import RAMP, pixels_by_name
 
@@ -53,3 +57,40 @@ def test_damaged_compressed_dicom_is_listed_and_ends_nothing(data, folder):
     images = open_images(folder)
     assert len(images) + len(images.skipped) == 66
     assert not images.table.file.str.contains("-cut").any()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_valid_image_among_pydicoms_files_opens():
+    folder = Path(pydicom.__file__).parent / "data" / "test_files"
+    faults = {}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        if b"\xe0\x7f\x10\x00" in path.read_bytes() or path.suffix == ".dcm":
+            dataset = pydicom.dcmread(path, force=True)
+            try:
+                if "Rows" in dataset and "PixelData" in dataset:
+                    faults[path.name] = decode(path.read_bytes())[1] != (dataset.Columns, dataset.Rows)
+            except UnreadableImageError:
+                faults[path.name] = True
+    assert len(faults) > 80
+    # Each was spoiled on purpose, and pydicom cannot decode it either.
+    assert sorted(filter(faults.get, faults)) == [
+        "JPEG2000-embedded-sequence-delimiter.dcm",
+        "MR_truncated.dcm",
+        "badVR.dcm",
+    ]
+
+
+def test_twelve_bit_jpeg_gives_pydicoms_own_test_values():
+    path = Path(pydicom.__file__).parent / "data" / "test_files" / "JPGExtended.dcm"
+    values = decode(path.read_bytes())[0].values
+    assert (values[420, 140], values[230, 120]) == (244, 95)
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_one_bit_frames_need_not_end_on_a_byte(folder, frames):
+    bits = np.random.default_rng(0).integers(0, 2, (frames, 5, 7), dtype=np.uint8)
+    dataset = dicom(folder / "mask.dcm", bits.squeeze())
+    dataset.BitsAllocated, dataset.BitsStored, dataset.HighBit = 1, 1, 0
+    dataset.PixelData = pydicom.pixels.pack_bits(bits)
+    dataset.save_as(folder / "mask.dcm")
+    np.testing.assert_array_equal(pixels_by_name(folder)["mask.dcm"][..., 0], bits[frames // 2])
