@@ -1,5 +1,6 @@
 """Synthetic DICOM studies, as a PACS holds them after a device has answered. Every identifier holds MARK."""
 
+import copy
 import io
 
 import highdicom as hd
@@ -142,7 +143,7 @@ def report(source, scores, version="1.0", name="report", **options):
     )
     series, instance = (new_uid(source.SOPInstanceUID, name, part) for part in ("series", "instance"))
     return hd.sr.Comprehensive3DSR(
-        [source], content, series, 9, instance, 1, manufacturer="Devices", **options
+        [copy.deepcopy(source)], content, series, 9, instance, 1, manufacturer="Devices", **options
     )
 
 

@@ -95,17 +95,14 @@ class Sets(Folders[StoredSet]):
             return False
 
     def fault_in_files(self, item: StoredSet) -> str:
-        added: list[StoredLabels | StoredTable | StoredArrival] = [
-            *item.labels,
-            *item.replacements,
-            *item.arrivals,
-        ]
-        altered = any(file_digest(self.folder(item) / each.file) != each.digest for each in added)
-        return (
-            "its added labels, table or studies were changed or are missing"
-            if altered
-            else super().fault_in_files(item)
-        )
+        added: dict[str, Sequence[StoredLabels | StoredTable | StoredArrival]] = {
+            "labels or table": [*item.labels, *item.replacements],
+            "studies or reports": item.arrivals,
+        }
+        for what, files in added.items():
+            if any(file_digest(self.folder(item) / each.file) != each.digest for each in files):
+                return f"its added {what} were changed or are missing"
+        return super().fault_in_files(item)
 
     def open(self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None) -> Cases:
         """As it was stored, with the labels of its first `additions` that had arrived by `as_of`; by default all.

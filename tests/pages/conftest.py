@@ -140,6 +140,13 @@ class Reviewer:
         field.fill(option[:12])  # A long list draws only the options in view.
         self.page.get_by_role("option", name=option).first.click()
 
+    def pick_day(self, label, day):
+        self.settle()
+        field = self.page.get_by_test_id("stDateInput").filter(has_text=label)
+        field.get_by_role("spinbutton").first.click()
+        self.page.keyboard.type(day.replace("-", ""))
+        self.page.keyboard.press("Escape")
+
     def upload(self, files, number=0):
         self.settle()
         asked = self.redraws.asked

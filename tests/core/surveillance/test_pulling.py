@@ -97,7 +97,7 @@ def test_one_cron_line_takes_a_year_from_the_pacs_to_an_alarm(data, pacs, tmp_pa
     [plan] = shiftwatch("plans", "--json")
     assert (plan["level"], plan["received"], plan["counted"]) == ("alarm", 300, 300)
     shiftwatch("report", "Chest", "--start=2025-01-01", "--pdf", tmp_path / "year.pdf")
-    shiftwatch("report", looks[-1]["id"], "--pdf", tmp_path / "look.pdf")
+    shiftwatch("report", looks[-1]["run"], "--pdf", tmp_path / "look.pdf")
     shiftwatch("audit", "Chest", "--size=10", "--worklist", tmp_path / "work.csv")
     assert pd.read_csv(tmp_path / "work.csv")["Accession number"].str.startswith(MARK).all()
     shiftwatch("backup", tmp_path / "backup.zip")
