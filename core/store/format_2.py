@@ -32,16 +32,21 @@ def with_causes(skipped: pd.DataFrame) -> pd.DataFrame:
     return skipped.assign(cause=causes.where(skipped["kind"] == Fate.UNREADABLE, ""))
 
 
-def with_todays_ranges(home: Home, folder: Path, records: pd.DataFrame) -> pd.DataFrame:
-    """Format 2 took a set's black and white from stored values, with their padding and without their slope."""
-    if "clipped" in records or (rows := records[records["scale"] != ""]).empty:
-        return records
-    facts = pd.Series(known_facts(home, rows["digest"]), rows.index, dtype=object)
-    unknown = rows[facts.isna()]
-    scanned = scan_files(home, folder, list(map(os.fsdecode, unknown["path"]))) if len(unknown) else []
+def todays_facts(home: Home, folder: Path, records: pd.DataFrame) -> pd.Series:
+    """By row, for the files that are still there. Format 2 decoded DICOM without its slope or its padding."""
+    facts = pd.Series(known_facts(home, records["digest"]), records.index, dtype=object)
+    unknown = records[facts.isna()]
+    scanned = scan_files(home, folder, list(map(os.fsdecode, unknown["path"])))
     for row, digest, seen in zip(unknown.index, unknown["digest"], scanned, strict=True):
         facts.at[row] = seen.facts if seen.digest == digest else None
-    if len(found := facts.dropna()):  # A file that is gone is shown nowhere.
+    return facts.dropna()
+
+
+def with_todays_ranges(home: Home, folder: Path, records: pd.DataFrame) -> pd.DataFrame:
+    """Its pictures keep their hashes, by which runs and plans know them."""
+    if "clipped" in records or (rows := records[records["scale"] != ""]).empty:
+        return records
+    if len(found := todays_facts(home, folder, rows)):
         records, names = records.copy(), ["scale", "low", "high"]
         records.loc[found.index, names] = [(each.scale, each.low, each.high) for each in found]
     return with_shared_range(records)

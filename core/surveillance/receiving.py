@@ -12,7 +12,9 @@ from ..cases.accounting import NO_CASE, Fate
 from ..cases.cases import Cases
 from ..errors import InputError
 from ..files import new_id, now
+from ..intake.dicom.header import LINKS
 from ..stats.limits import FEWEST_PATIENTS
+from ..store.format_2 import todays_facts
 from ..store.runs import counted_pictures, received_pictures
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
@@ -99,7 +101,8 @@ class Receiver:
 
     def receive(self, stored: StoredSet, cases: Cases, offer: Offer) -> Receipt:
         self._check(stored, cases, offer)
-        self._settled |= self._counted_under_another_hash(cases)
+        if not {*LINKS}.isdisjoint(cases.records):  # Only DICOM is decoded differently.
+            self._settled |= self._counted_in_format_2
         pictures, receipt = cases.records["picture"].tolist(), Receipt()
         here, waiting = set(pictures), set[str]().union(*self._waiting.values())
         withdrawn = set() if offer.again else (here & self._withdrawn) - self._settled - waiting
@@ -150,19 +153,18 @@ class Receiver:
         return receipt
 
     @cached_property
-    def _files_of_format_2(self) -> set[str]:
-        """The digests of those that were counted."""
-        earlier = [
-            each for key, each in self.status.sets.items() if key in self.sets_received and each.settled
-        ]
-        records = (self.sets.source(self.sets.root_of(each)).scan.records for each in earlier)
-        return {digest for each in records for digest in each["digest"][each["picture"].isin(self._settled)]}
-
-    def _counted_under_another_hash(self, cases: Cases) -> set[str]:
-        """Format 2 read some DICOM pixels differently, such as those with a slope or padding."""
-        if "digest" not in cases.records:
-            return set()
-        return set(cases.records["picture"][cases.records["digest"].isin(self._files_of_format_2)])
+    def _counted_in_format_2(self) -> set[str]:
+        """Those pictures, under the hashes that their files give today."""
+        found: set[str] = set()
+        for stored in (each for key, each in self.status.sets.items() if key in self.sets_received):
+            if (root := self.sets.root_of(stored)).settled:
+                source = self.sets.source(root)
+                records = source.scan.records.query("frame < 0")
+                facts = todays_facts(
+                    source.home, source.folder, records[records["picture"].isin(self._settled)]
+                )
+                found |= {each.picture for each in facts}
+        return found
 
     def _check(self, stored: StoredSet, cases: Cases, offer: Offer) -> None:
         cases.require_patients()

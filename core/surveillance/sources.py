@@ -42,13 +42,18 @@ def pulled_months(sets: Sets, plan: Plan) -> dict[str, StoredSet]:
 
 
 def items_at_hand(sets: Sets, status: PlanStatus) -> list[ReportItem]:
-    """Those of the plan's latest set with reports, and any others that its earlier sets hold."""
+    """Of the reference and of all the plan's sets, with the values of the latest."""
     ids = [status.plan.terms.reference, *(each.set for each in status.deliveries)]
     own = [
         *(status.sets[each] for each in dict.fromkeys(ids) if each in status.sets),
         *pulled_months(sets, status.plan).values(),
     ]
-    found = {item.name: item for each in own if each.accounting for item in sets.open(each).report_items}
+    found: dict[str, ReportItem] = {}
+    for stored in {each.id: each for each in own if each.accounting}.values():
+        for item in sets.open(stored).report_items:
+            found[item.name] = replace(
+                item, reports=item.reports + (found[item.name].reports if item.name in found else 0)
+            )
     return list(found.values())
 
 

@@ -5,8 +5,10 @@ import zipfile
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pytest
 
+from shiftwatch.core import open_images
 from shiftwatch.core.history.exports import run_pdf
 from shiftwatch.core.history.kinds import document_of
 from shiftwatch.core.intake.source import Reading
@@ -17,13 +19,15 @@ from shiftwatch.core.store.runs import list_runs, load_run
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import list_findings
+from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports
 from shiftwatch.core.surveillance.plans import find_plan, list_plans
 from shiftwatch.core.surveillance.status import status_of
 from shiftwatch.core.verdicts import Level
 from tests.builders import pdf_text
-from tests.fixtures import PLAN_FORMAT_2, STAND_IN_FORMAT_2, WORKSPACE_FORMAT_2
+from tests.fixtures import DICOM_FORMAT_2, PLAN_FORMAT_2, STAND_IN_FORMAT_2, WORKSPACE_FORMAT_2
 from tests.fixtures.drawings import drawing
+from tests.fixtures.freeze_dicom import write_scans
 from tests.fixtures.freeze_plan import write_archive
 
 
@@ -115,3 +119,22 @@ def test_its_stand_in_still_scores_and_is_named_as_one(opened, sets, models):
     scored = model.score(sets.open(sets.find("field.zip")))
     assert scored.table["score_1"].between(0, 1).all() and len(scored) == 12
     assert [each.stand_in for each in status_of(opened, plan.id).looks[0][0].sets] == [True, True]
+
+
+def test_its_dicom_sets_meet_those_that_are_read_today(opened, sets, tmp_path):
+    restore(opened, DICOM_FORMAT_2)
+    stored, again = sets.open(sets.find("Reference")), open_images(write_scans(tmp_path / "again", range(24)))
+    assert stored.patient_keys().tolist() == again.patient_keys().tolist()
+    np.testing.assert_array_equal(stored.pixels(0), again.pixels(0))
+    assert stored.pixels(0).max() > 0.5
+
+    plan, inbox = find_plan(opened, "Plan"), tmp_path / "inbox"
+    write_scans(inbox / "march", range(24, 32))
+    write_scans(inbox / "april", range(32, 60))
+    monitor_folder(opened, plan, inbox, Reading())
+    status = status_of(opened, plan.id)
+    assert [each.counted for each in status.accounts] == [16, 56]
+    # By study, every case would be flagged, against half of the reference's images.
+    assert (
+        not [each for each in status.signals if each.level.needs_a_person] and verify(opened).problems == []
+    )
