@@ -6,7 +6,10 @@ import secrets
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock, Timeout
+
+from .errors import FROM_A_BACKUP, DamagedError
 
 SHIPPED = Path(__file__).resolve().parent.parent / "data"
 
@@ -37,6 +40,18 @@ def is_held(lock: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def read_state[Value](path: Path, kind: type[Value]) -> Value | None:
+    """One of the workspace's small JSON files. None if it was never written."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise DamagedError(
+            f"The workspace's file {path.name} is damaged. {FROM_A_BACKUP}, and copy that file back from there."
+        ) from error
 
 
 def write_whole(path: Path, content: bytes) -> None:

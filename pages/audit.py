@@ -2,6 +2,7 @@ import streamlit as st
 
 from shiftwatch.core.checks.audit.grading import Grading
 from shiftwatch.core.checks.audit.stored import Audits, StoredAudit
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.runs import load_run
 from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.surveillance.findings import find_finding
@@ -11,7 +12,7 @@ from shiftwatch.pages.parts import audit_form, audit_rounds, choices, jobs
 from shiftwatch.pages.parts.audit_rounds import FINISHING
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
-from shiftwatch.pages.parts.session import stored_sets, workspace
+from shiftwatch.pages.parts.session import may, stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
 
 
@@ -40,20 +41,23 @@ def show_audit(audit: StoredAudit) -> None:
         )
         if audit.is_open:
             audit_rounds.graders(Grading(audits, audit))
-        audit_rounds.finishing(audits, audit)
+        if may(Right.RUN_CHECKS):
+            audit_rounds.finishing(audits, audit)
     for number, each in enumerate(audit.rounds, 1):
         if each.run and each is not audit.rounds[-1]:
             link("run", f"The result after round {number}", id=each.run)
 
 
 def further(audit: StoredAudit) -> None:
-    if audit.may_go_on:
+    if audit.may_go_on and may(Right.RUN_CHECKS):
         audit_rounds.further_round(audits, audit)
 
 
 def new_audit() -> None:
     st.markdown("An audit picks the few cases whose true labels best show whether the device still works.")
-    if finding := st.query_params.get("finding"):
+    if not may(Right.RUN_CHECKS):
+        audit_rounds.audit_rows(audits.all())
+    elif finding := st.query_params.get("finding"):
         audit_form.draw_form(audit_form.of_a_finding(find_finding(workspace(), finding)))
     elif plan := st.query_params.get("plan"):
         if preparation := audit_form.of_a_plan(status_of(workspace(), plan)):

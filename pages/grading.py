@@ -4,12 +4,13 @@ from functools import partial
 import streamlit as st
 
 from shiftwatch.core.cases.viewing import Viewed
+from shiftwatch.core.checks.audit.assignments import grading_for
 from shiftwatch.core.checks.audit.grading import Grading
 from shiftwatch.core.checks.audit.question import CANNOT_GRADE
-from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK, Audits
+from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.history.pictures import images_at_hand, viewed_case
-from shiftwatch.pages.parts.screens import link
+from shiftwatch.pages.parts.screens import is_at_hand, link
 from shiftwatch.pages.parts.session import workspace
 from shiftwatch.pages.parts.text import plain
 from shiftwatch.pages.parts.viewer import show_images
@@ -17,14 +18,24 @@ from shiftwatch.pages.parts.viewer import show_images
 # Nothing on this screen may come from the device, from another grader or from a file's name.
 
 
+def way_back(grading: Grading) -> None:
+    if is_at_hand("audit"):
+        link("audit", "Back to the audit", id=grading.audit.id)
+    else:
+        link("worklists")
+
+
 def ask_for_the_name(grading: Grading, seat: str, earlier: str) -> None:
     with st.form("grader", width=480):
         name = st.text_input(
-            f"{SEATS[seat]}: your name", earlier, help="The audit's result names its graders."
+            f"{SEATS[seat]}: your name",
+            earlier,
+            help="The audit's result names its graders.",
+            disabled=workspace().actor.is_person,
         )
         if st.form_submit_button("Start grading", type="primary"):
             try:
-                grading.take_seat(seat, name)
+                grading.take_seat(seat, earlier if workspace().actor.is_person else name)
                 st.rerun()
             except InputError as error:
                 st.error(plain(error), icon=":material/error:")
@@ -35,7 +46,10 @@ def images_of(grading: Grading, places: list[int]) -> list[Viewed]:
     audit = grading.audit
     if st.session_state.get("graded round") != (own := (audit.id, len(audit.rounds))):
         pictures = grading.audits.frame(audit).table["picture"].iloc[audit.rounds[-1].rows].tolist()
-        st.session_state["graded cases"] = images_at_hand(workspace(), audit.audited_sets), pictures
+        st.session_state["graded cases"] = (
+            images_at_hand(grading.audits.workspace, audit.audited_sets),
+            pictures,
+        )
         st.session_state["graded round"], st.session_state["prepared"] = own, {}
     sets, pictures = st.session_state["graded cases"]
     earlier: dict[int, Future[list[Viewed]]] = st.session_state["prepared"]
@@ -66,7 +80,7 @@ def grade(grading: Grading, seat: str) -> None:
         st.caption(
             plain(f"{total - len(waiting):,} of {total:,} graded by {sheet.grader}.{last}"), width="content"
         )
-        link("audit", "Back to the audit", id=grading.audit.id)
+        way_back(grading)
     if not waiting:
         more = " More come if the graders differ again." if seat == TIE_BREAK else ""
         st.success(f"All your cases are graded, and saved.{more}", icon=":material/check_circle:")
@@ -91,13 +105,15 @@ def grade(grading: Grading, seat: str) -> None:
         undo_button(grading, seat, sheet.answers)
 
 
-audits = Audits(workspace())
-audit, seat = audits.find(st.query_params.get("id", "")), st.query_params.get("grader", "first")
-grading = Grading(audits, audit)
+seat = st.query_params.get("grader", "first")
+grading = grading_for(workspace(), st.query_params.get("id", ""), seat)
+audit = grading.audit
 if not (audit.is_open and audit.has_images and seat in audit.seats):
     st.info("There is nothing to grade on this screen.", icon=":material/info:")
-    link("audit", "Back to the audit", id=audit.id)
+    way_back(grading)
 elif grading.sheets()[seat].grader:
     grade(grading, seat)
 else:
-    ask_for_the_name(grading, seat, "" if audit.graders > 1 else workspace().actor.name)
+    ask_for_the_name(
+        grading, seat, "" if audit.graders > 1 and not workspace().actor.is_person else workspace().actor.name
+    )

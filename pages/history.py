@@ -15,6 +15,7 @@ from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.runs import run_rows
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import workspace
+from shiftwatch.pages.parts.trail import audit_trail
 
 MOST_TO_COMPARE = 200
 
@@ -75,7 +76,7 @@ show_tabs(
         "Compare": compare,
         "Findings": findings,
         "Reports": reports,
-        "Audit trail": records.audit_trail,
+        "Audit trail": audit_trail,
     },
     "history view",
 )

@@ -7,6 +7,7 @@ from shiftwatch.core.cases.image_set import images_of
 from shiftwatch.core.cases.report_items import likely_meanings
 from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.accounts import totals
+from shiftwatch.core.store.actor import Right
 from shiftwatch.pages.parts import choices, jobs, pacs, set_details
 from shiftwatch.pages.parts.add_set import add_set_form
 from shiftwatch.pages.parts.blocks import Painter
@@ -14,7 +15,7 @@ from shiftwatch.pages.parts.labels import labels_form, table_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.reading import reading_form
 from shiftwatch.pages.parts.screens import link
-from shiftwatch.pages.parts.session import server_access, stored_sets
+from shiftwatch.pages.parts.session import may, server_access, stored_sets
 from shiftwatch.pages.parts.text import plain
 
 status, form = st.container(), st.container()
@@ -30,8 +31,12 @@ for stored in sets:
             set_details.announce(stored, sets)
 # Open until there are two sets, but out of the way while the newest has a question.
 wanted_open = len(sets) < 2 and "view" not in st.query_params and not any(stored.question for stored in sets)
-with form, st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"):
-    add_set_form()
+if manages := may(Right.MANAGE_DATA):
+    with (
+        form,
+        st.expander("Add a set", wanted_open, key=f"add {len(sets)} {wanted_open}", icon=":material/add:"),
+    ):
+        add_set_form()
 if not sets:
     st.markdown("Add the images or the results that the model was validated on, then a set from the field.")
     st.stop()
@@ -41,7 +46,14 @@ try:
     stored_sets().check_files(stored, server_access().roots)
 except (InputError, DamagedError) as error:
     st.warning(plain(error), icon=":material/warning:")
-    set_details.manage(stored)
+    if manages:
+        set_details.manage(stored)
+    st.stop()
+if stored.question and not manages:
+    st.warning(
+        "This set cannot be tested until an administrator has answered a question on it.",
+        icon=":material/help:",
+    )
     st.stop()
 if stored.synthetic:
     st.caption("Synthetic images from the example study.")
@@ -92,6 +104,8 @@ if stored.parent or not images.report_items:
     del views["Results from reports"]
 if not stored.query:
     del views["Fetch again"]
+if not manages:
+    views = {title: view for title, view in views.items() if title in ("Gallery", "Files and notices")}
 unread = (
     "Results from reports" in views and not has_outputs(images.table) and likely_meanings(images.report_items)
 )

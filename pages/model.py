@@ -9,6 +9,7 @@ from shiftwatch.core.history.pictures import pictures_in
 from shiftwatch.core.networks.model_settings import NETWORKS
 from shiftwatch.core.networks.preview import preview
 from shiftwatch.core.render.blocks import Bullets, Gallery, Table
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import listing
@@ -16,7 +17,7 @@ from shiftwatch.pages.parts import choices, jobs
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.model_form import settings_form
 from shiftwatch.pages.parts.screens import link
-from shiftwatch.pages.parts.session import stored_models, stored_sets, workspace
+from shiftwatch.pages.parts.session import may, stored_models, stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
 
 SCREEN = "model"
@@ -81,15 +82,18 @@ with form:
         "If your tables hold the model's scores, you need nothing here. Otherwise weights or a stand-in supply them, "
         "and attention maps too."
     )
-    with st.expander("Add a model", not models, key=f"add model {len(models)}", icon=":material/add:"):
-        ways = ["Upload weights", "Train a stand-in"] if sets else ["Upload weights"]
-        if (
-            st.segmented_control("How?", ways, default=ways[0], required=True, label_visibility="collapsed")
-            == ways[0]
-        ):
-            weights_form()
-        else:
-            stand_in_form(sets)
+    if may(Right.MANAGE_DATA):
+        with st.expander("Add a model", not models, key=f"add model {len(models)}", icon=":material/add:"):
+            ways = ["Upload weights", "Train a stand-in"] if sets else ["Upload weights"]
+            if (
+                st.segmented_control(
+                    "How?", ways, default=ways[0], required=True, label_visibility="collapsed"
+                )
+                == ways[0]
+            ):
+                weights_form()
+            else:
+                stand_in_form(sets)
 if not models:
     st.stop()
 
@@ -111,7 +115,7 @@ with st.expander("Settings"):
         ["Weights (SHA-256)", stored.weights_hash],
     ]
     Painter("model").block(Table([], facts))
-    if not stored.settings.is_stand_in:
+    if may(Right.MANAGE_DATA) and not stored.settings.is_stand_in:
         changed_settings = settings_form(stored, onnx=stored.settings.library == "onnx")
         if st.button("Save settings"):
             jobs.start(
@@ -119,7 +123,7 @@ with st.expander("Settings"):
                 SCREEN,
                 partial(stored_models().change_settings, stored, changed_settings()),
             )
-    if st.button(
+    if may(Right.MANAGE_DATA) and st.button(
         "Delete model",
         icon=":material/delete:",
         disabled=not st.checkbox("I want to delete this model", key=f"sure {stored.id}"),

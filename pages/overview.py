@@ -3,8 +3,12 @@ from functools import partial
 import streamlit as st
 
 from shiftwatch.core.example.study import load_example
+from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.runs import list_runs
 from shiftwatch.core.surveillance.monitors.signal import title_of
+from shiftwatch.core.surveillance.notices.outbox import dismiss_failure, outbox_in
+from shiftwatch.core.surveillance.notices.sending import undelivered_text
 from shiftwatch.core.surveillance.plans import list_plans
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.surveillance.status_report import levels_of
@@ -16,7 +20,7 @@ from shiftwatch.pages.parts.checks import show_interrupted
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.runs import run_rows
 from shiftwatch.pages.parts.screens import go, link
-from shiftwatch.pages.parts.session import workspace
+from shiftwatch.pages.parts.session import may, workspace
 from shiftwatch.pages.parts.text import plain
 
 _FINDINGS_SHOWN = 6
@@ -72,6 +76,19 @@ def needing_a_person(statuses: list[PlanStatus]) -> None:
         link("history", f"All {len(found)} open findings", view="Findings")
 
 
+def unheard() -> None:
+    """What went wrong where nobody was looking."""
+    outbox = outbox_in(workspace().home)
+    for each in outbox.failing.values():
+        text = f"{each.notice.plan}: {each.notice.event} It has not succeeded since {moment(each.since)}. Its output says why."
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(plain(text), icon=":material/schedule:")
+            if may(Right.MANAGE_PLANS):
+                st.button("Dismiss", key=each.notice.key, on_click=dismiss_failure, args=(workspace(), each))
+    if waiting := [each for each in outbox.waiting if each.failure]:
+        st.warning(plain(undelivered_text(waiting)), icon=":material/notifications_off:")
+
+
 def first_steps() -> None:
     st.markdown("Does your device still work, and is it still seeing what it was validated on?")
     for column, (title, text, screen) in zip(st.columns(3, border=True), STEPS, strict=True):
@@ -81,11 +98,17 @@ def first_steps() -> None:
 
 
 show_interrupted()
+unheard()
 statuses = [status_of(workspace(), plan.id) for plan in list_plans(workspace())]
 if not statuses:
     first_steps()
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Load the example study", type="primary", icon=":material/science:"):
+        if st.button(
+            "Load the example study",
+            type="primary",
+            icon=":material/science:",
+            disabled=not may(Right.MANAGE_PLANS),
+        ):
             jobs.start("Loading the example study", "overview", partial(load_example, workspace()))
         st.caption(
             "Synthetic fundus images, made on this machine: a year with a harmless change and a harmful one."

@@ -4,6 +4,7 @@ import streamlit as st
 
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.example.study import add_late_labels, awaits_late_labels
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.audits import audits_under
 from shiftwatch.core.surveillance.batches import look_again
@@ -23,7 +24,7 @@ from shiftwatch.pages.parts.plan_form import plan_form
 from shiftwatch.pages.parts.plan_source import source_view
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.screens import link
-from shiftwatch.pages.parts.session import stored_sets, workspace
+from shiftwatch.pages.parts.session import may, stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
 
 _FINDINGS_ON_TOP = 4
@@ -45,31 +46,38 @@ def follow_the_work(status: PlanStatus) -> None:
         for each in status.versions
         if status.unseen(each.version)
     ]
-    if due and st.session_state.get("look started") != due and not jobs.is_running(SCREEN):
+    if (
+        may(Right.RUN_CHECKS)
+        and due
+        and st.session_state.get("look started") != due
+        and not jobs.is_running(SCREEN)
+    ):
         st.session_state["look started"] = due
         jobs.start("Looking again", SCREEN, partial(look_again, workspace(), [status.plan]), due)
 
 
 def batches_view(status: PlanStatus, sets: list[StoredSet]) -> None:
-    if not status.is_retired:
+    if may(Right.RUN_CHECKS) and not status.is_retired:
         batches.adding(status, sets)
     batches.looks(status)
     batches.ledger(status)
 
 
 def labels_view(status: PlanStatus) -> None:
-    if (example := awaits_late_labels(stored_sets(), sets_of_plan(status))) and st.button(
-        "Add the example's late labels", icon=":material/science:"
+    if (
+        may(Right.MANAGE_DATA)
+        and (example := awaits_late_labels(stored_sets(), sets_of_plan(status)))
+        and st.button("Add the example's late labels", icon=":material/science:")
     ):
         add_late_labels(stored_sets(), example)
         st.rerun()
-    if status.current_batches:
+    if status.current_batches and may(Right.RUN_CHECKS):
         link("audit", "Few labels? Draw an audit of the latest batches", plan=status.plan.id)
     audit_rows(audits_under(workspace(), status.plan.id))
     labels_form(sets_of_plan(status), status.plan.id)
 
 
-def terms_view(status: PlanStatus, sets: list[StoredSet]) -> None:
+def terms_forms(status: PlanStatus, sets: list[StoredSet]) -> None:
     with st.expander("Make a new version", key=f"version {status.plan.version}", icon=":material/edit:"):
         if plan_form(sets, status.plan):
             st.rerun()
@@ -85,6 +93,11 @@ def terms_view(status: PlanStatus, sets: list[StoredSet]) -> None:
                     st.rerun()
                 except InputError as error:
                     st.error(plain(error), icon=":material/error:")
+
+
+def terms_view(status: PlanStatus, sets: list[StoredSet]) -> None:
+    if may(Right.MANAGE_PLANS):
+        terms_forms(status, sets)
     for plan in reversed(status.versions):
         st.markdown(f"**Version {plan.version}**")
         Painter(plan.id).block(terms_table(plan))
@@ -99,10 +112,11 @@ if not plans:
     st.markdown(
         "A plan sets out how a device is watched before its data arrives, and keeps false alarms within a budget."
     )
-with st.expander("Make a plan", not plans, key=f"make {len(plans)}", icon=":material/add:"):
-    if made := plan_form(sets, None):
-        st.query_params["plan"] = made.id
-        st.rerun()
+if may(Right.MANAGE_PLANS):
+    with st.expander("Make a plan", not plans, key=f"make {len(plans)}", icon=":material/add:"):
+        if made := plan_form(sets, None):
+            st.query_params["plan"] = made.id
+            st.rerun()
 if not plans:
     st.stop()
 status = status_of(workspace(), choices.in_the_address("Plan", plans, "plan"))

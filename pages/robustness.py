@@ -8,13 +8,14 @@ from shiftwatch.core.checks.attention.result import AttentionOptions
 from shiftwatch.core.checks.robustness.check import ROBUSTNESS
 from shiftwatch.core.checks.robustness.result import STUDIES, RobustnessOptions
 from shiftwatch.core.checks.runner import run_check
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.run import Request, Run
 from shiftwatch.pages.parts import choices, jobs
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
 from shiftwatch.pages.parts.runs import show_run
-from shiftwatch.pages.parts.session import workspace
+from shiftwatch.pages.parts.session import may, workspace
 
 QUESTIONS = {
     "corruptions": "How far does each corruption, a simulated fault such as blur, move each class?",
@@ -32,7 +33,7 @@ def cell_maps(run: Run, model: StoredModel) -> None:
     label = left.selectbox("Class", dict.fromkeys(cell.row for cell in panel.cells))
     fault = middle.selectbox("Corruption", dict.fromkeys(each.kind for each in used), format_func=kind_title)
 
-    if right.button("Show maps", width="stretch"):
+    if right.button("Show maps", width="stretch", disabled=not may(Right.RUN_CHECKS)):
         options = AttentionOptions(
             "gradcam++", label, corruptions=tuple(each for each in used if each.kind == fault)
         )

@@ -42,6 +42,8 @@ def workspace(tmp_path, monkeypatch):
         "PACS_TOKEN",
         "PACS_USER",
         "PACS_PASSWORD",
+        "URL",
+        "NOTICES",
     ):
         monkeypatch.delenv(f"SHIFTWATCH_{name}", raising=False)
     return home

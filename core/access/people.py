@@ -1,13 +1,17 @@
-"""People who sign in through OpenID Connect, and the name that each has in the audit trail."""
+"""People who have signed in, and the name that each has in the audit trail."""
 
 from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock
 
-from ..errors import InputError
-from ..files import write_whole
+from ..files import read_state, write_whole
 from ..home import Home
+from ..store.actor import Right
+from ..store.roles import roles_in
+from ..store.workspace import Workspace
+
+_PEOPLE = "people.json"
 
 
 class Person(NamedTuple):
@@ -21,16 +25,34 @@ class Person(NamedTuple):
 
 def name_of(home: Home, person: Person) -> str:
     """The address of their first sign-in, for good. Whoever has that address later is told apart."""
-    path, key = home / "people.json", f"subject {person.subject} at {person.issuer}"
-    with FileLock(path.with_suffix(".lock")):
-        try:
-            names = msgspec.json.decode(path.read_bytes(), type=dict[str, str]) if path.exists() else {}
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"The workspace's list of people, {path.name}, is damaged. Copy it back from a backup."
-            ) from error
-        if key not in names:
-            taken = person.email.lower() in map(str.lower, names.values())
+    key = f"subject {person.subject} at {person.issuer}"
+    with FileLock(home / "people.lock"):
+        if key not in (names := _names(home)):
+            taken = person.email.lower() in (
+                name.lower() for each, name in names.items() if each.startswith("subject ")
+            )
             names[key] = f"{person.email} ({key})" if taken else person.email or key
-            write_whole(path, msgspec.json.encode(names))
+            write_whole(home / _PEOPLE, msgspec.json.encode(names))
     return names[key]
+
+
+def note_visitor(home: Home, name: str) -> None:
+    """Someone whom a proxy named, so that an administrator can pick them from a list."""
+    if name not in _names(home).values():
+        with FileLock(home / "people.lock"):
+            write_whole(
+                home / _PEOPLE, msgspec.json.encode(_names(home) | {f"named by the proxy: {name}": name})
+            )
+
+
+def _names(home: Home) -> dict[str, str]:
+    return read_state(home / _PEOPLE, dict[str, str]) or {}
+
+
+def known_people(workspace: Workspace) -> list[str]:
+    """Those who have a role or have signed in."""
+    workspace.need(Right.READ)
+    names = {
+        name.casefold(): name for name in (*_names(workspace.home).values(), *roles_in(workspace.home).named)
+    }
+    return [names[key] for key in sorted(names)]

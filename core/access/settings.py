@@ -1,8 +1,9 @@
 """Who may reach the dashboard, and which of the server's folders it may read. docs/deployment.md has the settings."""
 
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from ..errors import InputError
 from ..home import Home
 from ..wording import listing
 from .people import Person
+from .visits import LONGEST_HOURS
 
 _SHORTEST_TOKEN = 16
+_USUAL_HOURS = 12
 _SUBJECT = "sub:"
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
 
@@ -26,8 +29,6 @@ class Provider:
     issuer: str
     client_id: str
     client_secret: str = field(repr=False)
-    url: str
-    """The dashboard's own address, as browsers reach it."""
     users: list[str]
     """Patterns of email addresses, patterns of subjects after `sub:`, or `*` for all."""
     verifies_emails: bool = False
@@ -58,6 +59,7 @@ class Proxy:
 
     addresses: list[str]
     header: str
+    sign_out_url: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,23 @@ class Access:
     token: str | None = field(default=None, repr=False)
     provider: Provider | None = None
     proxy: Proxy | None = None
+    url: str = ""
+    """The dashboard's own address, as browsers reach it."""
+    hours: float = _USUAL_HOURS
+    """For which a sign-in holds."""
+
+    @property
+    def base(self) -> str:
+        return urlsplit(self.url).path
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.token or self.provider or self.proxy)
+
+    @property
+    def can_sign_out(self) -> bool:
+        """Behind a proxy, only the proxy can end its sign-in."""
+        return bool(self.proxy.sign_out_url if self.proxy else self.is_shared)
 
 
 def _words(name: Name) -> list[str]:
@@ -93,29 +112,56 @@ def _together(*names: Name) -> list[str] | None:
     return list(values.values()) if any(values.values()) else None
 
 
+def _own_url() -> str:
+    url = setting("URL").strip().rstrip("/")
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*", url):
+        raise InputError(
+            f"SHIFTWATCH_URL must be an address such as https://example.org/shiftwatch, but is {url}. "
+            "Set it, and start again."
+        )
+    return url
+
+
+def _hours() -> float:
+    text = setting("SIGN_IN_HOURS").strip() or str(_USUAL_HOURS)
+    if not (re.fullmatch(r"\d+(\.\d+)?", text) and 0 < float(text) <= LONGEST_HOURS):
+        raise InputError(
+            f"SHIFTWATCH_SIGN_IN_HOURS must be a number above 0 and up to {LONGEST_HOURS}, but is '{text}'."
+        )
+    return float(text)
+
+
 def access_for(home: Home, address: str) -> Access:
     """Listening beyond loopback, or answering to another name, makes the server a shared one."""
-    hosts = _words("HOSTS")
+    url = _own_url()
+    return replace(_way_in(home, address, urlsplit(url).hostname or ""), url=url, hours=_hours())
+
+
+def _way_in(home: Home, address: str, own_host: str) -> Access:
+    hosts = [*_words("HOSTS"), *([own_host] if own_host and not is_loopback(own_host) else [])]
     roots = [Path(root) for root in setting("ROOTS").split(os.pathsep) if root]
-    if settings := _together("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "URL", "USERS"):
-        issuer, client_id, client_secret, url, users = settings
+    if settings := _together("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "USERS"):
+        issuer, client_id, client_secret, users = settings
+        if not own_host:
+            raise InputError("This way of signing in also needs SHIFTWATCH_URL. Set it, and start again.")
         if not (issuer.startswith("https://") or is_loopback(urlsplit(issuer).hostname or "")):
             raise InputError(f"SHIFTWATCH_OIDC_ISSUER must start with https://, but is {issuer}.")
         provider = Provider(
             issuer.rstrip("/"),
             client_id,
             client_secret,
-            url.rstrip("/"),
             users.replace(",", " ").split(),
             verifies_emails=_is_on("OIDC_EMAILS_VERIFIED"),
         )
-        return Access([*hosts, urlsplit(url).hostname or ""], roots, provider=provider)
+        return Access(hosts, roots, provider=provider)
     if settings := _together("PROXY", "USER_HEADER"):
         if not hosts:
             raise InputError(
                 "Behind a proxy, name the dashboard's host in SHIFTWATCH_HOSTS, and start again."
             )
-        return Access(hosts, roots, proxy=Proxy(_words("PROXY"), settings[1].lower()))
+        return Access(
+            hosts, roots, proxy=Proxy(_words("PROXY"), settings[1].lower(), setting("SIGN_OUT_URL").strip())
+        )
     token = setting("TOKEN")
     if is_loopback(address) and not (hosts or token):
         return Access(roots=roots or None)

@@ -17,6 +17,7 @@ from ..cases.cases import Cases
 from ..cases.image_set import ImageSet, decoded_alike, images_of
 from ..files import new_id, now
 from ..render.blocks import Banner, Section
+from ..store.actor import Right
 from ..store.run import Request, Run, SetSummary
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Screen:
     listed: bool = True
     titled: bool = True
     """Whether its title takes up room on it."""
+    right: Right = Right.READ
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import typer
 
 from ..errors import InputError, explain, is_temporary
 from ..wording import without_controls
-from . import audits, checks, dashboard, findings, labels, models, plans, pulling, records, sets
+from . import audits, checks, dashboard, findings, labels, models, plans, pulling, records, sets, team
 from .exit_status import BAD_INPUT, TRY_AGAIN
 from .option_groups import with_groups_spread
 
@@ -46,7 +46,15 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     ],
     "Labels": [labels.labels, labels.withdraw, audits.audit, audits.grade],
     "Models": [models.add_model, models.stand_in, models.models, models.weights],
-    "Records": [records.history, records.report, records.verify, records.backup, records.restore],
+    "Records": [
+        records.history,
+        records.report,
+        records.approve,
+        records.verify,
+        records.backup,
+        records.restore,
+    ],
+    "A team": [team.people, team.notices],
 }
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

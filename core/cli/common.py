@@ -1,8 +1,9 @@
 """From a command's arguments to sets, and from a run to its output."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +12,13 @@ import msgspec
 from ..checks.contract import Check
 from ..checks.runner import run_check
 from ..checks.triage.check import TRIAGE
-from ..errors import InputError
+from ..environment import setting
+from ..errors import InputError, explain
 from ..history.exports import cases_csv, run_csv, run_pdf, run_table
 from ..history.kinds import document_of
 from ..intake.opening import reading_of
 from ..intake.source import Reading
-from ..render.terminal import print_json, print_sections, say, showing_progress
+from ..render.terminal import print_json, print_sections, say, showing_progress, warn
 from ..store.adding import add_path
 from ..store.job_notes import noted
 from ..store.models import Models
@@ -102,9 +104,47 @@ def working(
             raise InputError(
                 f"{path} cannot be written, as there is no folder {path.parent}. Create it first."
             )
-    check_workspace(workspace := Workspace.open())
-    with noted(workspace.home, title), showing_progress():
-        yield workspace
+    try:
+        check_workspace(workspace := Workspace.open())
+        with noted(workspace.home, title), showing_progress():
+            yield workspace
+    finally:
+        _send_notices()
+
+
+def _send_notices() -> None:
+    """A notice that fails changes no exit status: the dashboard and the next command try it again."""
+    if not setting("NOTICES"):
+        return
+    from ..surveillance.notices.outbox import outbox_in
+    from ..surveillance.notices.sending import send_notices, undelivered_text
+
+    try:
+        send_notices(workspace := Workspace.open())
+        if waiting := outbox_in(workspace.home).waiting:
+            warn(undelivered_text(waiting))
+    except OSError as error:
+        warn(f"No notice could be sent. {explain(error)}")
+
+
+@contextmanager
+def scheduled(command: str, plan: str) -> Iterator[list[str]]:
+    """Where no terminal is attached, nobody may be reading, so a failure gets a notice.
+
+    The caller adds the failures that it raises no error for.
+    """
+    from ..surveillance.notices.sending import note_scheduled_run
+
+    failures, failed = list[str](), True
+    try:
+        yield failures
+        failed = bool(failures)
+    finally:
+        if not (failed and sys.stderr.isatty()):
+            with suppress(OSError):
+                note_scheduled_run(Workspace.open(), command, plan, failed=failed)
+            if failed:
+                _send_notices()
 
 
 class Given(NamedTuple):

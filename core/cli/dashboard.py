@@ -29,7 +29,9 @@ def dashboard(
 
     from ..access.settings import access_for
     from ..home import Home
+    from ..surveillance.notices.sending import check_addresses
 
+    check_addresses()
     if access_for(home := Home.at(), address).token and not setting("TOKEN"):
         print(
             f"The dashboard asks for the access token, which is in {home / 'access.token'}", file=sys.stderr

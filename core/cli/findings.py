@@ -1,4 +1,5 @@
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -47,11 +48,15 @@ def finding(
     root_cause: Entry = None,
     benefit_risk: Entry = None,
     action: Entry = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option(help="A file to attach.", exists=True, dir_okay=False)
+    ] = None,
     close: Annotated[bool | None, typer.Option("--close/--reopen")] = None,
     json: options.Json = False,
 ) -> None:
     """Show a finding, and record what people conclude about it."""
     from ..render.terminal import print_block, print_json, say
+    from ..store.attachments import Attachments
     from ..store.workspace import Workspace
     from ..surveillance.findings import accept_change, edit_finding, find_finding, open_finding
     from ..surveillance.plans import find_plan
@@ -65,6 +70,10 @@ def finding(
         if title is None
         else open_finding(workspace, find_plan(workspace, id), title)
     )
+    attachments = Attachments(workspace)
+    for path in attach or ():
+        with path.open("rb") as stream:
+            attachments.add(found.id, path.name, stream)
     given = {
         "owner": owner,
         "due": due and due.date(),
@@ -79,4 +88,4 @@ def finding(
     if json:
         return print_json(found)
     say(f"Finding {found.id}: {found.title}")
-    return print_block(finding_table(found, now().date()))
+    return print_block(finding_table(found, now().date(), attachments=len(attachments.of(found.id))))

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -145,11 +146,12 @@ def monitor(
     from ..surveillance.receiving import Offer
     from ..surveillance.sources import save_items
     from ..surveillance.status import status_of
-    from .common import reading_from, stored_named, working
+    from .common import reading_from, scheduled, stored_named, working
     from .looks import show_looks
 
     offer = Offer(by_month, period and period.date(), again)
-    with working("Monitoring from the command line") as workspace:
+    watched = nullcontext(list[str]()) if dry_run else scheduled("monitor", plan)
+    with watched as failures, working("Monitoring from the command line") as workspace:
         chosen, stored = find_plan(workspace, plan), stored_named(workspace, source)
         if reading.item == ["none"] and not dry_run:
             save_items(workspace, status_of(workspace, chosen.id), {})
@@ -158,6 +160,7 @@ def monitor(
                 counter.take(stored, offer)
             else:
                 take_folder(counter, Path(source), reading_from(reading), offer)
+        failures += counter.arrivals.failures
     show_looks(counter.arrivals, json, fail_on_shift)
 
 

@@ -74,7 +74,7 @@ def pull(
     from ..surveillance.pulling import pull_for_plan
     from ..surveillance.sources import save_items, save_source
     from ..surveillance.status import status_of
-    from .common import reading_from, working
+    from .common import reading_from, scheduled, working
     from .looks import show_looks
 
     if bool(plan) == bool(into):
@@ -83,10 +83,11 @@ def pull(
         raise InputError(
             "--fail-on-shift, --wait and --all-months are for a plan. A set is fetched, and not judged."
         )
-    named_server()
-    with working("Fetching from the command line") as workspace:
-        if into:
+    if into:
+        with working("Fetching from the command line") as workspace:
             return _pull_set(workspace, into, studies, reading, json)
+    with scheduled("pull", plan) as failures, working("Fetching from the command line") as workspace:
+        named_server()
         status, chosen = status_of(workspace, find_plan(workspace, plan).id), reading_from(reading)
         source = replace(
             status.source,
@@ -97,6 +98,7 @@ def pull(
         if reading.item == ["none"]:
             save_items(workspace, status, {})
         arrivals = pull_for_plan(workspace, status.plan, chosen, all_months=all_months)
+        failures += [*arrivals.failures, *arrivals.passing_failures]
     return show_looks(arrivals, json, fail_on_shift)
 
 

@@ -54,9 +54,9 @@ def report(
 ) -> None:
     """Show a run again and write its PDF, or issue a plan's periodic report."""
     from ..render.terminal import print_json, say
-    from ..store.reports import issued_pdf
     from ..store.runs import load_run
-    from ..surveillance.periodic.issuing import issue_report, issued_reports, issued_tables
+    from ..surveillance.periodic.approval import report_pdf
+    from ..surveillance.periodic.issuing import issue_report, issued_reports, report_csv
     from ..surveillance.plans import list_plans
     from .common import show_run, working
 
@@ -69,13 +69,9 @@ def report(
     if issued is None:
         return show_run(workspace, load_run(workspace, subject), output, cases)
     if output.pdf:
-        output.pdf.write_bytes(issued_pdf(workspace, issued.id))
+        output.pdf.write_bytes(report_pdf(workspace, issued))
     if output.csv:
-        if not (tables := issued_tables(workspace, issued.id)):
-            raise InputError(
-                f"The report {issued.id} was issued without tables. Issue a new one for its period."
-            )
-        output.csv.write_bytes(issued_pdf(workspace, tables.id))
+        output.csv.write_bytes(report_csv(workspace, issued))
     if output.json:
         return print_json({"report": issued.id, "title": issued.title})
     return say(
@@ -84,8 +80,34 @@ def report(
     )
 
 
+def approve(
+    report: Annotated[str, typer.Argument(help="A periodic report's ID. Without it, list them.")] = "",
+    json: options.Json = False,
+) -> None:
+    """Approve a periodic report that another person prepared: you have read it, and approve it."""
+    from ..render.terminal import print_rows
+    from ..store.workspace import Workspace
+    from ..surveillance.periodic import approval
+    from ..surveillance.periodic.issuing import find_report, issued_reports
+    from ..surveillance.periodic.sign_off import MEANINGS
+
+    workspace = Workspace.open()
+    if report:
+        approval.approve(workspace, find_report(workspace, report))
+    rows = [
+        {"report": each.id, "title": each.title}
+        | {f"{step.lower()}_by": steps[step].who if step in steps else "" for step in MEANINGS}
+        for each in issued_reports(workspace)
+        if report in ("", each.id)
+        for steps in [approval.sign_offs(workspace, each.id)]
+    ]
+    print_rows(rows, json)
+
+
 def verify(
-    hash: Annotated[str | None, typer.Option(help="The hash at the foot of an issued PDF.")] = None,
+    hash: Annotated[
+        str | None, typer.Option(help="The code at the foot of an issued PDF, or its whole line.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Check that no record, stored set or model was changed or removed. Exits with 4 if one was."""
@@ -103,7 +125,7 @@ def verify(
         print_json({"intact": not found.problems, **vars(found)})
     else:
         intact = f"All {found.records:,} records are intact. The latest hash is {found.latest_hash}"
-        say("\n".join([*found.limits, *(found.problems or [intact])]))
+        say("\n".join([*found.limits, *(found.problems or filter(None, [intact, found.matched]))]))
     if found.problems:
         raise typer.Exit(DAMAGED)
 

@@ -26,10 +26,10 @@ def inspect(
     json: options.Json = False,
 ) -> None:
     """Account for every file of a source: used, skipped and why, duplicate, blank."""
+    from ..history.exports import set_csv
     from ..intake.opening import open_path
     from ..render.accounts import details, items_table, totals
     from ..render.blocks import Section
-    from ..render.csv_export import to_csv
     from ..render.terminal import print_json, print_sections, showing_progress
     from ..store.sets import Sets
     from ..store.workspace import Workspace
@@ -45,7 +45,7 @@ def inspect(
             )
         )
     if csv:
-        csv.write_bytes(to_csv(images.table))
+        csv.write_bytes(set_csv(workspace, images))
     if not json:
         sections = [Section(images.name, [totals(images)]), *details(images)]
         if images.report_items:

@@ -5,7 +5,9 @@ from typing import Any
 
 import msgspec
 
+from ..store.trail import Entry
 from ..surveillance.finding import FINDING_FIELDS
+from ..surveillance.periodic.sign_off import SignedOff
 from ..wording import capitalised, spoken
 
 _BOOKKEEPING = (
@@ -33,9 +35,11 @@ _TITLES = FINDING_FIELDS | {
 }
 
 
-def what_changed(earlier: str, value: str) -> str:
-    """Each field that differs between two JSON values, with what it was before."""
-    before, after = msgspec.json.decode(earlier), msgspec.json.decode(value)
+def what_changed(entry: Entry) -> str:
+    """Each field that differs from the subject's earlier record, with what it was before."""
+    before, after = msgspec.json.decode(entry.earlier), msgspec.json.decode(entry.value)
+    if entry.kind == SignedOff.kind:
+        return f"{after['meaning']}\nSHA-256: {after['hash']}"
     if before is None or after is None or (isinstance(after, dict) and "sealed_late" in after):
         return ""
     return "\n".join(_differences("", before, after))
@@ -56,7 +60,7 @@ def _shown(value: Any) -> str:
     return (
         "empty"
         if value in (None, "", [])
-        else ", ".join(map(str, value))
+        else ", ".join(str(each.get("text", "") if isinstance(each, dict) else each) for each in value)
         if isinstance(value, list)
         else str(value)
     )

@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from ..cases.cases import Cases
 from ..checks.triage.decisions import decisions_of
 from ..errors import InputError
 from ..files import now
 from ..render.csv_export import to_csv
 from ..store.accessions import with_accessions
+from ..store.anchors import trail_anchor
 from ..store.case_names import names_of_cases
-from ..store.reports import issue, issued_pdf, trail_anchor
+from ..store.exports import exported
+from ..store.reports import issue, issued_pdf
 from ..store.run import Run
 from ..store.workspace import Workspace
 from .kinds import KINDS, document_of
@@ -48,19 +52,32 @@ def run_cases(workspace: Workspace, run: Run) -> pd.DataFrame:
 
 
 def run_csv(workspace: Workspace, run: Run) -> bytes:
-    return _csv(workspace, run, run_table(workspace, run), KINDS[run.kind].rows)
+    table = partial(_csv, workspace, run, run_table, KINDS[run.kind].rows)
+    return exported(workspace, f"the table of the run {run.id}", table)
 
 
 def cases_csv(workspace: Workspace, run: Run) -> bytes:
-    table, cases = run_cases(workspace, run), KINDS[run.kind].cases
-    return _csv(workspace, run, table, cases and cases.table)
+    cases = KINDS[run.kind].cases
+    table = partial(_csv, workspace, run, run_cases, cases and cases.table)
+    return exported(workspace, f"the cases that the run {run.id} lists", table)
 
 
-def _csv(workspace: Workspace, run: Run, table: pd.DataFrame, rows: Callable[[Any], Any] | None) -> bytes:
+def _csv(
+    workspace: Workspace,
+    run: Run,
+    named: Callable[[Workspace, Run], pd.DataFrame],
+    rows: Callable[[Any], Any] | None,
+) -> bytes:
     """`rows` gives the same table from the result, with each case's `picture` if it lists cases."""
+    table = named(workspace, run)
     if rows and (pictures := pd.DataFrame(rows(KINDS[run.kind].result_of(run))).get("picture")) is not None:
         table = with_accessions(workspace, table, [each.id for each in run.sets], pictures)
     return to_csv(table)
+
+
+def set_csv(workspace: Workspace, cases: Cases, *, skipped: bool = False) -> bytes:
+    what = f"the {'skipped files' if skipped else 'table'} of the set {cases.recorded_name}"
+    return exported(workspace, what, lambda: to_csv(cases.skipped if skipped else cases.table))
 
 
 def run_pdf(workspace: Workspace, run: Run, *, with_images: bool = False) -> bytes:
@@ -77,10 +94,8 @@ def run_pdf(workspace: Workspace, run: Run, *, with_images: bool = False) -> byt
             pictures_of(workspace, run) if with_images else None,
         )
 
-    return (
-        render()
-        if with_images
-        else issued_pdf(
-            workspace, issue(workspace, f"run {run.id} {sorted(decisions.items())}", run.title, render).id
-        )
-    )
+    if with_images:
+        return exported(workspace, f"the PDF of the run {run.id}, with images and file names", render)
+    # It says only what the run has recorded, so whoever may read that may have it.
+    made = issue(workspace.for_upkeep(), f"run {run.id} {sorted(decisions.items())}", run.title, render)
+    return issued_pdf(workspace, made.id)

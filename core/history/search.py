@@ -1,11 +1,12 @@
-"""Find recorded runs."""
+"""Find recorded runs, and records of the trail."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from ..errors import InputError
 from ..store.run import Request, Run
 from ..store.runs import list_runs, load_run
+from ..store.trail import Entry
 from ..store.workspace import Workspace
 from ..wording import listing
 from .kinds import KINDS
@@ -28,6 +29,31 @@ def find_runs(
         and text.casefold() in f"{run.id} {run.title} {run.headline}".casefold()
         and run.created.date() >= (since or date.min)
         and (not alerts_only or (run.level and run.level.needs_a_person))
+    ]
+
+
+def find_records(
+    trail: Sequence[Entry],
+    *,
+    text: str = "",
+    people: Collection[str] = (),
+    kinds: Collection[str] = (),
+    since: date | None = None,
+    until: date | None = None,
+) -> list[Entry]:
+    """Those that hold every word of `text`, also in what was written into them."""
+
+    def holds_the_words(entry: Entry) -> bool:
+        whole = f"{entry.who} {entry.subject} {entry.action} {entry.earlier} {entry.value} {entry.hash}".casefold()
+        return all(word in whole for word in text.casefold().split())
+
+    return [
+        entry
+        for entry in trail
+        if (not people or entry.who in people)
+        and (not kinds or entry.kind in kinds)
+        and (since or date.min) <= entry.happened.date() <= (until or date.max)
+        and holds_the_words(entry)
     ]
 
 

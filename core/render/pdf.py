@@ -9,7 +9,7 @@ from typing import Any
 import typst
 
 from ..files import SHIPPED
-from .blocks import Banner, Beside, Block, Document, Gallery, Pictures
+from .blocks import Banner, Beside, Block, Document, Gallery, Pictures, Section
 from .charts import Chart, Heatmap
 from .fonts import FAMILIES, FOLDER, printable
 from .print_charts import svg
@@ -19,18 +19,27 @@ _TEXT_WIDTH_INCHES = 6.7
 
 def render_pdf(document: Document, created: datetime, anchor: str, pictures: Pictures | None = None) -> bytes:
     """Without `pictures`, galleries are left out, and so is a section that holds nothing else."""
-    sections = []
-    for section in document.sections:
-        blocks = [drawn for block in section.blocks if (drawn := _plain(block, _TEXT_WIDTH_INCHES, pictures))]
-        if blocks:
-            sections.append({"title": section.title, "blocks": blocks})
-    content = {
+    return typeset(laid_out(document, pictures), created, anchor)
+
+
+def laid_out(document: Document, pictures: Pictures | None = None) -> dict[str, Any]:
+    """Plain values, with each chart drawn."""
+    sections = [laid_out_section(section, pictures) for section in document.sections]
+    return {
         "title": document.title,
         "subtitle": document.subtitle,
-        "footer": f"{document.footer}\n{anchor}",
-        "fonts": FAMILIES,
-        "sections": sections,
+        "footer": document.footer,
+        "sections": [section for section in sections if section["blocks"]],
     }
+
+
+def laid_out_section(section: Section, pictures: Pictures | None = None) -> dict[str, Any]:
+    blocks = [drawn for block in section.blocks if (drawn := _plain(block, _TEXT_WIDTH_INCHES, pictures))]
+    return {"title": section.title, "blocks": blocks}
+
+
+def typeset(pages: dict[str, Any], created: datetime, anchor: str) -> bytes:
+    content = pages | {"footer": f"{pages['footer']}\n{anchor}", "fonts": FAMILIES}
     return typst.compile(
         str(SHIPPED / "report.typ"),
         font_paths=[str(FOLDER)],

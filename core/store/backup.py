@@ -14,10 +14,11 @@ import duckdb
 from .. import progress
 from ..cache import CACHE, content_cache
 from ..errors import InputError
-from ..files import write_whole
+from ..files import new_id, write_whole
 from ..home import Home, Scratch
 from ..intake.archives import ARCHIVE_DAMAGE
 from .database import HISTORY, RESTORING, check_version, history_lock, transaction
+from .exports import Exported
 from .sets import SetChanged
 from .verification import check_workspace
 from .workspace import Workspace
@@ -49,6 +50,8 @@ def back_up(workspace: Workspace, target: Path) -> None:
     ):
         with workspace.folders_lock():
             check_workspace(workspace)
+            with suppress(OSError):  # A full disk is a reason for a backup.
+                workspace.record(Exported(new_id(), "Exported a backup of the whole workspace", None))
             with history_lock(home):
                 with transaction(home):  # Opening and closing folds any log into the file.
                     pass

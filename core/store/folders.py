@@ -16,6 +16,7 @@ import msgspec
 
 from ..errors import FROM_A_BACKUP, DamagedError, InputError
 from ..files import write_whole
+from .actor import Right
 from .seals import CONTENTS, DESCRIPTION, altered_file, latest_records, list_contents, seal_of
 from .trail import Event
 from .workspace import Workspace
@@ -194,6 +195,8 @@ class Folders[Item: Described]:
         return item if item.id == folder.name else None
 
     def _survey(self, only: str | None = None) -> list[Item | Damaged]:
+        """Every way to an item or its files leads through here."""
+        self.workspace.need(Right.READ)
         with self.lock:
             self.bring_up_to_date()
             records = latest_records(self.home, self.noun)

@@ -10,10 +10,11 @@ from typing import Any
 from .. import progress
 from ..errors import InputError, explain
 from ..files import new_id
+from .actor import Right
 from .job_notes import note_request, noted
 from .run import Request
 from .verification import check_workspace
-from .workspace import Workspace
+from .workspace import NotAllowedError, Workspace
 
 _KEPT_JOBS = 50
 
@@ -27,6 +28,7 @@ class Job:
     title: str
     screen: str
     request: object = None
+    owner: str = ""
     id: str = field(default_factory=new_id)
     stage: str = "Starting"
     fraction: float = 0.0
@@ -68,13 +70,15 @@ def start(
     request: object = None,
     waiter: str = "",
 ) -> Job:
-    """Begin `work`, unless the same request is under way already: a second click starts nothing."""
+    """Begin `work`, unless this person's same request is under way already: a second click starts nothing."""
+    workspace.need(Right.RUN_CHECKS)
     with _registry:
         for job in _jobs:
-            if (job.title, job.request) == (title, request) and not (job.finished or job.cancelled):
+            same = (job.title, job.request, job.owner) == (title, request, workspace.actor.name)
+            if same and not (job.finished or job.cancelled):
                 job.waiters.add(waiter)
                 return job
-        job = Job(title, screen, request, waiters={waiter})
+        job = Job(title, screen, request, workspace.actor.name, waiters={waiter})
         _jobs[:] = [*(old for old in _jobs[:-_KEPT_JOBS] if not old.finished), *_jobs[-_KEPT_JOBS:], job]
     threading.Thread(target=_perform, args=(workspace, job, work), name=f"job {job.id}", daemon=True).start()
     return job
@@ -82,6 +86,17 @@ def start(
 
 def jobs_of(screen: str | None = None) -> list[Job]:
     return [job for job in _jobs if screen in (None, job.screen)]
+
+
+def queue() -> list[Job]:
+    """The running one first."""
+    return [job for job in _jobs if not job.finished]
+
+
+def cancel(workspace: Workspace, job: Job) -> None:
+    if not workspace.actor.is_called(job.owner):
+        raise NotAllowedError(f"Only {job.owner}, who started it, can cancel this job.")
+    job.cancelled = True
 
 
 def _perform(workspace: Workspace, job: Job, work: Callable[[], Any]) -> None:

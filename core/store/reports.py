@@ -9,7 +9,7 @@ from ..files import new_id, now
 from .actor import Right
 from .database import Connection
 from .row_seals import check_row, seal_of_row
-from .trail import Event, head
+from .trail import Event
 from .workspace import Workspace
 
 
@@ -23,13 +23,6 @@ class Issued:
     subject: str
     created: datetime
     title: str
-
-
-def trail_anchor(workspace: Workspace) -> str:
-    """The line by which a PDF that is kept elsewhere vouches for the trail."""
-    with workspace.reading() as connection:
-        number, latest = head(connection)
-    return f"Audit trail at record {number}: {latest}"
 
 
 def issue(workspace: Workspace, subject: str, title: str, render: Callable[[], bytes]) -> Issued:

@@ -9,6 +9,8 @@ import msgspec
 
 from ..errors import DamagedError
 from ..wording import count, listing
+from .anchors import code_in, record_with
+from .attachments import Attachments
 from .audits import SealedAudits
 from .database import HEAD, Connection
 from .detectors import Detectors
@@ -22,7 +24,7 @@ from .sets import SetChanged, Sets
 from .trail import Entry, chained, entries, noted_head
 from .workspace import Workspace
 
-KINDS_OF_FOLDER: tuple[type[Folders[Any]], ...] = (Sets, Models, Detectors, SealedAudits)
+KINDS_OF_FOLDER: tuple[type[Folders[Any]], ...] = (Sets, Models, Detectors, SealedAudits, Attachments)
 _NOUNS = [kind.event.kind for kind in KINDS_OF_FOLDER]
 
 
@@ -35,6 +37,8 @@ class Verification:
     problems: list[str]
     limits: list[str]
     """What the check cannot vouch for."""
+    matched: str = ""
+    """What a code from a PDF showed, if it is in the trail."""
 
 
 def check_workspace(workspace: Workspace) -> None:
@@ -48,7 +52,8 @@ def check_workspace(workspace: Workspace) -> None:
 
 
 def verify(workspace: Workspace, anchor: str | None = None) -> Verification:
-    """`anchor` is a hash from an issued PDF. It shows a trail that was rewritten whole."""
+    """`anchor` is the code or the line at the foot of an issued PDF. It shows a trail that was rewritten whole."""
+    code = None if anchor is None else code_in(anchor)
     try:
         check_workspace(workspace)
         in_files = list(_damaged_files(workspace))
@@ -68,11 +73,18 @@ def verify(workspace: Workspace, anchor: str | None = None) -> Verification:
         problems.append(
             f"Record {noted[0]}, once the latest, is gone or changed: the trail was cut short or rewritten."
         )
-    if anchor is not None and "".join(anchor.lower().split()) not in hashes:
+    if code and not (vouched := record_with(code, trail)):
         problems.append(
             "The given hash is not in the trail: it was rewritten, or the PDF is from another workspace."
         )
-    return Verification(len(trail), trail[-1].hash if trail else "", problems + in_files, _sealed_late(trail))
+    matched = (
+        f"The code matches record {vouched.number:,} of {vouched.happened:%Y-%m-%d}, so nothing up to it was rewritten."
+        if code and vouched and not problems
+        else ""
+    )
+    return Verification(
+        len(trail), trail[-1].hash if trail else "", problems + in_files, _sealed_late(trail), matched
+    )
 
 
 def _broken_links(trail: list[Entry]) -> Iterator[str]:

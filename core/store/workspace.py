@@ -12,13 +12,13 @@ from filelock import FileLock
 from ..errors import InputError
 from ..files import write_whole
 from ..home import Home
-from .actor import Actor, system_user
+from .actor import Actor, Right, system_user
 from .database import HEAD, Connection, history_lock, transaction
 from .trail import Entry, Event, append, entries, head, noted_head
 
 
 class NotAllowedError(InputError):
-    """The actor lacks the right to a change."""
+    """The actor lacks the right to a change or a read."""
 
 
 class _HeadRewritten(Event[None]):
@@ -48,15 +48,26 @@ class Workspace:
         return cls(Home.at(path), actor or system_user())
 
     def for_upkeep(self) -> "Workspace":
-        """For what is done whoever happens to be there, such as sealing what an older release stored."""
-        return replace(self, actor=Actor(self.actor.name))
+        """For what is done whoever happens to be there, such as sealing what an older release stored.
+
+        Or for a step of work whose own right has been checked, such as the labels that finishing an audit adds.
+        """
+        return replace(self, actor=replace(self.actor, rights=frozenset(Right)))
 
     def require(self, kind: type[Event[Any]]) -> None:
         """Long or destructive work calls this first, and not only when it records."""
-        if kind.right and kind.right not in self.actor.rights:
-            raise NotAllowedError(f"{self.actor.name} may not {kind.right}. Ask whoever runs this server.")
+        if kind.right:
+            self.need(kind.right)
+
+    def may(self, right: Right) -> bool:
+        return right in self.actor.rights
+
+    def need(self, right: Right) -> None:
+        if not self.may(right):
+            raise NotAllowedError(f"{self.actor.name} may not {right}. Ask an administrator of this server.")
 
     def reading(self) -> AbstractContextManager[Connection]:
+        self.need(Right.READ)
         return transaction(self.home)
 
     def trail(self) -> list[Entry]:

@@ -21,12 +21,12 @@ from ..files import now
 from ..store.models import Models
 from ..store.run import Run
 from ..store.runs import load_run
-from ..store.sets import SetChanged, Sets
+from ..store.sets import Sets
 
 
 def finish_round(audits: Audits, audit: StoredAudit, *, anyway: bool = False) -> Run:
     """With `anyway`, also while cases wait for a grade. They then count as not graded."""
-    audits.workspace.require(SetChanged)
+    audits.workspace.require(audits.event)
     with audits.lock:
         if (audit := audits.find(audit.id)).rounds[-1].run:
             return load_run(audits.workspace, audit.rounds[-1].run)
@@ -65,7 +65,7 @@ def _sealed(audits: Audits, audit: StoredAudit, anyway: bool) -> StoredAudit:
 
 def _add_labels(audits: Audits, audit: StoredAudit) -> None:
     """The round's own labels, and every case's chance in all rounds so far."""
-    sets, frame, question = Sets(audits.workspace), audits.frame(audit), audit.question
+    sets, frame, question = Sets(audits.workspace.for_upkeep()), audits.frame(audit), audit.question
     answers = [each.answer for each in final_grades(audit)][-len(audit.rounds[-1].rows) :]
     given = pd.Series(
         [None if each is None else question.answers[each].label for each in answers],

@@ -113,22 +113,23 @@ class BatchCounter:
         self.arrivals.messages += [
             f"{stored.name}: {count(n, cases.unit)} {what}." for what, n in said.items() if n
         ]
+        upkeep = Sets(self.workspace.for_upkeep())
         relabels = is_new and receipt.repeated and not self.trial
-        if relabels and (
-            labelled := labels_of_repeats(self.sets, self.status, self.receiver.counted, stored)
-        ):
+        if relabels and (labelled := labels_of_repeats(upkeep, self.status, self.receiver.counted, stored)):
             self.arrivals.messages.append(
                 f"{stored.name}: it brought new labels for {count(labelled, 'case')}."
             )
-        if relabels and (reports := reports_of_repeats(self.sets, self.status, stored)):
+        if relabels and (reports := reports_of_repeats(upkeep, self.status, stored)):
             self.arrivals.messages.append(f"{stored.name}: it brought {count(reports, 'late report')}.")
         self._record(receipt.deliveries, receipt.pictures)
 
     def _agree_on_items(self, stored: StoredSet) -> StoredSet:
         """What the items of reports mean is said once, for a set or for the plan."""
         if self.status.report_items is None and (items := self.sets.root_of(stored).reading.items):
-            self.status = save_source(self.workspace, self.status, replace(self.status.source, items=items))
-        return read_as_planned(self.sets, self.status, stored)
+            self.status = save_source(
+                self.workspace.for_upkeep(), self.status, replace(self.status.source, items=items)
+            )
+        return read_as_planned(Sets(self.workspace.for_upkeep()), self.status, stored)
 
     def _record(self, deliveries: list[Delivery], pictures: dict[str, bool]) -> None:
         """`pictures` are those of the first."""

@@ -18,6 +18,15 @@ FINDING_FIELDS = {
 
 
 @dataclass(frozen=True)
+class LateText:
+    """What someone saved just after another person had closed the finding."""
+
+    who: str
+    when: datetime
+    text: str
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     plan: str
@@ -45,6 +54,7 @@ class Finding:
     description: str = ""
     accepted: str = ""
     """Why the change was accepted as the new normal, if it was."""
+    late_texts: tuple[LateText, ...] = ()
 
     @property
     def can_be_accepted(self) -> bool:

@@ -1,5 +1,6 @@
 """Open findings, and record what people conclude. The product writes no conclusion."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..store.trail import latest_values
 from ..store.workspace import Change, Workspace
 from ..verdicts import Level, gravity
 from ..wording import capitalised, listing
-from .finding import FINDING_FIELDS, Finding, FindingChanged, FindingOpened
+from .finding import FINDING_FIELDS, Finding, FindingChanged, FindingOpened, LateText
 from .look import LookResult
 from .monitors.signal import SITE, Signal
 from .plan import Plan
@@ -19,6 +20,10 @@ from .status import PlanStatus, read_status
 
 class ConflictError(InputError):
     """Someone else changed the same field first."""
+
+
+class SavedInPartError(InputError):
+    """The text is stored, but not all that was asked for was done."""
 
 
 def list_findings(workspace: Workspace) -> list[Finding]:
@@ -46,38 +51,61 @@ def edit_finding(
     with workspace.changing(FindingChanged) as change:
         connection = change.connection
         current = latest_values(connection, FindingChanged)[seen.id]
-        theirs = [
-            name
-            for name in FINDING_FIELDS
-            if getattr(current, name) not in (getattr(seen, name), values.get(name))
-        ]
-        # Closing vouches for every field, so it must have seen them all.
-        if clashes := [name for name in theirs if name in edits or close]:
-            said = listing(
-                f"{FINDING_FIELDS[name].lower()} to '{getattr(current, name)}'" for name in clashes
-            )
-            raise ConflictError(
-                f"Meanwhile someone else set the {said}. Nothing of yours is saved yet: check it, and save again."
-            )
         if current.closed and close is not False:
-            raise InputError("This finding is closed. Reopen it to change it.")
-        changed, action = replace(current, **edits), "Edited"
-        if close:
-            if lacking := [
-                title.lower()
-                for name, title in FINDING_FIELDS.items()
-                if name != "due" and not getattr(changed, name)
-            ]:
-                raise InputError(f"To close the finding, fill in: {'; '.join(lacking)}.")
-            changed, action = _closed(change, changed), "Closed"
-        elif close is False:
-            changed, action = (
-                replace(changed, closed=None, closed_by="", closed_after_look=0, accepted=""),
-                "Reopened",
-            )
-        if changed != current:
-            change.append(FindingChanged(changed.id, f"{action} the finding {changed.title}", changed))
+            if seen.closed or not edits:
+                raise InputError(f"{current.closed_by} has closed this finding. Reopen it to change it.")
+            text = "\n".join(f"{FINDING_FIELDS[name]}: {value or 'empty'}" for name, value in edits.items())
+            changed, unfinished = _with_late_text(change, current, text)
+        else:
+            _refuse_clashes(seen, current, values, edits if not close else FINDING_FIELDS)
+            changed, unfinished = _edited(change, replace(current, **edits), current, close)
+    if unfinished:  # Only now, or the text would be rolled back with it.
+        raise SavedInPartError(unfinished)
     return changed
+
+
+def _refuse_clashes(seen: Finding, current: Finding, values: dict[str, Any], mine: Collection[str]) -> None:
+    """Closing vouches for every field, so it must have seen them all."""
+    if clashes := [
+        name for name in mine if getattr(current, name) not in (getattr(seen, name), values.get(name))
+    ]:
+        said = listing(f"{FINDING_FIELDS[name].lower()} to '{getattr(current, name)}'" for name in clashes)
+        raise ConflictError(
+            f"Meanwhile someone else set the {said}. Nothing of yours is saved yet: check it, and save again."
+        )
+
+
+def _edited(change: Change, changed: Finding, current: Finding, close: bool | None) -> tuple[Finding, str]:
+    """Also why it could not be closed."""
+    lacking = [
+        title.lower()
+        for name, title in FINDING_FIELDS.items()
+        if name != "due" and not getattr(changed, name)
+    ]
+    action = "Edited"
+    if close and not lacking:
+        changed, action = _closed(change, changed), "Closed"
+    elif close is False:
+        changed, action = (
+            replace(changed, closed=None, closed_by="", closed_after_look=0, accepted=""),
+            "Reopened",
+        )
+    if changed != current:
+        change.append(FindingChanged(changed.id, f"{action} the finding {changed.title}", changed))
+    open_ = f"What you wrote is saved. To close the finding, fill in: {'; '.join(lacking)}."
+    return changed, open_ if close and lacking else ""
+
+
+def _with_late_text(change: Change, current: Finding, text: str) -> tuple[Finding, str]:
+    """What was closed stays as it was closed."""
+    changed = replace(
+        current, late_texts=(*current.late_texts, LateText(change.workspace.actor.name, now(), text))
+    )
+    change.append(FindingChanged(changed.id, f"Added text to the closed finding {changed.title}", changed))
+    return changed, (
+        f"{current.closed_by} closed this finding while you were writing. Your text is kept in its record, below. "
+        "Reopen the finding if it changes the conclusion."
+    )
 
 
 def _closed(change: Change, finding: Finding) -> Finding:
@@ -91,21 +119,26 @@ def accept_change(workspace: Workspace, finding: Finding, reason: str) -> Findin
         raise InputError(
             "Only a change of images, results or volume can be accepted. Close this finding instead."
         )
+    if finding.closed:
+        raise InputError("This finding is closed. Reopen it to change it.")
     if not reason.strip():
         raise InputError("Accepting a change needs a reason. Say why it does no harm.")
     with workspace.changing(FindingChanged) as change:
         status = read_status(change.connection, finding.plan)
         current = next(each for each in status.findings if each.id == finding.id)
         if current.closed:
-            raise InputError("This finding is closed. Reopen it to change it.")
-        if current.run in status.withdrawn:
+            accepted, unfinished = _with_late_text(change, current, f"Why it does no harm: {reason.strip()}")
+        elif current.run in status.withdrawn:
             raise InputError(
                 "Its batch was withdrawn, so it cannot become the baseline. Close the finding instead."
             )
-        accepted = _closed(change, replace(current, accepted=reason.strip()))
-        change.append(
-            FindingChanged(accepted.id, f"Accepted the change of the finding {accepted.title}", accepted)
-        )
+        else:
+            accepted, unfinished = _closed(change, replace(current, accepted=reason.strip())), ""
+            change.append(
+                FindingChanged(accepted.id, f"Accepted the change of the finding {accepted.title}", accepted)
+            )
+    if unfinished:
+        raise SavedInPartError(unfinished)
     return accepted
 
 

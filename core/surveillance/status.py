@@ -1,7 +1,7 @@
 """Where a plan stands."""
 
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import takewhile
 
@@ -115,10 +115,17 @@ class PlanStatus:
         )
 
     @property
+    def batch_due(self) -> date:
+        latest = max([self.plan.created, *(run.created for run, _ in self.batches)]).date()
+        # A plan that pulls cannot count a month before its days of waiting are over.
+        waiting = self.source.days_to_wait if self.source.query else 0
+        return latest + timedelta(
+            min(self.plan.terms.days_between_batches + waiting, (date.max - latest).days)
+        )
+
+    @property
     def days_overdue(self) -> int:
-        latest = max([self.plan.created, *(run.created for run, _ in self.batches)])
-        late = (self.today - latest.date()).days - self.plan.terms.days_between_batches
-        return 0 if self.is_retired else max(late, 0)
+        return 0 if self.is_retired else max((self.today - self.batch_due).days, 0)
 
     def restarts(self, version: int) -> list[Restart]:
         closed = [

@@ -80,7 +80,7 @@ def finding_state(finding: Finding, today: date) -> str:
     return f"Open, and {count(days, 'day')} overdue" if (days := finding.days_overdue(today)) else "Open"
 
 
-def finding_table(finding: Finding, today: date, audits: Sequence[str] = ()) -> Table:
+def finding_table(finding: Finding, today: date, audits: Sequence[str] = (), attachments: int = 0) -> Table:
     """`audits` are the verdicts of those that were drawn for it."""
     fields = [
         [title, str(getattr(finding, name))]
@@ -98,4 +98,9 @@ def finding_table(finding: Finding, today: date, audits: Sequence[str] = ()) -> 
         ["State", finding_state(finding, today)],
         *([["Why it was accepted", finding.accepted]] if finding.accepted else []),
     ]
-    return Table([], [*rows, *fields])
+    late = [
+        [f"Added after its closing by {each.who}, {moment(each.when)}", each.text]
+        for each in finding.late_texts
+    ]
+    attached = [["Attachments", f"{count(attachments, 'file')} in the workspace"]] if attachments else []
+    return Table([], [*rows, *fields, *late, *attached])

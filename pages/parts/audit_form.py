@@ -12,6 +12,7 @@ from shiftwatch.core.checks.audit.sizing import GOALS, USUAL_POINTS, Proposal, p
 from shiftwatch.core.checks.audit.stored import Audits, Subject
 from shiftwatch.core.checks.audit.subjects import SetChoices, subject_of_set
 from shiftwatch.core.render.blocks import Section
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.audits import (
     USUAL_BATCHES,
@@ -29,7 +30,7 @@ from . import choices, jobs
 from .blocks import Painter
 from .judging import claims_choice, task_for
 from .screens import go, link
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 SCREEN = "audit"
@@ -156,7 +157,7 @@ def _proposal(subject: Subject) -> Proposal:
 
 def draw_form(preparation: Preparation, *, at_once: bool = True, usual_size: int | None = None) -> None:
     """With `usual_size`, no size is proposed."""
-    if (subject := _prepared(preparation, at_once=at_once)) is None:
+    if not may(Right.RUN_CHECKS) or (subject := _prepared(preparation, at_once=at_once)) is None:
         return
     frame = subject.frame
     st.markdown(plain(subject.describe()))

@@ -5,12 +5,15 @@ from functools import partial
 
 import streamlit as st
 
+from shiftwatch.core.access.people import known_people
 from shiftwatch.core.checks.audit.frame import FEWEST_CASES, MOST_CASES
 from shiftwatch.core.checks.audit.grading import Grading
 from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK, Audits, StoredAudit
 from shiftwatch.core.checks.audit.worklist import take_back, worklist
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
+from shiftwatch.core.store.roles import roles_in
 from shiftwatch.core.store.runs import list_runs
 from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.surveillance.audits import finish_audit
@@ -21,7 +24,7 @@ from .blocks import badge
 from .downloads import csv_button
 from .labels import table_of
 from .screens import go, link
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 FINISHING = "finishing an audit"
@@ -60,6 +63,10 @@ def graders(grading: Grading) -> None:
                     1 - waiting / total if total else 0,
                     plain(f"{title}: {sheet.grader or 'not named yet'}. {done}"),
                 )
+                if not may(Right.RUN_CHECKS):
+                    continue
+                if workspace().actor.is_person and not sheet.answers:
+                    _assignment(grading, seat)
                 if audit.has_images and st.button(
                     "Grade on this screen",
                     key=f"grade {seat}",
@@ -69,10 +76,27 @@ def graders(grading: Grading) -> None:
                     go("grading", id=audit.id, grader=seat)
             if total or seat != TIE_BREAK:
                 with st.expander("Or grade in the PACS") if audit.has_images else st.container():
-                    _in_the_pacs(grading, seat, sheet.grader)
+                    in_the_pacs(grading, seat, sheet.grader)
 
 
-def _in_the_pacs(grading: Grading, seat: str, grader: str) -> None:
+def _assignment(grading: Grading, seat: str) -> None:
+    roles = roles_in(workspace().home)
+    graders = [name for name in known_people(workspace()) if Right.GRADE in roles.of(name).rights]
+    with st.popover("Assign", key=f"assign {seat} {grading.sheets()[seat].grader}"):
+        name = st.selectbox(
+            "To whom?", graders, None, key=f"assignee {seat}", help="It appears under their worklists."
+        )
+        if st.button("Assign the worklist", key=f"assigning {seat}", disabled=not name):
+            try:
+                grading.take_seat(seat, name or "")
+            except InputError as error:
+                st.error(plain(error), icon=":material/error:")
+                return
+            st.rerun()
+
+
+def in_the_pacs(grading: Grading, seat: str, grader: str, *, fixed: bool = False) -> None:
+    """With `fixed`, the grades go under that grader's name."""
     audit = grading.audit
     key = f"{audit.id} {len(audit.rounds)} {seat}"
     turn = st.session_state.setdefault(f"worklists {key}", 0)
@@ -80,8 +104,8 @@ def _in_the_pacs(grading: Grading, seat: str, grader: str) -> None:
     with left:
         st.markdown("The worklist names the cases that are still to grade. Fill in its column **Grade**.")
         file = f"worklist-{audit.id}-round-{len(audit.rounds)}-{seat}.csv"
-        csv_button("Download the worklist", partial(worklist, grading, seat), file)
-        name = st.text_input("Who graded them?", grader, key=f"grader {key} {grader}")
+        csv_button("Download the worklist", partial(worklist, grading, seat), file, own=fixed)
+        name = grader if fixed else st.text_input("Who graded them?", grader, key=f"grader {key} {grader}")
     with right:
         upload = st.file_uploader("The worklist with its grades, CSV or Excel", key=f"worklist {key} {turn}")
         if st.button("Take the grades", key=f"take {key}", disabled=not upload):

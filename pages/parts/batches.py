@@ -9,6 +9,7 @@ import streamlit as st
 
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.render.blocks import Table
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.batches import add_batches, preview, withdraw
 from shiftwatch.core.surveillance.look import Occasion
@@ -22,7 +23,7 @@ from . import choices, jobs
 from .blocks import Painter, badge
 from .paging import page_of
 from .screens import link
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 SCREEN = "plans"
@@ -98,6 +99,8 @@ def _confirm(status: PlanStatus, stored: StoredSet, offer: Offer) -> None:
 
 
 def withdrawal(subject: str, what: str) -> None:
+    if not may(Right.MANAGE_PLANS):
+        return
     with st.popover("Withdraw", key=f"withdraw {subject}", width="stretch"):
         reason = st.text_input("Reason", key=f"reason {subject}", help="The audit trail records it.")
         if st.button(f"Withdraw this {what}", key=f"sure {subject}"):

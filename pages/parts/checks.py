@@ -12,6 +12,7 @@ from shiftwatch.core.checks.contract import Check
 from shiftwatch.core.checks.runner import run_check
 from shiftwatch.core.history.search import runs_on
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.job_notes import dismiss, interrupted
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.run import Request, Run
@@ -21,7 +22,7 @@ from shiftwatch.core.wording import listing
 from . import jobs
 from .choices import are_unchanged
 from .screens import go, link
-from .session import stored_models, stored_sets, workspace
+from .session import may, stored_models, stored_sets, workspace
 from .text import plain
 
 _AGAIN = "run again"
@@ -42,7 +43,11 @@ def offer[Options](
     request = Request(check.name, set_ids, options, model.id if model else "")
     ready = ready and are_unchanged(*sets.values())
     if button.button(
-        "Run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not ready
+        "Run",
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=not (ready and may(Right.RUN_CHECKS)),
     ):
         _start(request, screen)
         st.rerun()
@@ -54,13 +59,18 @@ def offer[Options](
     if not ready:
         return None
     if not (run := next(filter(fits, runs_on(workspace(), request, preferred=own)), None)):
-        st.markdown(f"Press **Run** to learn {check.purpose}.")
+        runs = may(Right.RUN_CHECKS)
+        st.markdown(
+            f"Press **Run** to learn {check.purpose}." if runs else "No reviewer has run this for these sets."
+        )
     elif any(stored_sets().revised_since(stored, run.created) for stored in sets.values() if stored):
         st.markdown(
             "**The labels or the table of a set have changed since the last result.** Press Run for a new one."
         )
         link("run", "Open the earlier result", id=run.id)
         return None
+    elif not may(Right.RUN_CHECKS):
+        st.markdown("**The latest result for these sets,** with the choices that its reviewer made.")
     elif jobs.has_failed(screen) or run.id not in own:
         st.markdown("**An earlier result for these sets.** Press Run for one with the choices above.")
     elif own[run.id] != _choices(request):
@@ -87,7 +97,7 @@ def show_interrupted() -> None:
     if finished := jobs.follow(_AGAIN):
         go("run", id=finished[0].id)
     home = workspace().home
-    for note in interrupted(home):
+    for note in interrupted(home) if may(Right.RUN_CHECKS) else ():
         with st.container(horizontal=True, vertical_alignment="center"):
             text = f"Interrupted: {note.title}, started {moment(note.started)}."
             st.warning(

@@ -7,6 +7,7 @@ import streamlit as st
 from shiftwatch.core.checks.notices import notices
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.render.blocks import side_by_side
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.surveillance import charts
 from shiftwatch.core.surveillance.batches import log_incident
 from shiftwatch.core.surveillance.findings import open_finding
@@ -21,7 +22,7 @@ from .batches import withdrawal
 from .blocks import Painter
 from .records import finding_rows, report_rows
 from .screens import go
-from .session import workspace
+from .session import may, workspace
 from .text import plain
 
 _BATCHES_SHOWN = 18
@@ -62,7 +63,7 @@ def standing(status: PlanStatus) -> None:
         painter.block(block)
 
 
-def findings(status: PlanStatus) -> None:
+def _own_finding(status: PlanStatus) -> None:
     with st.expander("Open a finding yourself", icon=":material/add:"), st.form("own finding", border=False):
         title, description = st.text_input("Title"), st.text_area("What is the concern?")
         if st.form_submit_button("Open the finding", type="primary"):
@@ -70,13 +71,18 @@ def findings(status: PlanStatus) -> None:
                 go("finding", id=open_finding(workspace(), status.plan, title, description).id)
             except InputError as error:
                 st.error(plain(error), icon=":material/error:")
+
+
+def findings(status: PlanStatus) -> None:
+    if may(Right.DECIDE):
+        _own_finding(status)
     closed = [each for each in status.findings if each.closed]
     finding_rows([*status.open_findings, *closed[::-1]])
     if not status.findings:
         st.markdown("There are none. An alarm or a change opens one.")
 
 
-def incidents(status: PlanStatus) -> None:
+def _incident_form(status: PlanStatus) -> None:
     with st.form(f"incident {status.plan.id} {len(status.logged)}", enter_to_submit=False):
         first, second, third = st.columns(3)
         day = first.date_input("Day", status.today, max_value=status.today, format="YYYY-MM-DD")
@@ -91,6 +97,11 @@ def incidents(status: PlanStatus) -> None:
                 st.rerun()
             except InputError as error:
                 st.error(plain(error), icon=":material/error:")
+
+
+def incidents(status: PlanStatus) -> None:
+    if may(Right.DECIDE):
+        _incident_form(status)
     if status.plan.terms.incident_rate is None:
         st.caption(
             "The plan expects no rate of incidents, so they raise no alarm. A new version of it can give one."
@@ -109,7 +120,7 @@ def incidents(status: PlanStatus) -> None:
 def reports(status: PlanStatus) -> None:
     if not status.batches:
         st.markdown("A report needs at least one batch.")
-    else:
+    elif may(Right.ISSUE_REPORTS):
         left, right, _ = st.columns(3)
         start, end = (
             place.date_input(title, day, format="YYYY-MM-DD")

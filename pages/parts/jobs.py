@@ -38,8 +38,12 @@ def _this_tab() -> str:
 
 
 def _is_awaited_here(job: jobs.Job) -> bool:
-    """A job whose tab was closed or reloaded passes to the next tab that opens its screen."""
-    if job.waiters and not any(map(get_instance().is_active_session, list(job.waiters))):
+    """A job whose tab was closed or reloaded passes to its owner's next tab that opens its screen."""
+    if (
+        job.waiters
+        and workspace().actor.is_called(job.owner)
+        and not any(map(get_instance().is_active_session, list(job.waiters)))
+    ):
         job.waiters = {_this_tab()}
     return _this_tab() in job.waiters
 
@@ -87,7 +91,14 @@ def _progress(running: list[jobs.Job]) -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             stage = "Cancelling" if job.cancelled else job.stage
             left = f", {time_left(seconds)}" if (seconds := job.seconds_left) else ""
-            whose = "" if _is_awaited_here(job) else " (started in another tab)"
+            is_own = workspace().actor.is_called(job.owner)
+            whose = (
+                ""
+                if _is_awaited_here(job)
+                else " (started in another tab)"
+                if is_own
+                else plain(f" (started by {job.owner})")
+            )
             st.progress(job.fraction, f"**{plain(job.title)}**{whose}: {plain(stage)}{left}")
-            if st.button("Cancel", key=f"cancel {job.id}", disabled=job.cancelled):
-                job.cancelled = True
+            if is_own and st.button("Cancel", key=f"cancel {job.id}", disabled=job.cancelled):
+                jobs.cancel(workspace(), job)

@@ -14,6 +14,7 @@ from shiftwatch.core.intake.tables.roles import ColumnQuestionError
 from shiftwatch.core.render.accounts import label_changes
 from shiftwatch.core.render.blocks import Section
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.adding import uploaded_table
 from shiftwatch.core.store.labels import import_labels, imports_of, preview_labels
 from shiftwatch.core.store.stored_set import StoredLabels, StoredSet
@@ -21,11 +22,18 @@ from shiftwatch.core.surveillance.plans import plans_resting_on
 from shiftwatch.core.wording import count, listing
 
 from .blocks import Painter
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 
 def labels_form(targets: list[StoredSet], key: str) -> None:
+    if may(Right.MANAGE_DATA):
+        _upload(targets, key)
+    for each in imports_of(stored_sets(), targets):
+        _import_row(each)
+
+
+def _upload(targets: list[StoredSet], key: str) -> None:
     turn = st.session_state.setdefault(f"label uploads {key}", 0)
     if done := st.session_state.pop(f"labels added {key}", ""):
         st.success(done, icon=":material/check_circle:")
@@ -45,8 +53,6 @@ def labels_form(targets: list[StoredSet], key: str) -> None:
             st.session_state[f"labels added {key}"] = f"Labels were added for {count(match.cases, 'case')}."
             st.session_state[f"label uploads {key}"] += 1
             st.rerun()
-    for each in imports_of(stored_sets(), targets):
-        _import_row(each)
 
 
 def table_of(uploads: Sequence[Any]) -> Source:
@@ -83,6 +89,7 @@ def _import_row(added: StoredLabels) -> None:
     what.markdown(plain(f"{added.source}: {count(added.cases, 'case')}"))
     if added.withdrawn:
         action.caption(plain(f"Withdrawn {moment(added.withdrawn)}"))
+    if added.withdrawn or not may(Right.MANAGE_DATA):
         return
     with action.popover("Withdraw", key=f"withdraw {added.id}", width="stretch"):
         reason = st.text_input("Reason", key=f"reason {added.id}", help="The audit trail records it.")

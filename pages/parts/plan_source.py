@@ -7,6 +7,7 @@ import streamlit as st
 
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.render.blocks import Table
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.surveillance.pulling import pull_for_plan
 from shiftwatch.core.surveillance.source import MOST_DAYS_TO_WAIT
 from shiftwatch.core.surveillance.sources import items_at_hand, save_items, save_source
@@ -16,7 +17,7 @@ from . import jobs, pacs
 from .batches import SCREEN
 from .blocks import Painter
 from .report_items import items_form
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 _MONTHS_SHOWN = 24
@@ -26,7 +27,7 @@ def source_view(status: PlanStatus) -> None:
     query, items = status.source.query, items_at_hand(stored_sets(), status)
     if query:
         st.markdown(plain(f"{query}."))
-    if not status.is_retired and pacs.is_ready():
+    if may(Right.MANAGE_PLANS) and not status.is_retired and pacs.is_ready():
         if query and st.button("Fetch and count now", type="primary", icon=":material/download:"):
             _fetch(status)
         with (
@@ -35,7 +36,7 @@ def source_view(status: PlanStatus) -> None:
             else st.container()
         ):
             _query_form(status)
-    if items:
+    if items and may(Right.MANAGE_PLANS):
         st.subheader("Results from the reports", anchor=False)
         items_form(items, status.report_items, status.plan.id, partial(save_items, workspace(), status))
     if status.fetches:

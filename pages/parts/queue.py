@@ -8,11 +8,12 @@ from shiftwatch.core.checks.triage.decisions import decide, decisions_of
 from shiftwatch.core.checks.triage.report import density
 from shiftwatch.core.checks.triage.result import DECISIONS, DISCARD, REASONS, REVIEW, Flagged
 from shiftwatch.core.history.pictures import images_at_hand, pictures_of, viewed_case
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.run import Run
 
 from .blocks import Painter
 from .paging import page_of
-from .session import workspace
+from .session import may, workspace
 from .text import plain
 from .viewer import show_images
 
@@ -62,6 +63,7 @@ def review_queue(run: Run) -> None:
                 DECISIONS,
                 DECISIONS.index(made.decision) if made else None,
                 key=key,
+                disabled=not may(Right.DECIDE),
                 label_visibility="collapsed",
             )
             if chosen and chosen != (made and made.decision):

@@ -1,24 +1,23 @@
-"""Lists of findings, reports and audit records."""
+"""Lists of findings and reports."""
 
 from functools import partial
 
 import streamlit as st
 
 from shiftwatch.core.files import now
-from shiftwatch.core.history.changes import what_changed
-from shiftwatch.core.render.blocks import Table
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.reports import Issued, issued_pdf
-from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.finding import Finding
-from shiftwatch.core.surveillance.periodic.issuing import issued_tables
+from shiftwatch.core.surveillance.periodic.approval import approve, report_pdf, sign_offs
+from shiftwatch.core.surveillance.periodic.issuing import issued_tables, report_csv
+from shiftwatch.core.surveillance.periodic.sign_off import APPROVED, MEANINGS, PREPARED
 from shiftwatch.core.verdicts import Level
 
-from .blocks import Painter, badge
+from .blocks import badge
 from .downloads import csv_button, pdf_button
-from .paging import page_of
 from .screens import link
-from .session import workspace
+from .session import may, workspace
 from .text import plain
 
 
@@ -41,51 +40,28 @@ def finding_rows(findings: list[Finding], plans: dict[str, str] | None = None) -
 
 def report_rows(reports: list[Issued]) -> None:
     for report in reports:
-        when, what, buttons = st.columns([2, 4, 4], vertical_alignment="center")
-        when.caption(plain(moment(report.created)))
+        steps, name = sign_offs(workspace(), report.id), f"shiftwatch-report-{report.id}"
+        what, buttons = st.container(border=True).columns([5, 6], vertical_alignment="center")
         what.markdown(plain(report.title))
+        said = [f"{each.step} by {each.who}, {moment(each.when)}." for each in steps.values()]
+        waits = steps and APPROVED not in steps
+        what.caption(
+            plain("\n".join([*said, *(["Not approved yet."] if waits else [])]) or moment(report.created))
+        )
         with buttons, st.container(horizontal=True):
-            pdf_button(
-                "Download report",
-                partial(issued_pdf, workspace(), report.id),
-                f"shiftwatch-report-{report.id}.pdf",
-            )
-            if tables := issued_tables(workspace(), report.id):
-                csv_button(
-                    "Its tables",
-                    partial(issued_pdf, workspace(), tables.id),
-                    f"shiftwatch-report-{report.id}.csv",
-                )
+            pdf_button("Download report", partial(report_pdf, workspace(), report), f"{name}.pdf")
+            if APPROVED in steps:
+                pdf_button("As prepared", partial(issued_pdf, workspace(), report.id), f"{name}-prepared.pdf")
+            if issued_tables(workspace(), report.id):
+                csv_button("Its tables", partial(report_csv, workspace(), report), f"{name}.csv")
+            if waits and may(Right.ISSUE_REPORTS) and not workspace().actor.is_called(steps[PREPARED].who):
+                _approval(report)
 
 
-def audit_trail() -> None:
-    left, right = st.columns([3, 1], vertical_alignment="bottom")
-    anchor = left.text_input(
-        "The code at the foot of an issued PDF (optional)",
-        help="With the code from a PDF that was kept elsewhere, the check also shows that no record up to "
-        "that PDF was rewritten.",
-    )
-    if right.button("Verify the trail", width="stretch"):
-        found = verify(workspace(), anchor or None)
-        if found.problems:
-            st.error(
-                plain("\n".join(["The records are not intact.", *found.problems[:10]])),
-                icon=":material/warning:",
-            )
-        else:
-            text = f"All {found.records:,} records are intact, and so are the stored sets and models."
-            st.success(text, icon=":material/check_circle:")
-        for limit in found.limits:
-            st.caption(plain(limit))
-    entries = workspace().trail()[::-1]
-    rows = [
-        [
-            str(entry.number),
-            moment(entry.happened),
-            entry.who,
-            entry.action,
-            what_changed(entry.earlier, entry.value),
-        ]
-        for entry in (entries[position] for position in page_of(len(entries), 20, "trail"))
-    ]
-    Painter("trail").block(Table(["Record", "When", "Who", "What", "Changes"], rows))
+def _approval(report: Issued) -> None:
+    with st.popover("Approve", key=f"approve {report.id}", icon=":material/approval:"):
+        text = f"The trail and the PDF will say of you, for good: {MEANINGS[APPROVED]}."
+        st.markdown(plain(text))
+        if st.button("Approve the report", key=f"sure {report.id}", type="primary"):
+            approve(workspace(), report)
+            st.rerun()

@@ -13,6 +13,7 @@ from shiftwatch.core.history.exports import cases_csv, run_cases, run_csv, run_p
 from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
 from shiftwatch.core.render.phrases import moment
+from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.run import Run
 from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.verdicts import with_level
@@ -22,7 +23,7 @@ from .downloads import csv_button, pdf_button
 from .paging import page_of
 from .queue import review_queue
 from .screens import link
-from .session import stored_sets, workspace
+from .session import may, stored_sets, workspace
 from .text import plain
 
 
@@ -39,10 +40,14 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
     Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
-        with_images = document.has_pictures and st.checkbox(
-            "Put images and file names in the PDF",
-            key=f"with images {run.id}",
-            help="They may identify patients. Without them, the PDF holds only counts and charts.",
+        with_images = (
+            document.has_pictures
+            and may(Right.EXPORT)
+            and st.checkbox(
+                "Put images and file names in the PDF",
+                key=f"with images {run.id}",
+                help="They may identify patients. Without them, the PDF holds only counts and charts.",
+            )
         )
         with buttons:
             if KINDS[run.kind].rows:

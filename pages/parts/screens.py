@@ -7,8 +7,9 @@ import streamlit as st
 from shiftwatch.core.checks.catalogue import CHECKS
 from shiftwatch.core.checks.contract import Screen
 from shiftwatch.core.errors import InputError, explain
+from shiftwatch.core.store.actor import Right
 
-from .session import workspace
+from .session import may, server_access, workspace
 from .text import plain
 
 SCREENS = {
@@ -20,9 +21,11 @@ SCREENS = {
         Screen("model", "Model", "neurology"),
         Screen("plans", "Surveillance", "event_repeat"),
         Screen("history", "History", "history"),
+        Screen("worklists", "My worklists", "checklist", right=Right.GRADE),
+        Screen("people", "People", "group", right=Right.MANAGE_PEOPLE),
         Screen("run", "Run", "description", listed=False),
         Screen("finding", "Finding", "flag", listed=False),
-        Screen("grading", "Grading", "visibility", listed=False, titled=False),
+        Screen("grading", "Grading", "visibility", listed=False, titled=False, right=Right.GRADE),
     )
 }
 
@@ -31,14 +34,24 @@ def _file(name: str) -> str:
     return f"pages/{name}.py"
 
 
-def page_of_screen(screen: Screen) -> Any:
-    return st.Page(
-        _file(screen.name),
-        title=screen.title,
-        icon=f":material/{screen.icon}:",
-        default=screen.name == "overview",
-        visibility="visible" if screen.listed else "hidden",
-    )
+def is_at_hand(name: str) -> bool:
+    needs_a_team = name in ("people", "worklists")
+    return may(SCREENS[name].right) and (not needs_a_team or server_access().is_shared)
+
+
+def pages_at_hand() -> list[Any]:
+    """The first is where a person lands, also from the address of a screen that is not theirs."""
+    screens = [screen for screen in SCREENS.values() if is_at_hand(screen.name)]
+    return [
+        st.Page(
+            _file(screen.name),
+            title=screen.title,
+            icon=f":material/{screen.icon}:",
+            default=screen is screens[0],
+            visibility="visible" if screen.listed else "hidden",
+        )
+        for screen in screens
+    ]
 
 
 def link(name: str, label: str = "", **query: str) -> None:

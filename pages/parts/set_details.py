@@ -1,6 +1,7 @@
 """One image set: its gallery, its accounting, and what can be done with it."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -9,9 +10,9 @@ from shiftwatch.core.cases.columns import attribute_columns, output_columns
 from shiftwatch.core.cases.groups import groups_of, subset_name
 from shiftwatch.core.cases.image_set import ImageSet
 from shiftwatch.core.cases.thumbnails import thumbnail
+from shiftwatch.core.history.exports import set_csv
 from shiftwatch.core.parallel import in_order
 from shiftwatch.core.render.accounts import details
-from shiftwatch.core.render.csv_export import to_csv
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.plans import plans_resting_on
 from shiftwatch.core.wording import capitalised, count, listing, spoken
@@ -48,9 +49,13 @@ def gallery(stored: StoredSet, images: ImageSet) -> None:
 def accounting(images: Cases) -> None:
     Painter("accounts").sections(details(images))
     with st.container(horizontal=True):
-        csv_button("Download the table as read", lambda: to_csv(images.table), "table.csv")
+        csv_button("Download the table as read", partial(set_csv, workspace(), images), "table.csv")
         if len(images.skipped):
-            csv_button("Download the skipped files", lambda: to_csv(images.skipped), "skipped.csv")
+            csv_button(
+                "Download the skipped files",
+                partial(set_csv, workspace(), images, skipped=True),
+                "skipped.csv",
+            )
 
 
 def report_items(stored: StoredSet, cases: Cases) -> None:

@@ -2,18 +2,10 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from typing import Any
-
-import streamlit as st
 
 from shiftwatch.core.cases.viewing import Viewed
-from shiftwatch.core.files import SHIPPED
 
-
-@st.cache_resource(show_spinner=False)
-def _component() -> Any:
-    html, css, js = ((SHIPPED / "viewer" / f"viewer.{kind}").read_text() for kind in ("html", "css", "js"))
-    return st.components.v2.component("viewer", html=html, css=css, js=js)
+from .components import shipped_component
 
 
 def show_images(images: Sequence[Viewed], case: str, captions: Sequence[str] = (), *, around: int) -> None:
@@ -26,4 +18,4 @@ def show_images(images: Sequence[Viewed], case: str, captions: Sequence[str] = (
         }
         for each, caption in zip(images, captions or [""] * len(images), strict=True)
     ]
-    _component()(key="viewer", data={"id": case, "images": shown, "around": around})
+    shipped_component("viewer", "viewer")(key="viewer", data={"id": case, "images": shown, "around": around})

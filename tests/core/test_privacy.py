@@ -163,6 +163,9 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, pacs, monke
         run("grade", drawn, f"{MARK}-graded.csv", "--finish", pdf=True)
     run("finding", re.search(r'"id": "(\w+)"', run("findings", "--json"))[1], "--owner=Reviewer")
     assert "Sensitivity" in run("report", "Plan", pdf=True) + pdf_text(max(tmp_path.glob("??.pdf")))
+    run("approve")
+    run("people", "reviewer@example.org", "--role=viewer")
+    run("notices", status=2)
     run("retire", "Plan", "--reason=A trial")
     for command in ("plans", "models", "history", "verify"):
         assert not found_in(run(command))

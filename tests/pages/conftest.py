@@ -15,7 +15,7 @@ from tests import forked
 from tests.builders import free_port
 from tests.conftest import require
 
-PATIENCE = 180_000
+PATIENCE = int(os.environ.get("PAT", 180_000))
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 expect.set_options(timeout=PATIENCE)
 
@@ -195,7 +195,9 @@ def visit(browser):
             outside.append(request.url)
 
     def opening(url):
-        contexts.append(context := browser.new_context(viewport={"width": 1366, "height": 768}))
+        contexts.append(
+            context := browser.new_context(viewport={"width": 1366, "height": 768}, ignore_https_errors=True)
+        )
         context.on("request", watch)
         # A request that only the content security policy stopped is a fault too.
         context.on(

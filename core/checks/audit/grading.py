@@ -26,7 +26,7 @@ Sheets = Mapping[str, Sheet]
 class _Graded(Event[None]):
     """Never recorded. It names the right that grading takes."""
 
-    kind, right = "grade", Right.DECIDE
+    kind, right = "grade", Right.GRADE
 
 
 class Grade(NamedTuple):

@@ -12,6 +12,7 @@ from ...intake.tables.joining import plain_key
 from ...render.csv_export import to_csv
 from ...store.accessions import with_accessions
 from ...store.case_names import names_of_cases
+from ...store.exports import exported
 from ...wording import class_key, column_name, count, listing
 from .grading import Grading
 
@@ -50,7 +51,8 @@ def worklist(grading: Grading, seat: str) -> bytes:
     )
     cases = cases.rename(columns=str.capitalize).iloc[grading.waiting(seat, grading.sheets())]
     asked = {_GRADE: "", "Question": question.text, "Possible grades": " / ".join(question.titles.values())}
-    return to_csv(cases.assign(**asked))
+    what = f"the {seat} grader's worklist of the audit {grading.audit.id}"
+    return exported(grading.audits.workspace, what, lambda: to_csv(cases.assign(**asked)))
 
 
 def take_back(grading: Grading, seat: str, grader: str, table: Source) -> Returned:

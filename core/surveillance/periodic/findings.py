@@ -20,7 +20,9 @@ def blocks(period: Period) -> list[Block]:
         for finding in period.findings
         for block in (
             Lead(finding.title),
-            finding_table(finding, period.issued.date(), _audits(period, finding.id)),
+            finding_table(
+                finding, period.issued.date(), _audits(period, finding.id), period.attachments[finding.id]
+            ),
         )
     ]
     return (

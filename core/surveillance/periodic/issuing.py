@@ -1,5 +1,6 @@
 """Issue the periodic report of a plan, with its tables."""
 
+import hashlib
 from collections import Counter
 from datetime import date, timedelta
 
@@ -11,7 +12,10 @@ from ...checks.robustness.check import ROBUSTNESS
 from ...checks.triage.decisions import latest_decisions
 from ...errors import InputError
 from ...files import new_id, now
-from ...store.reports import Issued, ReportIssued, issue, list_issued, trail_anchor
+from ...store.anchors import trail_anchor
+from ...store.attachments import Attachments
+from ...store.exports import exported
+from ...store.reports import Issued, ReportIssued, issue, issued_pdf, list_issued
 from ...store.run import Run
 from ...store.runs import counted_pictures, list_runs, load_run
 from ...store.stored_set import withdrawn_imports
@@ -21,9 +25,11 @@ from ..audits import audits_under
 from ..batches import look_again
 from ..plan import Plan
 from ..status import PlanStatus, status_of
+from .approval import record_preparation
 from .document import document_of, tables_of
 from .figures import batches_between, figures_of
 from .period import Period
+from .sign_off import MEANINGS, PREPARED, SignOff
 
 
 def issued_reports(workspace: Workspace, plan: Plan | None = None) -> list[Issued]:
@@ -33,6 +39,23 @@ def issued_reports(workspace: Workspace, plan: Plan | None = None) -> list[Issue
 def issued_tables(workspace: Workspace, report_id: str) -> Issued | None:
     """Stored like a PDF, as CSV. A report of format 2 has none."""
     return next(iter(list_issued(workspace, f"tables {report_id}")), None)
+
+
+def report_csv(workspace: Workspace, report: Issued) -> bytes:
+    if not (tables := issued_tables(workspace, report.id)):
+        raise InputError(f"The report {report.id} was issued without tables. Issue a new one for its period.")
+    return exported(
+        workspace, f"the tables of the report {report.title}", lambda: issued_pdf(workspace, tables.id)
+    )
+
+
+def find_report(workspace: Workspace, report_id: str) -> Issued:
+    for report in issued_reports(workspace):
+        if report.id == report_id:
+            return report
+    raise InputError(
+        f"There is no periodic report '{report_id}'. 'shiftwatch approve' lists those there are."
+    )
 
 
 def whole_span(status: PlanStatus) -> tuple[date, date]:
@@ -46,7 +69,7 @@ def issue_report(
     workspace: Workspace, plan: Plan, start: date | None = None, end: date | None = None, conclusion: str = ""
 ) -> Issued:
     """For the cases dated in the period; by default for all."""
-    from ...render.pdf import render_pdf
+    from ...render.pdf import laid_out, typeset
 
     workspace.require(ReportIssued)
     look_again(workspace, [plan])
@@ -54,9 +77,14 @@ def issue_report(
     period = period_of(workspace, status_of(workspace, plan.id), start, end, conclusion.strip())
     progress.report("Writing the PDF")
     title, document = f"{period.status.plan.name}, {period.start} to {period.end}", document_of(period)
-    pdf, tables = render_pdf(document, period.issued, trail_anchor(workspace)), tables_of(document)
+    pages, tables = laid_out(document), tables_of(document)
+    pdf = typeset(pages, period.issued, trail_anchor(workspace))
     issued = issue(workspace, f"plan {plan.id} {new_id()}", title, lambda: pdf)
     issue(workspace, f"tables {issued.id}", f"{title}, as tables", lambda: tables)
+    prepared = SignOff(
+        PREPARED, period.issuer, period.issued, MEANINGS[PREPARED], hashlib.sha256(pdf).hexdigest()
+    )
+    record_preparation(workspace, issued, prepared, pages)
     return issued
 
 
@@ -89,6 +117,7 @@ def period_of(
         decisions=Counter(decided[p] for run, _ in batches for p in decided.keys() & counted[run.id]),
         robustness=_robustness(workspace, status),
         audits=_audits(workspace, status, {picture for run, _ in batches for picture in counted[run.id]}),
+        attachments=Counter(each.finding for each in Attachments(workspace).all()),
         trail_problems=checked.problems,
         trail_limits=checked.limits,
     )

@@ -49,6 +49,8 @@ class Period:
     robustness: Run | None
     audits: list[tuple[StoredAudit, Run | None]]
     """Those that drew from its batches, each with its latest result if that stands."""
+    attachments: Counter[str]
+    """By finding."""
     trail_problems: list[str]
     trail_limits: list[str]
 

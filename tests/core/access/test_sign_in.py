@@ -1,14 +1,13 @@
 """Whom OpenID Connect admits, and under which name. The provider is the tests' own, on loopback."""
 
-from urllib.parse import unquote
-
 import httpx2
 import pytest
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from shiftwatch.core import InputError
-from shiftwatch.core.access.guard import Guard
+from shiftwatch.core.access.guard import Guard, guest_of
 from shiftwatch.core.access.settings import access_for
 from shiftwatch.core.home import Home
 from tests.provider import Provider
@@ -23,7 +22,7 @@ VERIFIED = {"email": EMAIL, "email_verified": True}
 
 
 async def say_who(scope, receive, send):
-    await PlainTextResponse(dict(scope["headers"])[b"x-shiftwatch-user"])(scope, receive, send)
+    await PlainTextResponse(guest_of(Headers(scope=scope)).name)(scope, receive, send)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +46,7 @@ def sign_in(provider, monkeypatch):
         answer = browser.get(httpx2.get(at_provider).headers["Location"])
         page = browser.get("/")
         assert (answer.status_code, page.status_code) in ((303, 200), (403, 401))
-        return unquote(page.text) if page.is_success else None
+        return page.text if page.is_success else None
 
     return sign_in
 
@@ -97,3 +96,19 @@ def test_the_operators_word_must_be_clear(sign_in, monkeypatch):
     monkeypatch.setenv("SHIFTWATCH_OIDC_EMAILS_VERIFIED", "maybe")
     with pytest.raises(InputError, match="must be true or false"):
         access_for(Home.at(), "127.0.0.1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_proxys_name_arrives_as_it_is_spelled(monkeypatch, encoding):
+    for name, value in {"PROXY": "testclient", "USER_HEADER": "X-User", "HOSTS": "watch.invalid"}.items():
+        monkeypatch.setenv(f"SHIFTWATCH_{name}", value)
+    guard = Guard(say_who, Home.at(), access_for(Home.at(), "127.0.0.1"))
+
+    async def as_a_server_passes_it(scope, receive, send):
+        await guard(
+            scope | {"headers": [*scope["headers"], (b"x-user", "José Müller".encode(encoding))]},
+            receive,
+            send,
+        )
+
+    assert TestClient(as_a_server_passes_it, URL).get("/").text == "José Müller"

@@ -5,23 +5,29 @@ import pandas as pd
 import pytest
 
 from shiftwatch.core.cases.label_additions import LabelAddition
+from shiftwatch.core.checks.audit.assignments import assignments_of
+from shiftwatch.core.checks.audit.stored import Audits
 from shiftwatch.core.checks.triage.decisions import decide
 from shiftwatch.core.checks.triage.result import DECISIONS
 from shiftwatch.core.example.study import load_example
 from shiftwatch.core.files import now
-from shiftwatch.core.history.exports import run_pdf
+from shiftwatch.core.history.exports import run_csv, run_pdf, set_csv
+from shiftwatch.core.history.pictures import images_at_hand
 from shiftwatch.core.intake.source import Reading
-from shiftwatch.core.store.actor import Actor, Right
+from shiftwatch.core.store.actor import Actor, Right, Role
 from shiftwatch.core.store.adding import add_path
+from shiftwatch.core.store.attachments import Attachments
 from shiftwatch.core.store.backup import back_up, restore
 from shiftwatch.core.store.models import Models
+from shiftwatch.core.store.roles import give_others, give_role
 from shiftwatch.core.store.runs import list_runs, load_run
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.verification import check_workspace, verify
 from shiftwatch.core.store.workspace import NotAllowedError, Workspace
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import edit_finding, list_findings
-from shiftwatch.core.surveillance.periodic.issuing import issue_report
+from shiftwatch.core.surveillance.periodic.approval import approve
+from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports
 from shiftwatch.core.surveillance.plans import find_plan, save_plan
 from tests.builders import everything_in, folder_of
 from tests.core.store.helpers import shift_run, some_run, upload
@@ -59,10 +65,21 @@ def changes(acting, folder):
         Right.DECIDE: {
             "decide": lambda: decide(acting, run.id, "picture", DECISIONS[0]),
             "edit a finding": lambda: edit_finding(acting, finding, {"owner": "Quality team"}),
+            "attach": lambda: Attachments(acting).add(finding.id, "a.txt", io.BytesIO(b"a")),
         },
         Right.ISSUE_REPORTS: {
-            "a run's PDF": lambda: run_pdf(acting, run),
+            "approve": lambda: approve(acting, issued_reports(acting)[0]),
             "periodic report": lambda: issue_report(acting, plan),
+        },
+        Right.EXPORT: {
+            "a run's table": lambda: run_csv(acting, run),
+            "a PDF with images": lambda: run_pdf(acting, run, with_images=True),
+            "a set's table": lambda: set_csv(acting, sets.open(field)),
+        },
+        Right.GRADE: {"a worklist": lambda: assignments_of(acting)},
+        Right.MANAGE_PEOPLE: {
+            "a role": lambda: give_role(acting, "colleague", Role.VIEWER),
+            "all roles": lambda: give_others(acting, Role.VIEWER),
         },
         Right.MANAGE_PLANS: {
             "load the example": lambda: load_example(acting),
@@ -87,7 +104,9 @@ def frozen(opened):
     return opened
 
 
-@pytest.mark.parametrize("right", Right, ids=lambda right: right.name)
+@pytest.mark.parametrize(
+    "right", [each for each in Right if each is not Right.READ], ids=lambda right: right.name
+)
 def test_without_the_right_every_change_is_refused_before_it_touches_anything(frozen, right, tmp_path):
     guest = replace(frozen, actor=Actor("guest", frozenset(Right) - {right}))
     attempts = changes(guest, folder_of(tmp_path / "new", 6, seed=5))[right]
@@ -104,19 +123,41 @@ def test_without_the_right_every_change_is_refused_before_it_touches_anything(fr
     [
         (Right.MANAGE_DATA, "delete a set"),
         (Right.DECIDE, "edit a finding"),
-        (Right.ISSUE_REPORTS, "a run's PDF"),
+        (Right.ISSUE_REPORTS, "periodic report"),
+        (Right.EXPORT, "a run's table"),
         (Right.MANAGE_PLANS, "new version"),
     ],
 )
-def test_one_right_is_enough_and_the_trail_names_who_used_it(frozen, right, change, tmp_path):
+def test_one_right_beside_reading_is_enough_and_the_trail_names_who_used_it(frozen, right, change, tmp_path):
     known = len(frozen.trail())
-    changes(replace(frozen, actor=Actor("colleague", frozenset({right}))), tmp_path)[right][change]()
+    changes(replace(frozen, actor=Actor("colleague", frozenset({Right.READ, right}))), tmp_path)[right][
+        change
+    ]()
     assert {entry.who for entry in frozen.trail()[known:]} == {"colleague"}
 
 
-def test_someone_without_rights_can_open_an_older_workspace(opened):
+def test_a_grader_reads_nothing(frozen):
+    grader = replace(frozen, actor=Actor("grader", Role.GRADER.rights))
+    field, run = Sets(frozen).find("field.zip"), load_run(frozen, list_runs(frozen)[0].id)
+    for read in (
+        grader.trail,
+        Sets(grader).all,
+        Models(grader).all,
+        Audits(grader).all,
+        lambda: Sets(grader).open(field),
+        lambda: Sets(grader).source(field),
+        lambda: images_at_hand(grader, [field.id]),
+        lambda: load_run(grader, run.id),
+        lambda: run_pdf(grader, run),
+        lambda: list_findings(grader),
+    ):
+        with pytest.raises(NotAllowedError, match="grader may not read"):
+            read()
+
+
+def test_a_viewer_can_open_an_older_workspace(opened):
     restore(opened, WORKSPACE_FORMAT_2)
-    reader = replace(opened, actor=Actor("auditor", frozenset()))
+    reader = replace(opened, actor=Actor("auditor", Role.VIEWER.rights))
     assert verify(reader).problems == [] and len(Sets(reader).all()) == 3
 
 
