@@ -35,7 +35,9 @@ def show_looks(arrivals: Arrivals, json: bool, fail_on_shift: bool, first: str =
         lines = [text for text in (first, arrivals.fetched) if text]
         for run, look in looks:
             lines.append(f"{run.title} (run {run.id}). {with_level(run.level, run.headline)}.")
-            lacking = [s.headline for s in look.signals if s.level is Level.UNKNOWN and not s.group]
+            lacking = [
+                *dict.fromkeys(s.headline for s in look.signals if s.level is Level.UNKNOWN and not s.group)
+            ]
             lines += (
                 [f"  Unknown: {'; '.join(lacking[:_MOST_SIGNALS])}."]
                 if lacking and len(look.signals) > 1

@@ -86,7 +86,7 @@ class Reading:
         list[str] | None,
         _reading(
             metavar="NAME=MEANING",
-            help="An item of the reports as condition, score, decision, found or version. "
+            help="An item of the reports as condition, score, decision, found, version or device. "
             "'inspect' lists them. For a plan, 'none' says that they hold no results.",
         ),
     ] = None

@@ -63,6 +63,9 @@ def pull(
         bool,
         typer.Option("--all-months", help="Also ask again for a plan's months that have long been quiet."),
     ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Count the cases of a withdrawn batch anew.")
+    ] = False,
     studies: Studies = _STUDIES,
     fail_on_shift: options.FailOnShift = False,
     reading: options.Reading = options.READING,
@@ -79,9 +82,9 @@ def pull(
 
     if bool(plan) == bool(into):
         raise InputError("Name a plan, or a set with --into, but not both.")
-    if into and (fail_on_shift or all_months or wait is not None):
+    if into and (fail_on_shift or all_months or again or wait is not None):
         raise InputError(
-            "--fail-on-shift, --wait and --all-months are for a plan. A set is fetched, and not judged."
+            "--fail-on-shift, --wait, --again and --all-months are for a plan. A set is fetched, and not judged."
         )
     named_server()
     with working("Fetching from the command line") as workspace:
@@ -96,7 +99,7 @@ def pull(
         status = save_source(workspace, status, source)
         if reading.item == ["none"]:
             save_items(workspace, status, {})
-        arrivals = pull_for_plan(workspace, status.plan, chosen, all_months=all_months)
+        arrivals = pull_for_plan(workspace, status.plan, chosen, all_months=all_months, again=again)
     return show_looks(arrivals, json, fail_on_shift)
 
 

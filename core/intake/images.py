@@ -28,7 +28,7 @@ def assemble_images(source: Source, reading: Reading) -> ImageSet:
             f"{source.name} holds no usable image ({count(len(skipped), 'file')} skipped).{first} "
             "Give JPEG, PNG, TIFF, BMP, WebP or DICOM files."
         )
-    own = own_columns(source.scan, reading)
+    own = own_columns(source, reading)
     text, skipped, notices = own.text, own.skipped, [*own.notices, *_clipped(records)]
     patient_rule = "DICOM patient ID" if "patient" in text else ""
     if source.cells is None and (

@@ -91,13 +91,18 @@ def inventory(found: Sequence[Seen], left_out: Sequence[Skipped] = (), system_fi
         case, is_aside = next(placed) if seen.header else ("", False)
         own, file = Other(seen, case), seen.file
         links, original = own.header.links, first_with_digest.get(seen.digest)
+        instance = f"{links.instance} {seen.facts.picture}" if links.instance and seen.facts else file
         if original and not is_aside:
             skipped.append(Skipped(file, f"Duplicate of {original}, byte for byte.", Fate.DUPLICATE))
+        elif resent := first_with_digest.get(instance):
+            skipped.append(
+                Skipped(file, f"Duplicate of {resent}: the same image, sent again.", Fate.DUPLICATE)
+            )
         elif is_aside or (links.rank is None and not seen.fault):
             skipped.append(Skipped(file, _REASONS[Fate(links.kind)], links.kind))
             others += [own] if own.header.report else []
         elif seen.facts and not seen.facts.blank:
-            first_with_digest[seen.digest] = file
+            first_with_digest[seen.digest] = first_with_digest[instance] = file
             rows.append((file, seen.path, -1, seen.digest, *seen.facts))
             images.append(own)
         else:

@@ -12,12 +12,12 @@ from ..cases.accounting import Skipped
 from ..cases.cases import Cases
 from ..cases.image_set import ImageSet, images_of
 from ..cases.merging import Combine
-from ..cases.report_items import check_items, checked_meanings
+from ..cases.report_items import checked_meanings, settled_meanings
 from ..errors import InputError
 from ..home import Home, Scratch
 from .archives import unpack
 from .assembly import assemble
-from .dicom.answers import listed_items
+from .dicom.items import listed_items
 from .inventory import Scan, directory, inventory, records_frame
 from .listing import display_name, is_litter, list_files
 from .medmnist import holds_arrays, scan_arrays
@@ -99,7 +99,7 @@ def open_results(
         if more_tables:
             table_name, cells = read_tables(given[1:])
             source = replace(source, table_name=table_name, cells=cells)
-        return assemble_as_typed(replace(source, sampled=True), reading)
+        return assemble_as_typed(replace(source, sampled=True, every_report=True), reading)
     return assemble_as_typed(source_of_tables(Home.at(), given), reading)
 
 
@@ -107,9 +107,8 @@ def with_checked_items(source: Source, reading: Reading, usual: Mapping[str, str
     """An item that a person has just typed must be in a report. A plan's `usual` ones may be missing."""
     if not source.can_have_reports:  # One command's options go to all its sets.
         return replace(reading, items={})
-    if reading.items and reading.items != usual:
-        check_items(listed_items(source.scan.reports, {}), reading.items, source.name)
-    return replace(reading, items=reading.items or dict(usual))
+    items = listed_items(source.scan.reports, {}) if reading.items else []
+    return replace(reading, items=settled_meanings(items, reading.items, usual, source.name))
 
 
 def assemble_as_typed(source: Source, reading: Reading) -> Cases:

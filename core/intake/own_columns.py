@@ -1,16 +1,18 @@
 """What the headers and the reports of a set's own files say of each image."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ..cases.accounting import Fate, Skipped
-from ..cases.report_items import ReportItem, missing_items
+from ..cases.report_items import DEVICE, FOUND, VERSION, ReportItem, missing_items
 from ..wording import count, listing
-from .dicom.answers import answers_of, listed_items
-from .dicom.header import LINKS
+from .dicom.answers import answers_of
+from .dicom.header import CASE_LINKS, EXAM, LINKS
+from .dicom.items import listed_items
 from .inventory import Scan, headers_frame
-from .source import Reading
+from .source import Reading, Source
 
 
 @dataclass(frozen=True)
@@ -25,26 +27,22 @@ class OwnColumns:
     notices: list[str]
 
 
-def own_columns(scan: Scan, reading: Reading) -> OwnColumns:
-    text, reports = scan.headers.mask(scan.headers == ""), scan.reports
-    links = text[text.columns.intersection(LINKS)]
-    text, items, skipped, notices = (
-        text.drop(columns=links.columns),
-        listed_items(reports, reading.items),
+def own_columns(source: Source, reading: Reading) -> OwnColumns:
+    scan, notices = source.scan, list[str]()
+    text, items, skipped = (
+        scan.headers.mask(scan.headers == ""),
+        listed_items(scan.reports, reading.items),
         scan.skipped,
-        [],
     )
+    text, links = text.drop(columns=list(LINKS), errors="ignore"), _links(source, text)
     if reading.items:
-        answers = answers_of(reports, reading.items, reading.combine)
+        answers = answers_of(scan.reports, reading.items, reading.combine)
         cases = text.get("case", pd.Series(index=text.index, dtype="str"))
         text = text.join(answers.reindex(cases).set_axis(text.index))
-        skipped = _with_reports_alone(scan, set(answers.index) - set(cases))
-        if silent := cases[~cases.isin(answers.index)].nunique():
-            notices.append(
-                f"No report with a result was found for {count(silent, 'case')}, which count as without one."
-            )
-        if missing := missing_items(items, reading.items):
-            notices.append(f"No report holds the chosen item {listing(map(repr, missing), last='or')}.")
+        # A pull also fetches reports that may belong to the next month, or to studies that it does not ask for.
+        skipped = skipped if source.pulled else _with_reports_alone(scan, set(answers.index) - set(cases))
+        answered = answers.drop(columns=VERSION, errors="ignore").dropna(how="all").index
+        notices += _about_answers(items, reading, cases[~cases.isin(answered)].nunique())
     elif items:
         notices.append("Its structured reports give no results until you say what their items mean.")
     if reading.one_per_patient and "case" in text and text["case"].nunique() == 1 < text["case"].count():
@@ -53,6 +51,36 @@ def own_columns(scan: Scan, reading: Reading) -> OwnColumns:
     columns = headers_frame(lost).set_axis([each.seen.file for each in lost])
     columns = columns.mask(columns == "").drop(columns=[*LINKS, "patient"], errors="ignore")
     return OwnColumns(text, links, columns, list(skipped), items, notices)
+
+
+def _links(source: Source, text: pd.DataFrame) -> pd.DataFrame:
+    """Also the exam: the same with or without its images or its report, so that a plan counts it once."""
+    links = text[text.columns.intersection(LINKS)]
+    if links.columns.intersection(CASE_LINKS).empty:
+        return links
+    known = text.reindex(columns=[*LINKS, "date"]).astype("str")
+    exams = (
+        known["accession_key"].fillna(known["study_key"])
+        + known["patient_key"].fillna("")
+        + known["date"].fillna("")
+    )
+    pseudonym = source.home.pseudonymiser()
+    return links.assign(**{EXAM: exams.map(lambda exam: pseudonym(f"exam {exam}")[-16:], na_action="ignore")})
+
+
+def _about_answers(items: list[ReportItem], reading: Reading, unanswered: int) -> Iterator[str]:
+    if unanswered:
+        yield f"The reports give no result for {count(unanswered, 'case')}."
+    if missing := missing_items(items, reading.items):
+        yield f"No report has the chosen {listing(map(repr, missing), last='or')}."
+    if unanswered and (
+        named := [each.name for each in items if each.likely_meaning == FOUND and not each.meaning]
+    ):
+        yield f"If the device names only what it finds, give '{named[0]}' the meaning 'found'."
+    if unanswered and DEVICE in reading.items.values():
+        devices = {each.name for each in items if each.meaning == DEVICE}
+        if others := {name for each in items if each.meaning for name in each.authors} - devices:
+            yield f"Reports with these items were not taken for the device's: {listing(map(repr, sorted(others)))}."
 
 
 def _with_reports_alone(scan: Scan, cases: set[str]) -> list[Skipped]:

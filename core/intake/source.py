@@ -46,6 +46,9 @@ class Source:
     """For a set that an earlier release accepted: questions that it did not ask are not asked now."""
     sampled: bool = False
     """Whether only a sample of its studies' images was fetched."""
+    pulled: bool = False
+    every_report: bool = False
+    """Whether a report is a case even though other studies have images, and its own has none."""
 
     @property
     def by_study(self) -> bool:

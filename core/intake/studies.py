@@ -5,9 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from ..cases.cases import Cases
-from ..cases.image_set import ImageSet
 from ..cases.merging import merged
-from .dicom.header import Header
+from .dicom.header import EXAM, Header
 from .images import assemble_images
 from .inventory import Other, Scan, headers_frame, records_frame
 from .scan import Facts, Seen
@@ -20,7 +19,7 @@ _OF_THE_STUDY = ("patient", "date", "age", "sex", "institution")
 
 def assemble_studies(source: Source, reading: Reading) -> Cases:
     """They are read as if each had its images, so that tables, patients and reports work alike."""
-    whole = assemble_images(replace(source, scan=_with_stand_ins(source.scan), sampled=False), reading)
+    whole = assemble_images(replace(source, scan=_with_stand_ins(source), sampled=False), reading)
     files = whole.table["file"]
     whole = replace(whole, table=whole.table.assign(case=whole.table.get("case", files).fillna(files)))
     found = merged(whole.table.drop(columns="file"), whole.case_numbers(), reading.combine)
@@ -28,20 +27,23 @@ def assemble_studies(source: Source, reading: Reading) -> Cases:
     records = (
         whole.records.iloc[found.first_rows].drop(columns=records_frame([]).columns).reset_index(drop=True)
     )
+    exams = pd.Series(whole.home.pseudonyms(whole.table["case"]), dtype="str").str[-16:]
+    exams = whole.records.get(EXAM, exams).astype("str").fillna(exams)
     sample = whole.select(whole.records["picture"] != "")
     return whole.without_pixels(
         table=table,
-        records=records.assign(picture=_identities(whole, table, records)),
+        records=records.assign(picture=exams.groupby(whole.case_numbers()).min().to_numpy()),
         row_cases=whole.row_cases.map(whole.table["case"].set_axis(files)).fillna(whole.row_cases),
         unit="case",
         sample=sample if len(sample) else None,
     )
 
 
-def _with_stand_ins(scan: Scan) -> Scan:
+def _with_stand_ins(source: Source) -> Scan:
+    scan = source.scan
     absent = [each for each in scan.others if not each.header.report]
     seen = {*scan.headers.get("case", ()), *(each.case for each in absent), ""}
-    for each in scan.others:
+    for each in scan.others if source.every_report or not (absent or len(scan.records)) else ():
         if each.case not in seen:
             seen.add(each.case)
             columns = {name: value for name, value in each.header.columns.items() if name in _OF_THE_STUDY}
@@ -56,11 +58,3 @@ def _with_stand_ins(scan: Scan) -> Scan:
         records=joined(scan.records, records),
         headers=joined(scan.headers, headers_frame(absent)).fillna(""),
     )
-
-
-def _identities(whole: ImageSet, table: pd.DataFrame, records: pd.DataFrame) -> list[str]:
-    """The same before and after a study's report arrives, so that a plan counts it once."""
-    keys = records.reindex(columns=["patient_key", "accession_key", "study_key"]).astype("str")
-    name = keys["accession_key"].fillna(keys["study_key"]).fillna(table["case"])
-    day = table["date"].astype("str").fillna("") if "date" in table else ""
-    return [key[-16:] for key in whole.home.pseudonyms(name + keys["patient_key"].fillna("") + " on " + day)]

@@ -55,6 +55,7 @@ class Puller:
         self.sets, self.pacs, self.home, self.tally = sets, pacs, sets.home, Tally()
         self.wanted, self.folder = wanted, sets.folder(wanted)
         self.stored = sets.find(wanted.id) if sets.look_up(wanted.id) else None
+        self._was_stored = bool(self.stored and self.stored.arrivals)
 
     def pull(self) -> Tally:
         assert self.wanted.query
@@ -69,11 +70,25 @@ class Puller:
             )
             for month in self.wanted.query.months():
                 progress.report(stage := f"Fetching {month.since:%B %Y}")
-                self._fetch(self.pacs.studies(month), stage)
+                studies = self.pacs.studies(month)
+                self.tally.listed += len(studies)
+                self._fetch(studies, stage, reports_only=False)
+                if studies and month.modalities != ("SR",):
+                    self._fetch(self._beside(studies, month), stage, reports_only=True)
         return self.tally
 
-    def _fetch(self, studies: list[Study], stage: str) -> None:
-        self.tally.listed += len(studies)
+    def _beside(self, studies: list[Study], month: Query) -> list[Study]:
+        """Studies of reports alone that may answer these."""
+        taken, last = {each.uid for each in studies}, f"{month.last_day:%Y%m%d}"
+        accessions = {each.accession for each in studies}
+        return [
+            each
+            for each in self.pacs.studies_of_reports(month)
+            if each.uid not in taken
+            and (each.accession in accessions or not each.accession or each.day <= last)
+        ]
+
+    def _fetch(self, studies: list[Study], stage: str, *, reports_only: bool) -> None:
         key_of = case_keys(self.home)
         held = {study.uid: self._objects[key_of(study.uid)] for study in studies}
         due = [study for study in studies if not held[study.uid] or study.objects != held[study.uid]]
@@ -83,7 +98,9 @@ class Puller:
         failures = 0
         with (
             Scratch(self.home) as scratch,
-            closing(in_order(lambda study: self._fetch_study(study, scratch), due, _AT_ONCE)) as outcomes,
+            closing(
+                in_order(lambda study: self._fetch_study(study, scratch, reports_only), due, _AT_ONCE)
+            ) as outcomes,
         ):
             for done, (study, outcome) in enumerate(zip(due, outcomes, strict=True)):
                 progress.report(stage, done, len(due))
@@ -97,16 +114,19 @@ class Puller:
                         raise outcome
                     continue
                 failures = 0
-                self.tally.new += bool(outcome and not held[study.uid])
-                self.tally.completed += bool(outcome and held[study.uid])
+                self._objects[key_of(study.uid)] += outcome
+                self.tally.new += bool(outcome and not (held[study.uid] or reports_only))
+                self.tally.completed += bool(
+                    outcome and (held[study.uid] or (reports_only and self._was_stored))
+                )
 
-    def _fetch_study(self, study: Study, scratch: Path) -> int | UndeliveredError:
+    def _fetch_study(self, study: Study, scratch: Path, reports_only: bool) -> int | UndeliveredError:
         """The number of its new objects."""
         assert self.wanted.query
         objects = []
         try:
             for seen, copy in new_objects(
-                self.pacs, self.home, self.wanted.query, study.uid, self._instances
+                self.pacs, self.home, self.wanted.query, study.uid, self._instances, reports_only=reports_only
             ):
                 objects.append(seen)
                 if copy:
@@ -159,6 +179,20 @@ def _put(scratch: Path, target: Path, content: bytes) -> None:
     write_whole(whole := scratch / new_id(), content)
     target.parent.mkdir(parents=True, exist_ok=True)
     whole.replace(target)
+
+
+def widened(sets: Sets, stored: StoredSet, query: Query) -> StoredSet:
+    """With the days of `query` too, if it asks for the same studies otherwise."""
+    if not (own := stored.query) or replace(query, since=own.since, until=own.until) != own:
+        return stored
+    wider = replace(
+        own,
+        since=min(own.since, query.since),
+        until=own.until and query.until and max(own.until, query.until),
+    )
+    if wider != own:
+        sets.update(stored := replace(sets.find(stored.id), query=wider), "Widened the days of")
+    return stored
 
 
 def set_to_pull(name: str, query: Query, reading: Reading, plan: str = "") -> StoredSet:

@@ -139,6 +139,7 @@ def load_source(home: Home, stored: StoredSet, folder: Path) -> Source:
         stored.synthetic,
         settled=stored.settled,
         sampled=bool(stored.query and stored.query.sample < 1),
+        pulled=bool(stored.query),
     )
 
 

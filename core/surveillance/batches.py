@@ -105,7 +105,9 @@ class BatchCounter:
             )
         receipt = self.receiver.receive(stored, cases, offer)
         said = {
-            "had been received before, and did not count again": receipt.repeated,
+            "had been received before, and did not count again": 0
+            if stored.query and not is_new
+            else receipt.repeated,
             "had been withdrawn, and count only if you ask for them again": receipt.withdrawn,
         }
         for reason, number in (receipt.deliveries[0].excluded if receipt.pictures else {}).items():

@@ -11,7 +11,7 @@ from ..store.workspace import Change, Workspace
 from ..verdicts import Level, gravity
 from ..wording import capitalised, listing
 from .finding import FINDING_FIELDS, Finding, FindingChanged, FindingOpened
-from .look import LookResult
+from .look import NO_RESULT, LookResult
 from .monitors.signal import SITE, Signal
 from .plan import Plan
 from .status import PlanStatus, read_status
@@ -126,6 +126,17 @@ def open_finding(workspace: Workspace, plan: Plan, title: str, description: str 
     )
     workspace.record(FindingChanged(finding.id, f"Opened the finding {finding.title}", finding))
     return finding
+
+
+def note_late_results(change: Change, status: PlanStatus) -> None:
+    """A finding about missing results stays for a person to close, but its figure no longer holds."""
+    note = " Reports have come since, so this figure is out of date: see the plan's later look."
+    for finding in status.open_findings:
+        if finding.topic.rpartition(":")[2] == NO_RESULT and not finding.description.endswith(note):
+            noted = replace(finding, description=finding.description + note)
+            change.append(
+                FindingOpened(finding.id, f"Noted late results for the finding {finding.title}", noted)
+            )
 
 
 def open_findings_for(change: Change, status: PlanStatus, run: Run, look: LookResult) -> None:

@@ -16,7 +16,7 @@ from ..store.runs import RunRecorded, counted_pictures, insert_run
 from ..store.sets import Sets
 from ..store.workspace import Workspace
 from ..wording import count, group_key, listing
-from .findings import open_findings_for
+from .findings import note_late_results, open_findings_for
 from .incident import Incident
 from .look import LookResult, Occasion
 from .look_report import LOOK
@@ -249,6 +249,8 @@ class Looker:
                 action = f"Added the monitors of {listing(added)} to the plan {self.plan.name}"
                 change.append(MonitorsAdded(self.plan.id, action, added))
             insert_run(change, run, pictures)
+            if result.occasion is Occasion.RESULTS:
+                note_late_results(change, latest)
             open_findings_for(change, latest, run, result)
         return run
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ..cases.accounting import NO_CASE
-from ..cases.report_items import check_items
+from ..cases.report_items import settled_meanings
 from ..errors import InputError, TemporaryError
 from ..files import digest_of
 from ..intake.pacs.client import Pacs
 from ..intake.pacs.query import Query
 from ..intake.pacs.server import named_server
 from ..intake.source import Reading
-from ..store.pulling import Puller, Tally, set_to_pull
+from ..store.pulling import Puller, Tally, set_to_pull, widened
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..store.turns import in_turn
@@ -71,9 +71,12 @@ def pull_set(workspace: Workspace, name: str, query: Query | None, reading: Read
                 f"The PACS at {pacs.server.host} has no such study: {wanted.query}. "
                 "Check the days, the modality and the description."
             )
-        if reading.items and reading.items != stored.reading.items and stored.accounting:
-            check_items(sets.open(stored).report_items, reading.items, stored.name)
-            sets.change_reading(stored, replace(stored.reading, items=reading.items))
+        if reading.items and stored.accounting:
+            items = settled_meanings(
+                sets.open(stored).report_items, reading.items, stored.reading.items, stored.name
+            )
+            if items != stored.reading.items:
+                sets.change_reading(stored, replace(stored.reading, items=items))
         return PulledSet(sets.find(stored.id), tally)
 
 
@@ -87,21 +90,27 @@ def _wanted(sets: Sets, name: str, query: Query | None, reading: Reading) -> Sto
             )
         return set_to_pull(sets.free_name(name), query, reading)
     stored = sets.find(name)
-    if not stored.query or stored.plan or query not in (None, stored.query):
-        held = f", with other studies: {stored.query}" if stored.query else ""
-        raise InputError(
-            f"There is a set '{name}' already{held}. Choose another name, or delete that set first."
-        )
     if plans := plans_resting_on(sets.workspace, stored):
         raise InputError(
             f"'{name}' is the reference of {listing(repr(each.name) for each in plans)}, so it must not grow. "
             "Fetch into another set."
         )
+    stored = widened(sets, stored, query) if query and not stored.plan else stored
+    if not stored.query or stored.plan or query not in (None, stored.query):
+        held = f", with other studies: {stored.query}" if stored.query else ""
+        raise InputError(
+            f"There is a set '{name}' already{held}. Choose another name, or delete that set first."
+        )
     return stored
 
 
 def pull_for_plan(
-    workspace: Workspace, plan: Plan, reading: Reading | None = None, *, all_months: bool = False
+    workspace: Workspace,
+    plan: Plan,
+    reading: Reading | None = None,
+    *,
+    all_months: bool = False,
+    again: bool = False,
 ) -> Arrivals:
     """`reading.items`, if any, become the plan's."""
     pacs, reading = Pacs(named_server()), reading or Reading()
@@ -115,10 +124,13 @@ def pull_for_plan(
             counter.arrivals.fetched = months.fetched
             counter.arrivals.messages += months.messages
             counter.arrivals.passing_failures += months.failures
+            counter.arrivals.failures += months.emptiness()
             for stored in due:
                 try:
                     assert stored.query
-                    counter.take(stored, Offer(by_month=True, period=stored.query.since.replace(day=1)))
+                    counter.take(
+                        stored, Offer(by_month=True, period=stored.query.since.replace(day=1), again=again)
+                    )
                 except InputError as error:  # Later months wait too, or they would find this one missing.
                     counter.arrivals.failures.append(
                         f"{stored.name} was not counted, and later months wait. {error}"
@@ -148,6 +160,8 @@ class _Months:
                 if self.sets.look_up(last.set):
                     self.sets.find(last.set)  # It is damaged, which this says.
                 continue  # A person deleted it.
+            if month in stored:
+                stored[month] = widened(self.sets, stored[month], query)
             wanted = stored.get(month) or set_to_pull(f"{plan.name[:80]}, {month}", query, reading, plan.id)
             is_open = not last or last.failed or last.query != wanted.query
             if not (
@@ -171,8 +185,8 @@ class _Months:
             month for month, each in stored.items() if self.queries.get(month, each.query) != each.query
         ]:
             self.messages.append(
-                f"{listing(others)} began under an earlier source, and keep it. "
-                "To fetch a month anew, withdraw its batch and delete its set."
+                f"{listing(others)} began under an earlier source, which still holds there. To fetch a month "
+                "anew, withdraw its batch, delete its set, and pull with the withdrawn cases counted again."
             )
 
     def _note(self, month: str, wanted: StoredSet, stored: StoredSet | None, tally: Tally) -> None:
@@ -190,6 +204,16 @@ class _Months:
             self.workspace.record(
                 MonthFetched(f"{plan.id} {month}", f"Fetched {month} for the plan {plan.name}", fetch)
             )
+
+    def emptiness(self) -> list[str]:
+        """A slip in the description would otherwise pass for a quiet month, every month."""
+        fetches = status_of(self.workspace, self.status.plan.id).fetches
+        over = [month for month, query in self.queries.items() if query.last_day < self.status.today]
+        if self.failures or not over or any(fetches[month].set for month in self.queries if month in fetches):
+            return []
+        return [
+            f"The PACS has no such study: {self.status.source.query}. Check the days, the modality and the description."
+        ]
 
     def due(self) -> list[StoredSet]:
         """Those that are over and complete, and have changed since the plan took them."""

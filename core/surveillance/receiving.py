@@ -12,7 +12,7 @@ from ..cases.accounting import NO_CASE, Fate
 from ..cases.cases import Cases
 from ..errors import InputError
 from ..files import new_id, now
-from ..intake.dicom.header import LINKS
+from ..intake.dicom.header import EXAM, LINKS
 from ..stats.limits import FEWEST_PATIENTS
 from ..store.format_2 import todays_facts
 from ..store.runs import counted_pictures, received_pictures
@@ -72,6 +72,7 @@ class Receiver:
     def __init__(self, sets: Sets, status: PlanStatus, reference: Cases | None) -> None:
         self.sets, self.status = sets, status
         self._reference = set() if reference is None else set(reference.records["picture"])
+        self._reference_cases = reference
         self.counted = counted_pictures(sets.workspace, status.plan.id)
         self.deliveries = {each.id: each for each in status.deliveries}
         self._waiting: dict[str, set[str]] = {}
@@ -102,7 +103,11 @@ class Receiver:
     def receive(self, stored: StoredSet, cases: Cases, offer: Offer) -> Receipt:
         self._check(stored, cases, offer)
         if not {*LINKS}.isdisjoint(cases.records):  # Only DICOM is decoded differently.
-            self._settled |= self._counted_in_format_2
+            self._settled |= self._counted_in_format_2 | self._in_another_form(
+                cases, self._settled.union(*self._waiting.values())
+            )
+            self._withdrawn |= self._in_another_form(cases, self._withdrawn)
+            self._reference |= _same_exams(cases, self._reference_cases, self._reference)
         pictures, receipt = cases.records["picture"].tolist(), Receipt()
         here, waiting = set(pictures), set[str]().union(*self._waiting.values())
         withdrawn = set() if offer.again else (here & self._withdrawn) - self._settled - waiting
@@ -166,6 +171,14 @@ class Receiver:
                 found |= {each.picture for each in facts}
         return found
 
+    def _in_another_form(self, cases: Cases, known: set[str]) -> set[str]:
+        """A study is known by its pixels where all images came, and by its IDs where only a sample did."""
+        found: set[str] = set()
+        for stored in (each for key, each in self.status.sets.items() if key in self.sets_received):
+            if known and stored.accounting and stored.accounting.unit != cases.unit:
+                found |= _same_exams(cases, self.sets.open(stored), known)
+        return found
+
     def _check(self, stored: StoredSet, cases: Cases, offer: Offer) -> None:
         cases.require_patients()
         if offer.by_month and not offer.period and days_of([cases]) is None:
@@ -176,7 +189,7 @@ class Receiver:
             raise InputError(f"The period {offer.period:%Y-%m} lies in the future. Check it.")
         if not offer.by_month and (days := days_of([cases])) and days[1] > now().date() + timedelta(1):
             raise InputError(f"'{cases.name}' has the date {days[1]}, which lies in the future. Correct it.")
-        if stored.id not in self.sets_received and cases.unit == "case":
+        if stored.id not in self.sets_received and cases.unit == "case" and EXAM not in cases.records:
             refuse_other_results(cases, counted_batches(self.sets, self.status.batches, self.counted, []))
         counted = (
             each.delivery for each in self.status.accounts if each.counted and each.delivery.set == stored.id
@@ -263,6 +276,14 @@ class Receiver:
             self._waiting[delivery.id].difference_update(cases.records["picture"])
 
 
+def _same_exams(cases: Cases, other: Cases | None, among: set[str]) -> set[str]:
+    """The pictures of `cases` whose studies the other set holds in another form, under one of these pictures."""
+    if other is None or other.unit == cases.unit or EXAM not in other.records or EXAM not in cases.records:
+        return set()
+    exams = other.records[EXAM][other.records["picture"].isin(among)].dropna()
+    return set(cases.records["picture"][cases.records[EXAM].isin(exams)])
+
+
 def _by_month(cases: Cases, period: date | None, messages: list[str]) -> Iterator[tuple[str, Cases]]:
     def months(table: pd.DataFrame) -> pd.Series:
         dates = table["date"] if "date" in table else pd.Series(index=table.index, dtype="datetime64[s]")
@@ -279,7 +300,12 @@ def _by_month(cases: Cases, period: date | None, messages: list[str]) -> Iterato
                 f"{month} is not over, so its {count(int((own == month).sum()), cases.unit)} wait."
             )
             continue
-        files = set(of_files.index[of_files == month])
+        # What has no date belongs to the month, if there is only one.
+        files = (
+            {each.file for each in cases.left_out}
+            if own.nunique() == 1
+            else set(of_files.index[of_files == month])
+        )
         yield (
             str(month),
             replace(cases.select(own == month), left_out=[s for s in cases.left_out if s.file in files]),

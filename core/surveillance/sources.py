@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..cases.cases import Cases
 from ..cases.columns import has_outputs
-from ..cases.report_items import DECISION, SCORE, ReportItem, check_items, missing_items
+from ..cases.report_items import DECISION, DEVICE, FOUND, SCORE, ReportItem, missing_items, settled_meanings
 from ..errors import InputError
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
@@ -51,6 +51,8 @@ def items_at_hand(sets: Sets, status: PlanStatus) -> list[ReportItem]:
     found: dict[str, ReportItem] = {}
     for stored in {each.id: each for each in own if each.accounting}.values():
         for item in sets.open(stored).report_items:
+            authors = sorted({*item.authors, *found.get(item.name, item).authors})
+            item = replace(item, authors=authors)
             found[item.name] = replace(
                 item, reports=item.reports + (found[item.name].reports if item.name in found else 0)
             )
@@ -60,15 +62,16 @@ def items_at_hand(sets: Sets, status: PlanStatus) -> list[ReportItem]:
 def save_items(workspace: Workspace, status: PlanStatus, items: dict[str, str]) -> PlanStatus:
     """Empty says that the reports hold no results. Typed items are checked once there are reports."""
     sets = Sets(workspace)
-    if items != status.report_items and (known := items_at_hand(sets, status)):
-        check_items(known, items, status.plan.name)
+    if items and (known := items_at_hand(sets, status)):
+        items = settled_meanings(known, items, status.report_items or {}, status.plan.name)
     status = save_source(workspace, status, replace(status.source, items=items))
     if (reference := status.sets.get(status.plan.terms.reference)) and sets.open(reference).report_items:
         read_as_planned(sets, status, reference)
+    answering = {name: meaning for name, meaning in items.items() if meaning != DEVICE}
     for each in pulled_months(sets, status.plan).values():
         # A device may rename its items, and its earlier months must then keep their results.
         fits = not (each.reading.items and each.accounting) or not missing_items(
-            sets.open(each).report_items, items
+            sets.open(each).report_items, answering
         )
         if each.reading.items != items and fits:
             sets.change_reading(each, replace(each.reading, items=items))
@@ -88,7 +91,7 @@ def check_reports_are_read(status: PlanStatus, reference: Cases | None, cases: C
     expects_results = not status.plan.terms.model and (
         reference is None or has_outputs(reference.table) or reference.report_items
     )
-    likely = [each for each in cases.report_items if each.likely_meaning in (SCORE, DECISION)]
+    likely = [each for each in cases.report_items if each.likely_meaning in (SCORE, DECISION, FOUND)]
     if expects_results and likely and status.report_items is None and not has_outputs(cases.table):
         raise UnreadReportsError(
             f"The reports of '{cases.name}' seem to hold results, in {listing(repr(each.name) for each in likely)}. "

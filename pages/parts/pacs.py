@@ -23,7 +23,7 @@ def is_ready() -> bool:
     try:
         st.caption(
             plain(
-                f"From the PACS at {named_server().host}, which is only read. Names and IDs are dropped on arrival."
+                f"From the PACS at {named_server().host}, which is only read. Identifying tags are dropped on arrival."
             )
         )
     except InputError as error:

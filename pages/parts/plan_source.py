@@ -27,8 +27,11 @@ def source_view(status: PlanStatus) -> None:
     if query:
         st.markdown(plain(f"{query}."))
     if not status.is_retired and pacs.is_ready():
+        again = any(each.withdrawn for each in status.accounts) and st.checkbox(
+            "Count any cases that were withdrawn again"
+        )
         if query and st.button("Fetch and count now", type="primary", icon=":material/download:"):
-            _fetch(status)
+            _fetch(status, again)
         with (
             st.expander("Change which studies are fetched", icon=":material/edit:")
             if query
@@ -43,9 +46,12 @@ def source_view(status: PlanStatus) -> None:
         Painter("fetches").block(_months(status))
 
 
-def _fetch(status: PlanStatus) -> None:
+def _fetch(status: PlanStatus, again: bool) -> None:
     jobs.start(
-        "Fetching from the PACS", SCREEN, partial(pull_for_plan, workspace(), status.plan), status.plan.id
+        "Fetching from the PACS",
+        SCREEN,
+        partial(pull_for_plan, workspace(), status.plan, again=again),
+        status.plan.id,
     )
 
 

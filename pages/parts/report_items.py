@@ -1,21 +1,25 @@
 """Say which items of the structured reports are the condition, the score, the decision and the version."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import batched
 from textwrap import shorten
 
 import streamlit as st
 
 from shiftwatch.core.cases.report_items import (
+    AUTHOR,
     CONDITION,
     DECISION,
+    DEVICE,
     FOUND,
     SCORE,
     VERSION,
     ReportItem,
-    check_items,
     checked_meanings,
     likely_meanings,
+    settled_meanings,
+    with_its_author,
 )
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.wording import count, group_key
@@ -30,6 +34,7 @@ _TITLES = {
     VERSION: "The device's version",
     FOUND: "Each condition that was found",
 }
+_OF_AN_AUTHOR = {"": "Not the device", DEVICE: "The device"}
 _MOST_ITEMS = 60
 
 
@@ -42,22 +47,36 @@ def items_form(
     """`saved` is None while nobody has said, and then the likely meanings are offered."""
     known = {group_key(name): meaning for name, meaning in (saved or {}).items()}
     if saved is None:
-        known = {group_key(each.name): meaning for each, meaning in likely_meanings(items)}
+        likely = {each.name: meaning for each, meaning in likely_meanings(items)}
+        with suppress(InputError):  # Of several authors, a person must choose.
+            likely = with_its_author(items, likely)
+        known = {group_key(name): meaning for name, meaning in likely.items()}
     st.markdown(
         "The structured reports hold these coded and numeric items. Their free text is never kept."
         + (" The choices below are suggestions: check them, and save." if saved is None and known else "")
     )
     chosen = {}
     with st.form(f"items {key} {saved}", border=False):
-        for row in batched(items[:_MOST_ITEMS], 4):
+        for row in batched(
+            [*items[:_MOST_ITEMS], *(each for each in items[_MOST_ITEMS:] if each.kind == AUTHOR)], 4
+        ):
             for place, item in zip(st.columns(4), row, strict=False):
                 meaning = known.get(group_key(item.name)) or known.get(group_key(item.code), "")
+                titles = _OF_AN_AUTHOR if item.kind == AUTHOR else _TITLES
                 chosen[item.name] = place.selectbox(
-                    plain(item.name), _TITLES, list(_TITLES).index(meaning), _TITLES.__getitem__
+                    plain(item.name), titles, list(titles).index(meaning), titles.__getitem__
                 )
                 place.caption(
                     plain(
-                        f"In {count(item.reports, 'report')}: {shorten(', '.join(item.values), 60, placeholder=' …')}"
+                        ": ".join(
+                            filter(
+                                None,
+                                [
+                                    count(item.reports, "report"),
+                                    shorten(", ".join(item.values), 60, placeholder=" …"),
+                                ],
+                            )
+                        )
                     )
                 )
         st.caption(
@@ -67,8 +86,7 @@ def items_form(
         if st.form_submit_button("Save what they mean", type="primary"):
             try:
                 meanings = checked_meanings({name: meaning for name, meaning in chosen.items() if meaning})
-                check_items(items, meanings, "this set")
-                save(meanings)
+                save(settled_meanings(items, meanings, {}, "this set"))
             except InputError as error:
                 st.error(plain(error), icon=":material/error:")
                 return

@@ -144,5 +144,5 @@ def _whole_range(dataset: pydicom.Dataset) -> tuple[float, float]:
     if dataset.get("Modality") == "CT" and _numbers(dataset, "RescaleIntercept"):
         return _HOUNSFIELD_RANGE
     lowest = -(2 ** (dataset.BitsStored - 1)) if dataset.PixelRepresentation else 0
-    black, white = _modality_values(np.array([lowest, lowest + 2**dataset.BitsStored - 1]), dataset)
+    black, white = sorted(_modality_values(np.array([lowest, lowest + 2**dataset.BitsStored - 1]), dataset))
     return black, white

@@ -2,92 +2,48 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from ...cases.columns import is_score
-from ...cases.label_words import says_failure, says_negative, says_positive
+from ...cases.label_words import says_failure, says_negative
 from ...cases.limits import MOST_CONDITIONS
 from ...cases.merging import Combine, merged
-from ...cases.report_items import CONDITION, DECISION, FOUND, SCORE, VERSION, ReportItem
+from ...cases.report_items import CONDITION, DECISION, DEVICE, FOUND, SCORE, VERSION, with_its_author
 from ...cases.values import read_scores
 from ...errors import InputError
 from ...wording import class_key, group_key
-from .header import CODE, NUMBER, Header, Item
-from .header import VERSION as VERSION_NUMBER
+from .header import CODE, Header, Item
+from .items import Reports, author_of, by_key, items_of, listed_items, meaning_of
 
 _NOTHING_FOUND = "No finding"
-_VALUES_SHOWN = 4
-_A_SCORE = re.compile(r"score|probab|certainty|likelihood|confidence")
-
-type Reports = Sequence[tuple[str, Header]]
-"""Each with its case."""
-
-
-def _items(header: Header) -> list[Item]:
-    return header.report.items if header.report else []
-
-
-def _meaning_of(item: Item, meanings: Mapping[str, str]) -> str:
-    return meanings.get(group_key(item.name)) or meanings.get(group_key(item.code), "")
-
-
-def _by_key(meanings: Mapping[str, str]) -> dict[str, str]:
-    return {group_key(name): meaning for name, meaning in meanings.items()}
-
-
-def listed_items(reports: Reports, meanings: Mapping[str, str]) -> list[ReportItem]:
-    """The commonest first."""
-    first, holders, values = dict[str, Item](), Counter[str](), defaultdict[str, Counter[str]](Counter)
-    for _, header in reports:
-        holders.update({item.name for item in _items(header)})
-        for item in _items(header):
-            first.setdefault(item.name, item)
-            values[item.name][item.value] += 1
-    chosen = _by_key(meanings)
-    return [
-        ReportItem(
-            name,
-            item.code,
-            item.kind,
-            holders[name],
-            [value for value, _ in values[name].most_common(_VALUES_SHOWN) if value],
-            _meaning_of(item, chosen),
-            _likely_meaning(item, values[name], holders[name], len(reports)),
-        )
-        for name, item in sorted(first.items(), key=lambda each: (-holders[each[0]], each[0]))
-    ]
-
-
-def _likely_meaning(item: Item, values: Counter[str], holders: int, reports: int) -> str:
-    if item.kind == VERSION_NUMBER:
-        return VERSION
-    if item.kind == NUMBER:
-        return SCORE if _A_SCORE.search(item.name.lower()) else ""
-    if item.kind == CODE and any(says_negative(key) or says_positive(key) for key in map(class_key, values)):
-        return DECISION
-    # It stands several times in each report, and so names what the others are about.
-    return CONDITION if values.total() >= 2 * holders > reports else ""
+_OF_ONE_RUN = pd.Timedelta(minutes=1)
+_A_SIDE = re.compile(r"lateral|\b(side|site|view|eye|breast)\b")
+_A_STATUS = re.compile(r"summary|status|outcome")
+_A_PRESENCE = re.compile(r"context|presence|status|assertion")
 
 
 def answers_of(reports: Reports, meanings: Mapping[str, str], combine: Combine) -> pd.DataFrame:
     """By case: its scores, its decisions and the version, under the names that a table would give them."""
-    chosen = _by_key(meanings)
+    chosen = by_key(meanings)
     counts = Counter(chosen.values())
     rows = pd.DataFrame(
         [
-            (case, header.links.instance, " ".join(header.links.images), header.report.written, *said)
-            for case, header in _in_force(reports, chosen)
+            (case, _subject(header), header.report.written.partition(".")[0].ljust(14, "0"), *said)
+            for case, header in devices_reports(reports, meanings)
             if header.report
             for said in _said(header.report.items, chosen, counts)
         ],
-        columns=["case", "report", "images", "written", "part", "condition", "value"],
+        columns=["case", "subject", "written", "part", "condition", "value"],
         dtype="str",
     ).sort_values("written", kind="stable")
     # A device that ran again on the same images has withdrawn its earlier answer.
-    latest = rows.groupby(["case", "images", "part", "condition"])["written"].transform("max")
-    rows = rows[(rows["images"] == "") | (rows["written"] == latest)]
+    written = pd.to_datetime(rows["written"], format="%Y%m%d%H%M%S", errors="coerce")
+    latest = written.groupby([rows[name] for name in ("case", "subject", "part", "condition")]).transform(
+        "max"
+    )
+    rows = rows[(rows["subject"] == "") | ~(latest - written > _OF_ONE_RUN)]
     versions, rows = rows[rows["part"] == VERSION], rows[rows["part"] != VERSION]
     found = _outputs(rows, combine)
     if counts[VERSION]:
@@ -95,20 +51,44 @@ def answers_of(reports: Reports, meanings: Mapping[str, str], combine: Combine) 
     return found
 
 
-def _in_force(reports: Reports, chosen: Mapping[str, str]) -> Reports:
-    """The device's own, as opposed to a dose report or a radiologist's, without those that a later one replaces."""
-    answering = set(chosen.values()) - {VERSION} or {VERSION}
-    origins = {
-        header.links.origin
-        for _, header in reports
-        if any(_meaning_of(item, chosen) in answering for item in _items(header))
-    }
-    replaced = {instance for _, header in reports if header.report for instance in header.report.replaces}
-    return [
+def _subject(header: Header) -> str:
+    """Its images, and the side that it speaks of. Empty if it names no image."""
+    sides = [
+        item.value for item in items_of(header) if item.kind == CODE and _A_SIDE.search(item.name.lower())
+    ]
+    return (
+        str([header.links.images, header.columns.get("laterality"), sorted(set(sides))])
+        if header.links.images
+        else ""
+    )
+
+
+def devices_reports(reports: Reports, meanings: Mapping[str, str]) -> Reports:
+    """Not a radiologist's or another product's, which may use the same items, nor one that a later one replaces."""
+    if DEVICE not in meanings.values():
+        meanings = with_its_author(listed_items(reports, {}), meanings)
+    chosen = by_key(meanings)
+    own = [
         (case, header)
         for case, header in reports
-        if case and header.links.origin in origins and header.links.instance not in replaced
+        if case and chosen.get(group_key(author_of(header))) == DEVICE
     ]
+    replaced = {instance for _, header in own if header.report for instance in header.report.replaces}
+    return [(case, header) for case, header in own if header.links.instance not in replaced]
+
+
+def _findings(items: list[Item], named: list[Item]) -> str:
+    """Empty if the report says that the analysis failed. A finding that it calls absent is none."""
+    codes = [(item, item.name.lower(), class_key(item.value)) for item in items if item.kind == CODE]
+    if any(
+        _A_STATUS.search(name) and (says_failure(key) or key == "not_attempted") for _, name, key in codes
+    ):
+        return ""
+    absent = [
+        _nearest(item, named) for item, name, key in codes if _A_PRESENCE.search(name) and says_negative(key)
+    ]
+    found = {item.value for item in named if item not in absent and not says_negative(class_key(item.value))}
+    return "|".join(sorted(found)) or _NOTHING_FOUND
 
 
 def _said(
@@ -117,11 +97,11 @@ def _said(
     """Each answer of one report: its part, its condition and its value."""
     own = defaultdict(list)
     for item in items:
-        own[_meaning_of(item, chosen)].append(item)
+        own[meaning_of(item, chosen)].append(item)
     for item in own[VERSION]:
         yield VERSION, "", item.value
     if counts[FOUND]:
-        yield "result", "", "|".join(sorted({item.value for item in own[FOUND]})) or _NOTHING_FOUND
+        yield "result", "", _findings(items, own[FOUND])
     for meaning, part in ((SCORE, "score"), (DECISION, "result")):
         for item in own[meaning]:
             if counts[meaning] > 1:  # Each item then names its own condition.

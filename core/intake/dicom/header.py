@@ -12,6 +12,8 @@ NUMBER, CODE, HEADING, VERSION = "number", "code", "heading", "version"
 CASE_LINKS = ("accession_key", "study_key")
 LINKS = (*CASE_LINKS, "patient_key")
 """Columns of a set's records: the hashes by which a table's IDs find a case."""
+EXAM = "exam"
+"""And the column by which a plan knows a study."""
 
 
 class Item(msgspec.Struct, frozen=True, array_like=True):

@@ -22,6 +22,8 @@ from .server import Server
 
 PAGE = 500
 _PAUSES = (0.5, 2, 6)
+_LATEST_ANSWER = timedelta(7)
+_OF_NO_SCANNER = {"SR", "OT", "SC", "DOC", "KO", "PR", "SEG"}
 _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _UID, _DAY, _ACCESSION = "0020000D", "00080020", "00080050"
 _MODALITIES, _DESCRIPTION, _OBJECTS = "00080061", "00081030", "00201208"
@@ -98,6 +100,15 @@ class Pacs:
             ),
             key=lambda study: (study.day, study.uid),
         )
+
+    def studies_of_reports(self, query: Query) -> list[Study]:
+        """Those with no image from a scanner, up to a week later. A device may open one for each answer."""
+        found = self._search(query.since, query.last_day + _LATEST_ANSWER, {"ModalitiesInStudy": "SR"})
+        return [
+            each
+            for each in found.values()
+            if "SR" in each.modalities and {*each.modalities} <= _OF_NO_SCANNER
+        ]
 
     def _search(self, first: date, last: date, filters: dict[str, str]) -> dict[str, Study]:
         found, is_whole = self._pages(first, last, filters)

@@ -31,7 +31,9 @@ class Fetched(NamedTuple):
     copy: bytes = b""
 
 
-def new_objects(pacs: Pacs, home: Home, query: Query, study: str, known: Container[str]) -> Iterator[Fetched]:
+def new_objects(
+    pacs: Pacs, home: Home, query: Query, study: str, known: Container[str], *, reports_only: bool
+) -> Iterator[Fetched]:
     """`known` are the keys of those that were fetched before."""
     key_of = case_keys(home)
     listed = {key_of(first_of(each, _INSTANCE)): each for each in pacs.headers(study)}
@@ -52,6 +54,8 @@ def new_objects(pacs: Pacs, home: Home, query: Query, study: str, known: Contain
         if key in known:
             continue
         links = msgspec.structs.replace(header.links, instance=key)
+        if reports_only and links.rank is not None:
+            links = msgspec.structs.replace(links, kind=links.kind or Fate.DERIVED, rank=None)
         file = f"{header.columns.get('date', 'undated')}/{key.removeprefix('anon-')}.dcm"
         seen = Seen(file, header=Header(header.columns, links))
         is_wanted = links.rank is not None and not is_aside and query.is_sampled(study)

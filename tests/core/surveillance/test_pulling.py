@@ -17,6 +17,7 @@ from shiftwatch.core.intake.pacs.query import Query
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.verification import verify
+from shiftwatch.core.surveillance.batches import withdraw
 from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.ledger import totals_of
 from shiftwatch.core.surveillance.plans import save_plan
@@ -38,8 +39,10 @@ from tests.studies import (
     answered,
     capture,
     chest_studies,
+    code_item,
     export,
     image,
+    new_uid,
     number_item,
     other,
     plain_report,
@@ -226,6 +229,7 @@ def test_reports_that_come_after_their_month_was_counted_are_judged(pacs, tmp_pa
     assert [run.headline for run in hand_in(images)] == ["More cases get no result"]
     [run] = hand_in([*images, *reports])
     assert (run.title, run.headline) == ("Plan, late results", "The device flags more cases")
+    assert "out of date" in status_of(opened, plan.id).findings[0].description
     assert (
         not hand_in([*images, *reports]) and totals_of(status_of(opened, plan.id).accounts)["counted"] == 30
     )
@@ -248,7 +252,7 @@ def test_no_month_is_counted_before_its_reports_can_be_read(pacs, tmp_path, open
     assert "Say once what their items mean" in shiftwatch(*words, status=2).stderr
     assert "They hold 'Score'" in shiftwatch(*words, "--item=Scor=score", status=2).stderr
     assert "The device flags more cases" in shiftwatch(*words, "--item=Score=score", status=3).stdout
-    assert status_of(opened, plan.id).report_items == SCORE
+    assert status_of(opened, plan.id).report_items == SCORE | {"Written by Devices": "device"}
 
 
 def test_a_plans_reference_never_grows_and_a_deleted_month_stays_deleted(pacs, tmp_path, opened, sets):
@@ -259,8 +263,71 @@ def test_a_plans_reference_never_grows_and_a_deleted_month_stays_deleted(pacs, t
         pull_set(opened, "Start", None, Reading())
     with pytest.raises(InputError, match="has no such study"):
         pull_set(opened, "Knees", replace(MARCH, description="knee"), Reading())
+    save_source(opened, status_of(opened, plan.id), PlanSource(replace(MARCH, description="chets")))
+    assert "has no such study" in pull_for_plan(opened, plan).failures[0]
     save_source(opened, status_of(opened, plan.id), PlanSource(MARCH))
     pull_for_plan(opened, plan)
     sets.delete(sets.find("Plan, 2025-03"))
     pull_for_plan(opened, plan)
     assert [each.name for each in sets.all()] == ["Start"]
+
+
+def test_a_month_without_a_finding_is_answered_and_a_radiologist_never_stands_in(
+    pacs, tmp_path, opened, sets
+):
+    start = [image(n) for n in range(100, 140)]
+    reports = [plain_report(each, *[code_item("Finding", "Mass")] * (n < 2)) for n, each in enumerate(start)]
+    reference = add_path(opened, export(tmp_path / "start", reports), Reading(items={"Finding": "found"}))
+    march, april = [image(n) for n in range(20)], [image(n, StudyDate="20250402") for n in range(20, 40)]
+    readings = [
+        plain_report(each, code_item("Finding", "Mass"), Manufacturer="Workstations") for each in april
+    ]
+    pacs.store([*march, *april, *map(plain_report, march), *readings])
+    plan = save_plan(opened, "Plan", Terms(DEVICE, reference.id))
+    save_source(
+        opened, status_of(opened, plan.id), PlanSource(Query(MARCH.since, date(2025, 4, 30), sample=0))
+    )
+    first, second = pull_for_plan(opened, plan).runs
+    assert not first.level.needs_a_person and second.headline == "More cases get no result"
+
+
+def test_reports_in_studies_of_their_own_find_their_cases_and_make_none(pacs, opened, sets):
+    chests = [image(n, StudyDate="20250331") for n in range(3)]
+    own = {"StudyDate": "20250401", "StudyDescription": "AI results"}
+    answers = [
+        plain_report(each, number_item("Score", 0.5), StudyInstanceUID=new_uid("own", n), **own)
+        for n, each in enumerate(chests)
+    ]
+    scan = image(9, Modality="CT")
+    pacs.store(
+        [
+            *chests,
+            *answers,
+            capture(chests[0], StudyInstanceUID=new_uid("own", 0), **own),
+            scan,
+            plain_report(scan, number_item("Dose", 3)),
+        ]
+    )
+    query = replace(MARCH, modalities=("DX", "SR"), description="chest", sample=0.5)
+    cases = sets.open(pull_set(opened, "March", query, Reading(items=SCORE)).stored)
+    assert cases.table["score"].tolist() == [0.5] * 3
+
+
+def test_a_study_counts_once_whether_or_not_its_images_came(pacs, tmp_path, opened, sets):
+    objects = [*itertools.chain(*scored(range(24)))]
+    pacs.store([*objects, *itertools.chain(*scored(range(24, 30), StudyDate="20250325"))])
+    plan = plan_with(opened, tmp_path, Query(MARCH.since, date(2025, 3, 20), sample=0))
+    [run] = monitor_folder(opened, plan, export(tmp_path / "inbox" / "march", objects).parent, Reading()).runs
+    assert not pull_for_plan(opened, plan).runs
+
+    def counted():
+        return totals_of(status_of(opened, plan.id).accounts)["counted"]
+
+    save_source(opened, status_of(opened, plan.id), PlanSource(replace(MARCH, sample=0), items=SCORE))
+    pull_for_plan(opened, plan)
+    assert counted() == 30
+    withdraw(opened, run.id, "A trial")
+    pull_for_plan(opened, plan)
+    assert counted() == 6
+    pull_for_plan(opened, plan, again=True)
+    assert counted() == 30

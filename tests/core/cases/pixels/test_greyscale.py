@@ -100,3 +100,8 @@ def test_floating_point_images_open_and_are_copied(folder, opened, keyword, kind
     np.testing.assert_allclose(pixels_by_name(folder)["a.dcm"][0, :, 0], shades, atol=1e-3)
     copy = without_identifiers((folder / "a.dcm").read_bytes(), opened.home)
     np.testing.assert_allclose(decode(copy)[0].unit(0, 2**-8)[0], shades, atol=1e-3)
+
+
+def test_a_negative_slope_turns_the_picture_round(folder):
+    dicom(folder / "a.dcm", TWELVE_BITS, bits=12, RescaleSlope=-1, RescaleIntercept=4095)
+    np.testing.assert_allclose(pixels_by_name(folder)["a.dcm"][..., 0], 1 - TWELVE_BITS / 4095, atol=1e-6)

@@ -158,18 +158,94 @@ def test_of_free_text_only_a_versions_number_is_kept(tmp_path):
         text_item("Note version", "Mrs Example"),
     ]
     found = read(tmp_path, None, own := image(0), plain_report(own, *content))
-    assert [(item.name, item.values) for item in found.report_items] == [("Model version", ["2.10.1"])]
+    assert [item.values for item in found.report_items if item.name == "Model version"] == [["2.10.1"]]
+    assert "Example" not in str(found.report_items)
 
 
 @pytest.mark.parametrize(
     ("items", "message"),
     [
-        ({"Probabilty": "score"}, "has an item 'Probabilty'. They hold .*'Probability'"),
+        ({"Probabilty": "score"}, "item 'Probabilty'. They hold .*'Probability'"),
         ({"Assessment": "score"}, "holds Present, and a score is a number"),
-        ({"Probability": "chance"}, "can be the condition, score, decision, found or version, not 'chance'"),
+        (
+            {"Probability": "chance"},
+            "can be the condition, score, decision, found|version or device, not 'chance'",
+        ),
         ({"Finding": "condition"}, "Choose an item as the score or the decision too"),
     ],
 )
 def test_a_slip_in_the_items_is_named(tmp_path, items, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, items, own := image(0), report(own, {"Effusion": 0.9}))
+
+
+def test_only_the_devices_own_reports_count(tmp_path):
+    a, b = image(0), image(1)
+    reading = {"name": "reading", "Manufacturer": "Workstations", "ContentTime": "23"}
+    own = plain_report(a, number_item("Score", 0.1), ManufacturerModelName="Reader 1.0")
+    others = [plain_report(each, number_item("Score", 0.9), **reading) for each in (a, b)]
+    with pytest.raises(
+        InputError, match="several programs .*'Written by Devices Reader' and 'Written by Workstations'"
+    ):
+        read(tmp_path, {"Score": "score"}, a, b, own, *others)
+    found = open_images(tmp_path / "set", items={"Score": "score", "Written by Devices Reader": "device"})
+    np.testing.assert_array_equal(found.table["score"], [0.1, np.nan])
+    assert "not taken for the device's: 'Written by Workstations'" in found.notices[-1]
+
+
+def test_a_failed_analysis_and_an_absent_finding_are_no_findings(tmp_path):
+    images = list(map(image, range(4)))
+    content = [
+        [code_item("Finding", "Mass")],
+        [code_item("Summary of Detections", "Failed")],
+        [
+            code_item("Finding", "Mass", code_item("Finding context", "Known absent")),
+            code_item("Finding", "Effusion"),
+        ],
+        [code_item("Summary of Detections", "Succeeded")],
+    ]
+    found = read(
+        tmp_path,
+        {"Finding": "found"},
+        *images,
+        *(plain_report(each, *own) for each, own in zip(images, content, strict=True)),
+    )
+    assert found.table["result"].fillna("").tolist() == ["Mass", "", "Effusion", "No finding"]
+
+
+@pytest.mark.parametrize(("later", "sides"), [("120000", ("Left", "Right")), ("100001", ("Both", "Both"))])
+def test_a_report_for_each_side_is_no_second_run(tmp_path, later, sides):
+    own, reports = image(0), []
+    for number, (score, time) in enumerate([(0.9, "100000"), (0.1, later)]):
+        reports.append(each := report(own, {"Mass": score}, name=str(number)))
+        each.ContentDate, each.ContentTime = "20250314", time
+        each.ContentSequence.append(code_item("Laterality", sides[number]))
+    assert read(tmp_path, ITEMS, own, *reports).table[["score", "result"]].values.tolist() == [
+        [0.9, "Present"]
+    ]
+
+
+@pytest.mark.parametrize(
+    "versions", [("1.0", "R2026b"), ("Kit 3.6.7 Model 1.0", "Kit 3.6.7 Model 2.0"), ("spring", "autumn")]
+)
+def test_every_change_of_version_shows(tmp_path, versions):
+    images = [image(0), image(1)]
+    found = read(
+        tmp_path,
+        ITEMS,
+        *images,
+        *(report(each, {"Mass": 0.1}, own) for each, own in zip(images, versions, strict=True)),
+    )
+    assert found.table["version"].nunique() == 2
+
+
+def test_a_one_word_text_is_an_answer_and_a_code_that_names_the_patient_is_dropped(tmp_path):
+    own = image(0, PatientName="Example^Ann")
+    content = [
+        text_item("Result", "POSITIVE"),
+        container("Results for Ann Example", number_item("Patient number", 4711)),
+        code_item("Case", own.PatientID),
+    ]
+    found = read(tmp_path, {"Result": "decision"}, own, plain_report(own, *content))
+    assert [item.name for item in found.report_items] == ["Result", "Written by Devices"]
+    assert found.table["result"].tolist() == ["POSITIVE"]

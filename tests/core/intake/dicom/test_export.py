@@ -180,3 +180,10 @@ def test_copies_keep_the_links_and_nothing_that_names_anyone(tmp_path, opened, s
     kept = everything_in(sets.folder(stored))
     assert MARK.encode() not in kept and MARK_UID.encode() not in kept
     assert len(list(filter(Path.is_file, (sets.folder(stored) / "files").rglob("*")))) == 3
+
+
+def test_an_image_that_was_sent_again_is_a_duplicate(tmp_path):
+    counts = open_images(
+        export(tmp_path / "set", [image(0), image(0, ImageComments="Sent again")])
+    ).accounting()
+    assert (counts.used, counts.skipped) == (1, {"duplicate": 1})
