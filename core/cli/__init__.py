@@ -56,11 +56,17 @@ for panel, commands in COMMANDS.items():
         app.command(rich_help_panel=panel)(with_groups_spread(command))
 
 
+def _skip_the_last_collection() -> None:
+    if (
+        "triton" not in sys.modules
+    ):  # Training loads it, and it prints a page of leaks if it is never collected.
+        gc.freeze()
+
+
 def main() -> None:
     # Searching torch's objects for garbage, while they load and again at exit, costs a second.
     gc.set_threshold(50_000)
-    # Triton, which training loads, prints a page of leaks if its objects are never collected.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron often runs in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

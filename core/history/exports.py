@@ -53,7 +53,7 @@ def run_csv(workspace: Workspace, run: Run) -> bytes:
 
 def cases_csv(workspace: Workspace, run: Run) -> bytes:
     table, cases = run_cases(workspace, run), KINDS[run.kind].cases
-    return _csv(workspace, run, table, cases and cases.table)
+    return _csv(workspace, run, table, cases.table if cases else None)
 
 
 def _csv(workspace: Workspace, run: Run, table: pd.DataFrame, rows: Callable[[Any], Any] | None) -> bytes:

@@ -57,9 +57,9 @@ def query_fields(known: Query | None) -> Query | None:
         width=340,
     )
     seed = known.seed if known else 0
-    return since and Query(
-        since, until, modalities_in([modalities]), words.strip(), round(share / 100, 6), seed
-    )
+    if since is None:
+        return None
+    return Query(since, until, modalities_in([modalities]), words.strip(), round(share / 100, 6), seed)
 
 
 def set_form(screen: str) -> None:
