@@ -58,7 +58,7 @@ def run_csv(workspace: Workspace, run: Run) -> bytes:
 
 def cases_csv(workspace: Workspace, run: Run) -> bytes:
     cases = KINDS[run.kind].cases
-    table = partial(_csv, workspace, run, run_cases, cases and cases.table)
+    table = partial(_csv, workspace, run, run_cases, cases.table if cases else None)
     return exported(workspace, f"the cases that the run {run.id} lists", table)
 
 

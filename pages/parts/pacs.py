@@ -23,7 +23,7 @@ def is_ready() -> bool:
     try:
         st.caption(
             plain(
-                f"From the PACS at {named_server().host}, which is only read. Names and IDs are dropped on arrival."
+                f"From the PACS at {named_server().host}, which is only read. Identifying tags are dropped on arrival."
             )
         )
     except InputError as error:
@@ -57,9 +57,9 @@ def query_fields(known: Query | None) -> Query | None:
         width=340,
     )
     seed = known.seed if known else 0
-    return since and Query(
-        since, until, modalities_in([modalities]), words.strip(), round(share / 100, 6), seed
-    )
+    if since is None:
+        return None
+    return Query(since, until, modalities_in([modalities]), words.strip(), round(share / 100, 6), seed)
 
 
 def set_form(screen: str) -> None:
