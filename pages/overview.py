@@ -80,7 +80,7 @@ def unheard() -> None:
     """What went wrong where nobody was looking."""
     outbox = outbox_in(workspace().home)
     for each in outbox.failing.values():
-        text = f"{each.notice.plan}: {each.notice.event} It has not succeeded since {moment(each.since)}. Its output says why."
+        text = f"{each.notice.plan}: {each.notice.event} None has succeeded since {moment(each.since)}."
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(text), icon=":material/schedule:")
             if may(Right.MANAGE_PLANS):

@@ -47,7 +47,7 @@ def _channel(address: str) -> "Apprise":
     if not (channel := Apprise(asset=asset)).add(address):
         raise InputError(
             f"Address {addresses().index(address) + 1} of SHIFTWATCH_NOTICES is none that apprise knows. "
-            "Give addresses such as mailtos://user:password@mail.example.org?to=team@example.org, with spaces between them."
+            "Give ones such as mailtos://user:password@mail.example.org?to=team@example.org, with spaces between them."
         )
     return channel
 

@@ -1,9 +1,14 @@
 import threading
 import time
+from dataclasses import replace
+
+import pytest
 
 from shiftwatch.core import InputError, progress
 from shiftwatch.core.store import jobs
+from shiftwatch.core.store.actor import Actor
 from shiftwatch.core.store.job_notes import interrupted
+from shiftwatch.core.store.workspace import NotAllowedError
 
 
 def finished(job):
@@ -43,3 +48,14 @@ def test_failures_become_messages(opened):
     assert failing(InputError("Do this.")) == "Do this."
     assert "disk is full" in failing(OSError(28, "No space left on device"))
     assert "error of its own" in failing(KeyError("internal"))
+
+
+def test_people_cancel_only_their_own_jobs(opened):
+    release, colleague = threading.Event(), replace(opened, actor=Actor("colleague"))
+    own, theirs = (jobs.start(each, "Long", "test", release.wait, request=1) for each in (opened, colleague))
+    with pytest.raises(NotAllowedError, match="Only colleague"):
+        jobs.cancel(opened, theirs)
+    jobs.cancel(opened, own)
+    assert (own.cancelled, theirs.cancelled, theirs in jobs.queue()) == (True, False, True)
+    release.set()
+    assert finished(theirs).outcome and finished(own) not in jobs.queue()

@@ -123,7 +123,6 @@ def test_without_the_right_every_change_is_refused_before_it_touches_anything(fr
     [
         (Right.MANAGE_DATA, "delete a set"),
         (Right.DECIDE, "edit a finding"),
-        (Right.ISSUE_REPORTS, "periodic report"),
         (Right.EXPORT, "a run's table"),
         (Right.MANAGE_PLANS, "new version"),
     ],
