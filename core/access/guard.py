@@ -18,7 +18,7 @@ from ..errors import DamagedError
 from ..home import Home
 from ..store.actor import Actor, Role, system_user
 from ..store.roles import roles_in
-from .media import MediaShown, is_media
+from .media import MediaShown, media_address
 from .pages import anchor, page
 from .settings import Access
 from .sign_in import door_for
@@ -77,7 +77,7 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                if self.access.is_shared and is_media(
+                if self.access.is_shared and media_address(
                     scope["path"]
                 ):  # The next person uses the same browser.
                     headers["Cache-Control"] = "no-store"
@@ -144,7 +144,7 @@ class Guard:
             return page(why_not, 403, anchor(self.access.base + SIGN_OUT, "Sign out"))
         if not guest:
             return await self.door.sign_in(request)
-        if self.access.is_shared and is_media(path) and not self._media.has(guest, path):
+        if self.access.is_shared and (media := media_address(path)) and not self._media.has(guest, media):
             return page("This image or file was not shown to you. Open it from your own screen.", 403)
         return None
 

@@ -9,8 +9,9 @@ _ADDRESS = re.compile(rb"(?s)(.)(/media/[0-9a-f]{16,}(?:\.\w{1,8})?)")
 _MOST_ADDRESSES = 200_000
 
 
-def is_media(path: str) -> bool:
-    return "media" in path.split("/")
+def media_address(path: str) -> str:
+    """Empty for any other request, such as for Streamlit's own fonts."""
+    return found[0] if (found := re.search(r"(?s)(?<!/static)/media/.*", path)) else ""
 
 
 class MediaShown:

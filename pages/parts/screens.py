@@ -9,7 +9,7 @@ from shiftwatch.core.checks.contract import Screen
 from shiftwatch.core.errors import InputError, explain
 from shiftwatch.core.store.actor import Right
 
-from .session import may, server_access, workspace
+from .session import guest, may, workspace
 from .text import plain
 
 SCREENS = {
@@ -35,8 +35,9 @@ def _file(name: str) -> str:
 
 
 def is_at_hand(name: str) -> bool:
-    needs_a_team = name in ("people", "worklists")
-    return may(SCREENS[name].right) and (not needs_a_team or server_access().is_shared)
+    """Roles and assignments mean something only where people sign in under their own names."""
+    needs_a_team = name in ("people", "worklists") and may(Right.READ)
+    return may(SCREENS[name].right) and (not needs_a_team or guest().is_person)
 
 
 def pages_at_hand() -> list[Any]:

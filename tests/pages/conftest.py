@@ -15,7 +15,7 @@ from tests import forked
 from tests.builders import free_port
 from tests.conftest import require
 
-PATIENCE = int(os.environ.get("PAT", 180_000))
+PATIENCE = 180_000
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 expect.set_options(timeout=PATIENCE)
 

@@ -64,8 +64,11 @@ def buttons(reviewer):
 def test_signing_out_ends_every_tab_and_asks_the_next_person_who_they_are(team, visit, opened, tmp_path):
     finding = open_finding(opened, plan_on_results(opened, tmp_path), "A concern")
     address = f"{(url := team())}/finding?id={finding.id}"
-    first = sign_in(visit(address), "first")
+    first, refused = visit(address), []
+    first.page.on("response", lambda reply: reply.status == 403 and refused.append(reply.url))
+    sign_in(first, "first")
     first.type("Owner", "Typed by the first")
+    assert refused == []
     second, cookies = another_tab(first, url), first.page.context.cookies()
     assert [(each["path"], each["secure"]) for each in cookies if each["name"] == "shiftwatch"] == [
         ("/watch", True)
@@ -111,7 +114,7 @@ def test_a_tab_ends_when_its_sign_in_expires_and_then_goes_on_with_its_text(team
 
 def test_each_role_reaches_only_what_is_its_own(team, visit, opened, tmp_path):
     plan = plan_on_results(opened, tmp_path)
-    add_batches(opened, plan, stored(opened, tmp_path, month_of(1, flagged=0.5), "January"))
+    add_batches(opened, plan, stored(opened, tmp_path, month_of(1, flagged=0.5, label=""), "January"))
     shiftwatch(
         "add", folder_of(tmp_path / "pictures", 24, score=[0.2, 0.8] * 12, label=["no", "yes", "", ""] * 6)
     )
@@ -130,11 +133,12 @@ def test_each_role_reaches_only_what_is_its_own(team, visit, opened, tmp_path):
     image = urljoin(
         url, reviewer.page.get_by_test_id("stMain").locator("img[src*='/media/']").last.get_attribute("src")
     )
+    assert status(reviewer, image) == 200
     reviewer.click("Files and notices")
     with reviewer.page.expect_download() as started:
         reviewer.press("Download the table as read")
     addresses = [image, started.value.url]
-    assert [status(reviewer, each) for each in addresses] == [200, 200]
+    assert status(reviewer, addresses[1]) == 200
     assert (opened.trail()[-1].who, opened.trail()[-1].action) == (
         "reviewer@example.org",
         "Exported the table of the set pictures",
@@ -188,7 +192,7 @@ def test_each_role_reaches_only_what_is_its_own(team, visit, opened, tmp_path):
 
 def test_two_people_write_a_finding_and_sign_off_its_report(team, visit, opened, tmp_path):
     plan = plan_on_results(opened, tmp_path)
-    add_batches(opened, plan, stored(opened, tmp_path, month_of(1, flagged=0.5)))
+    add_batches(opened, plan, stored(opened, tmp_path, month_of(1, flagged=0.5, label="")))
     address = f"{(url := team())}/finding?id={list_findings(opened)[0].id}"
     first, second = (sign_in(visit(address), name) for name in ("first", "second"))
     first.type("Root cause", "A thought that must not be lost")

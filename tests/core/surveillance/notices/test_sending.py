@@ -28,7 +28,7 @@ def mail(monkeypatch):
 
 def test_an_alarm_is_sent_once_also_after_the_server_was_down(mail, opened, tmp_path):
     plan_on_results(opened, tmp_path)
-    month_of(1, flagged=0.5).to_csv(tmp_path / "january.csv", index=False)
+    month_of(1, flagged=0.5, label="").to_csv(tmp_path / "january.csv", index=False)
     words = ["monitor", "Plan", tmp_path / "january.csv", "--fail-on-shift"]
     assert "could not be reached" in shiftwatch(*words, status=3).stderr
     shiftwatch("notices", status=75)
@@ -58,7 +58,11 @@ def test_an_address_that_has_it_is_spared_while_another_fails(mail, opened, tmp_
             self.send_response(answers.pop(0))
             self.end_headers()
 
-    add_batches(opened, plan_on_results(opened, tmp_path), stored(opened, tmp_path, month_of(1, flagged=0.5)))
+    add_batches(
+        opened,
+        plan_on_results(opened, tmp_path),
+        stored(opened, tmp_path, month_of(1, flagged=0.5, label="")),
+    )
     mail.start()
     with HTTPServer(("127.0.0.1", 0), Hook) as hook:
         threading.Thread(target=hook.serve_forever, args=(0.02,), daemon=True).start()
@@ -105,7 +109,11 @@ def test_a_run_that_goes_on_failing_is_sent_once_even_from_a_damaged_history(mai
 
 
 def test_nothing_is_sent_unless_it_is_set_up(opened, tmp_path, monkeypatch):
-    add_batches(opened, plan_on_results(opened, tmp_path), stored(opened, tmp_path, month_of(1, flagged=0.5)))
+    add_batches(
+        opened,
+        plan_on_results(opened, tmp_path),
+        stored(opened, tmp_path, month_of(1, flagged=0.5, label="")),
+    )
     send_notices(opened)
     assert not outbox_in(opened.home).dispatches
     monkeypatch.setenv("SHIFTWATCH_NOTICES", "team:zqsecret@example.org")
