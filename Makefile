@@ -2,6 +2,7 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+INSTALL ?= $(BIN)/python -m pip install
 LOCK := $(BIN)/uv pip compile - --quiet --universal --python-version $(VERSION) --no-annotate \
 	--custom-compile-command "make lock" $(UPGRADE:%=--upgrade-package %)
 
@@ -37,13 +38,12 @@ lock: $(BIN)/uv
 .venv/pyvenv.cfg: .python-version
 	$(PYTHON) -m venv --clear .venv
 
-# It installs in a third of pip's time.
 $(BIN)/uv: .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet uv==0.14.1
 	touch $@
 
 # mypy takes a package's name from its folder, so the link gives it one whatever the clone is called.
-$(INSTALLED): requirements-dev.txt pyproject.toml $(BIN)/uv
-	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python -r requirements-dev.txt
+$(INSTALLED): requirements-dev.txt pyproject.toml .venv/pyvenv.cfg
+	$(INSTALL) --quiet -r requirements-dev.txt
 	mkdir -p .venv/checkout && ln -sfn ../.. .venv/checkout/shiftwatch
 	touch $@
