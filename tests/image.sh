@@ -9,10 +9,12 @@ trap 'buildah rm "$container" >/dev/null' EXIT
 
 # HF_HUB_OFFLINE shows that the weights are inside.
 buildah run --env HF_HUB_OFFLINE=1 "$container" -- bash -euc '
-  test "$(id -u)" = 10001 && ! touch /opt/weights/changed 2>/dev/null
+  test "$(id -u)" = 10001
+  test ! -w /opt/weights
   shiftwatch example
   shiftwatch test "Synthetic validation set" "Synthetic fourth quarter" --pdf shift.pdf | grep "Shift detected"
-  test -s shift.pdf && shiftwatch verify
+  test -s shift.pdf
+  shiftwatch verify
   shiftwatch --address 0.0.0.0 --port 18501 &
   trap "kill $!" EXIT
   python - <<PYTHON
