@@ -1,4 +1,5 @@
 # The dashboard behind Caddy, which gets a certificate for SHIFTWATCH_HOST. docs/deployment.md explains the settings.
+name: shiftwatch
 services:
   shiftwatch:
     build: ..
