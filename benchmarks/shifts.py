@@ -1,4 +1,4 @@
-"""Fourteen shifts planted in real images. The default test was tuned on the first seven only."""
+"""Shifts planted in real images. The held-out ones were chosen before the test was tuned, and had no part in that."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.checks.sample_size.draws import Population
 from shiftwatch.core.stats.sample import joined
 
-REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500}
+BREAST = "medmnist/breastmnist.npz"
+REFERENCE_PATIENTS = {"deepdrid": 200, "nih-chest": 500, "blood": 500, "idrid": 200, BREAST: 300}
 
 
 def one_a_patient(images):
@@ -61,8 +62,6 @@ TUNING = [
     Shift("Chest: 60% aged 60 or more", "nih-chest", 0.6, lambda t: t.age >= 60),
     Shift("Chest: 20% noisy (3 of 255)", "nih-chest", 0.2, corruption=Corruption("noise", (3,))),
     Shift("Blood: 35% neutrophils", "blood", 0.35, lambda t: t.label == "neutrophil"),
-]
-HELD_OUT = [
     Shift("Fundus: referable only", "deepdrid", 1, lambda t: t.label >= 2),
     Shift("Fundus: 60% with marked artefacts", "deepdrid", 0.6, lambda t: t.artefact >= 6),
     Shift(
@@ -75,4 +74,14 @@ HELD_OUT = [
     Shift("Chest: a finding in 90%", "nih-chest", 0.9, lambda t: t.label != "no finding"),
     Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))),
     Shift("Blood: 20% compressed (JPEG 20)", "blood", 0.2, corruption=Corruption("jpeg", (20,))),
+]
+HELD_OUT = [
+    Shift("Fundus: 60% with a poor field", "deepdrid", 0.6, lambda t: t.field_definition <= 6),
+    Shift("Fundus: 60% severe or proliferative", "deepdrid", 0.6, lambda t: t.label >= 3),
+    Shift("IDRiD: 85% at high risk of macular oedema", "idrid", 0.85, lambda t: t.macular_oedema == 2),
+    Shift("Chest: 60% under 40", "nih-chest", 0.6, lambda t: t.age < 40),
+    Shift("Chest: 50% with an effusion", "nih-chest", 0.5, lambda t: t.findings.str.contains("Effusion")),
+    Shift("Blood: 40% lymphocytes", "blood", 0.4, lambda t: t.label == "lymphocyte"),
+    Shift("Blood: 35% immature granulocytes", "blood", 0.35, lambda t: t.label == "ig"),
+    Shift("Breast ultrasound: 70% malignant", BREAST, 0.7, lambda t: t.label.isin([0, "0", "malignant"])),
 ]
