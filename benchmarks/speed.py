@@ -21,8 +21,9 @@ from shiftwatch.core import open_images
 from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
 from shiftwatch.core.checks.shift.run import compare_sets
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
+from shiftwatch.core.networks.backbones import INPUT_SIZE
 from shiftwatch.core.networks.device import fast_precision
-from shiftwatch.core.networks.encoder import INPUT_SIZE, LocalEncoder
+from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.scaling import STAGE_WIDTHS
 from shiftwatch.core.stats.sample import Faults, Sample
 

@@ -86,8 +86,12 @@ with options, st.expander("Settings"):
         alpha, seed = choices.alpha_choice(), choices.seed_choice()
     with right:
         repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
+        effort = choices.effort_choice() if "auto" in methods else None
         model, preprocessing = choices.choose_model(), choices.preprocessing_choice()
-tests = [Settings(method, alpha, seed, **preprocessing) for method in methods or ["auto"]]
+tests = [
+    Settings(method, alpha, seed, effort=effort if method == "auto" else None, **preprocessing)
+    for method in methods or ["auto"]
+]
 chosen = SampleSizeOptions(PlannedShift(**shift or {}), tests, repeats=repeats)
 roles = {"reference": reference, OTHER_ROLE: other}
 if run := offer(SAMPLE_SIZE, roles, chosen, button, model=model, ready=bool(shift and methods)):

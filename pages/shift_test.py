@@ -18,10 +18,12 @@ from shiftwatch.pages.parts.text import plain
 
 
 def chosen_settings() -> Settings:
-    left, middle, right = st.columns([2, 1, 1])
+    left, beside, middle, right = st.columns([3, 3, 2, 2])
     method = left.selectbox(
         "Test", METHODS, format_func=lambda name: METHODS[name].title, key="method", persist_state="session"
     )
+    with beside:
+        effort = choices.effort_choice() if method == "auto" else None
     with middle:
         alpha = choices.alpha_choice()
     with right:
@@ -41,6 +43,7 @@ def chosen_settings() -> Settings:
         network=network,
         resolution=resolution,
         epochs=epochs,
+        effort=effort,
         **choices.preprocessing_choice(),
     )
 

@@ -1,6 +1,6 @@
 """Many tests encode the same synthetic pictures, each in a new workspace. The network need see a batch only once.
 
-This lies beneath Shiftwatch's own cache, so files are still read, decoded, measured and cached as ever.
+This lies beneath Shiftwatch's own cache, so files are still read, decoded and cached as ever.
 """
 
 import hashlib
@@ -20,17 +20,16 @@ def reuse_encodings(patch):
     """`patch` is like `setattr`."""
     if not (folder := os.environ.get(FOLDER)):
         return
-    from shiftwatch.core.networks.device import array, tensor
     from shiftwatch.core.networks.encoder import LocalEncoder
 
-    compute = LocalEncoder.stage_means
+    compute = LocalEncoder.features
 
-    def stage_means(encoder, pictures):
+    def features(encoder, pixels):
         # By the whole batch, since its size can change the last digits.
-        key = hashlib.sha256(str(encoder.identity).encode() + array(pictures).tobytes())
+        key = hashlib.sha256(str(encoder.identity).encode() + pixels.tobytes())
         if not (path := Path(folder, key.hexdigest())).exists():
-            np.save(content := io.BytesIO(), array(compute(encoder, pictures)))
+            np.save(content := io.BytesIO(), compute(encoder, pixels))
             write_whole(path, content.getvalue())
-        return tensor(np.load(path))
+        return np.load(path)
 
-    patch(LocalEncoder, "stage_means", stage_means)
+    patch(LocalEncoder, "features", features)

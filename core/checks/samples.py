@@ -10,17 +10,23 @@ from ..cases.cases import Cases
 from ..cases.columns import attribute_columns
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
+from ..networks.device import why_no_gpu
 from ..networks.encoder import Encoder
-from ..networks.features import encode
+from ..networks.features import encode, encoded
 from ..networks.models import Model
 from ..parallel import in_order
 from ..stats.sample import PixelLoader, Sample
 from ..version import VERSION
 
 
-def sample_of(images: ImageSet, encoder: Encoder, *, outputs: pd.DataFrame | None = None) -> Sample:
+def sample_of(
+    images: ImageSet, encoder: Encoder, *, outputs: pd.DataFrame | None = None, strong: Encoder | None = None
+) -> Sample:
     sample, features = table_sample(images, outputs), encode(images, encoder)
-    return replace(sample, features=features.stages, properties=features.properties, unit="image")
+    closer = encoded(images, strong, stage=f"Looking closely at {images.name}") if strong else None
+    return replace(
+        sample, features=features.stages, strong_features=closer, properties=features.properties, unit="image"
+    )
 
 
 def table_sample(cases: Cases, outputs: pd.DataFrame | None = None) -> Sample:
@@ -48,10 +54,15 @@ def pixel_loader(*sets: ImageSet) -> PixelLoader:
     return load
 
 
-def versions(encoder: Encoder | None = None, model: Model | None = None) -> dict[str, str]:
+def versions(
+    encoder: Encoder | None = None, model: Model | None = None, strong: Encoder | None = None
+) -> dict[str, str]:
     found = {"Shiftwatch": VERSION}
-    if encoder:
-        found["Encoder"] = encoder.identity.description
-        found["Encoder's weights (SHA-256)"] = encoder.identity.weights_hash
+    for title, each in (("Encoder", encoder), ("Strong encoder", strong)):
+        if each:
+            found[title] = each.identity.description
+            found[f"{title}'s weights (SHA-256)"] = each.identity.weights_hash
+    if reason := why_no_gpu():
+        found["GPU"] = reason
     found["Libraries"] = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
     return found | (model.provenance() if model else {})

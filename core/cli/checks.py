@@ -28,6 +28,7 @@ def test(
     reference_table: options.TableFile = None,
     deployment_table: options.TableFile = None,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "auto",
+    effort: options.Effort = None,
     alpha: options.Alpha = 0.05,
     seed: options.Seed = 0,
     attribute: options.Attributes = None,
@@ -59,6 +60,7 @@ def test(
         resolution=resolution,
         epochs=epochs,
         attributes=counted(attribute),
+        effort=effort and effort.lower(),
         **vars(preprocessing),
     )
     sets = {
@@ -201,6 +203,7 @@ def power(
     method: Annotated[
         list[str] | None, typer.Option(help=f"Of {', '.join(METHODS)}; by default auto.")
     ] = None,
+    effort: options.Effort = None,
     network: Annotated[list[str] | None, typer.Option(help="Train end to end; repeat to compare.")] = None,
     resolution: Annotated[
         list[int] | None, typer.Option(help="For those networks; repeat to compare.")
@@ -224,7 +227,16 @@ def power(
     resolutions: Sequence[int | None] = resolution or (None,)
     trainings = list(product(networks, resolutions))
     tests = [
-        Settings(name, alpha, seed, network=trained, resolution=pixels, epochs=epochs, **vars(preprocessing))
+        Settings(
+            name,
+            alpha,
+            seed,
+            network=trained,
+            resolution=pixels,
+            epochs=epochs,
+            effort=effort and effort.lower() if name == "auto" else None,
+            **vars(preprocessing),
+        )
         for name in method or ["auto"]
         for trained, pixels in (trainings if name in METHODS and METHODS[name].trains else [(None, None)])
     ]

@@ -21,6 +21,10 @@ TableFile = Annotated[
     list[Path] | None, Option(help="A table to use or to join. By default those at the top of the source.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same numbers.")]
+Effort = Annotated[
+    str | None,
+    Option(help="quick, or thorough, which finds more and takes longer. By default thorough on a GPU."),
+]
 Alpha = Annotated[float, Option(help="The accepted chance of a false alarm.")]
 Network = Annotated[str | None, Option(help=f"Train end to end: {', '.join(NETWORKS)}.")]
 Resolution = Annotated[int | None, Option(help="Pixels a side for end-to-end training.")]

@@ -33,6 +33,10 @@ def plan(
     other_version: Annotated[list[str] | None, typer.Option(help="Another version that may run.")] = None,
     incident_rate: Annotated[float | None, typer.Option(help="Expected, per 1,000 cases.")] = None,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "auto",
+    effort: Annotated[
+        str | None,
+        typer.Option(help="Of the test of images: thorough, the default for a new plan, or quick."),
+    ] = None,
     alpha: Annotated[float, typer.Option(help="The chance of any false alarm over the horizon.")] = 0.05,
     horizon: Annotated[int, typer.Option(help="In batches.")] = 12,
     days: Annotated[int, typer.Option(help="Between batches, before one is overdue.")] = 31,
@@ -61,10 +65,16 @@ def plan(
     from .common import counted, model_id, numbers, reading_from, resolve, thresholds, working
 
     with working("A plan from the command line") as workspace:
+        current = next((each for each in list_plans(workspace) if each.name == name), None)
         terms = Terms(
             Device(manufacturer, device, model_version, identifier, purpose),
             resolve(workspace, reference, reading).id if reference else "",
             method=method,
+            effort=effort.lower()
+            if effort
+            else current.terms.effort
+            if current and method == "auto"
+            else None,
             alpha=alpha,
             horizon=horizon,
             days_between_batches=days,
@@ -88,7 +98,6 @@ def plan(
             incident_rate=incident_rate,
             **vars(preprocessing),
         )
-        current = next((each for each in list_plans(workspace) if each.name == name), None)
         items = reading_from(reading).items
         status = status_of(workspace, save_plan(workspace, name, terms, reason=reason, after=current).id)
         if items and items != status.report_items:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..environment import is_loopback, setting
 from ..errors import InputError, TemporaryError
+from .backbones import QUICK, Backbone
 from .batch import Batch
 from .cluster_worker import encode_on_worker, worker_identity
 from .encoder import Encoder
@@ -42,8 +43,8 @@ def cluster_address() -> str:
 
 
 class ClusterEncoder(Encoder):
-    def __init__(self, address: str) -> None:
-        self.address = address
+    def __init__(self, address: str, backbone: Backbone = QUICK) -> None:
+        self.address, self.backbone = address, backbone
         with self._failures_explained():
             client = self._client = _connected(address)
             client.wait_for_workers(1, PATIENCE)
@@ -51,7 +52,9 @@ class ClusterEncoder(Encoder):
             if address.startswith("tls:") and not all(worker.startswith("tls:") for worker in threads):
                 raise InputError(f"A worker of the cluster at {address} runs without TLS. Start it with TLS.")
             asked = [
-                client.submit(worker_identity, workers=[w], allow_other_workers=True, pure=False)
+                client.submit(
+                    partial(worker_identity, backbone), workers=[w], allow_other_workers=True, pure=False
+                )
                 for w in threads
             ]
             kinds = set(map(self._result, asked))
@@ -68,7 +71,9 @@ class ClusterEncoder(Encoder):
         with self._failures_explained():
             # Dask would look inside a dataclass for tasks, and rebuild it.
             return self._result(
-                self._client.submit(partial(encode_on_worker, self.identity, batch), pure=False)
+                self._client.submit(
+                    partial(encode_on_worker, self.backbone, self.identity, batch), pure=False
+                )
             )
 
     def _result(self, future: Any) -> Any:

@@ -3,15 +3,16 @@
 import numpy as np
 
 from ..errors import InputError
+from .backbones import Backbone
 from .batch import Batch
 from .encoder import Identity, local_encoder
 
 
-def worker_identity() -> Identity:
-    return local_encoder().identity
+def worker_identity(backbone: Backbone) -> Identity:
+    return local_encoder(backbone).identity
 
 
-def encode_on_worker(expected: Identity, batch: Batch) -> np.ndarray:
-    if worker_identity() != expected:
-        raise InputError(f"a worker of another kind has joined ({worker_identity()})")
-    return local_encoder().encode(batch)
+def encode_on_worker(backbone: Backbone, expected: Identity, batch: Batch) -> np.ndarray:
+    if (own := worker_identity(backbone)) != expected:
+        raise InputError(f"a worker of another kind has joined ({own})")
+    return local_encoder(backbone).encode(batch)

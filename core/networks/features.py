@@ -18,12 +18,11 @@ from ..parallel import WORKERS, chunks, in_order
 from .batch import Batch
 from .encoder import Encoder
 from .properties import MEASURED
-from .scaling import STAGE_WIDTHS
-
-_WIDTH = sum(STAGE_WIDTHS)
 
 Keys = list[tuple[str, str]]
 """For each image its file's digest, and all else that decides which pixels a network gets."""
+Fetch = Callable[[Sequence[int]], Batch]
+"""Fetches the images at these positions of the keys."""
 
 
 @dataclass(frozen=True)
@@ -35,30 +34,41 @@ class Features:
 
 
 def encode(images: ImageSet, encoder: Encoder) -> Features:
-    def batch(rows: Sequence[int]) -> Batch:
-        return Batch([images.original(row) for row in rows], images.corruption, images.preprocessing)
-
-    keys = cache_keys(images, images.preprocessing.cache_key)
-    features = encode_batches(images.home, batch, keys, encoder, stage=f"Looking at {images.name}")
+    """With the quick encoder."""
+    features = _split(encoded(images, encoder, stage=f"Looking at {images.name}"))
     features.properties["size"] = np.sqrt(images.records[["width", "height"]].to_numpy(float).prod(axis=1))
     return features
 
 
-def encode_batches(
-    home: Home, batch: Callable[[Sequence[int]], Batch], keys: Keys, encoder: Encoder, *, stage: str
-) -> Features:
-    """`batch` fetches the images at these positions of `keys`."""
-    values = computed_once(
+def encoded(images: ImageSet, encoder: Encoder, *, stage: str) -> np.ndarray:
+    """What any encoder gives, a row an image."""
+
+    def batch(rows: Sequence[int]) -> Batch:
+        return Batch([images.original(row) for row in rows], images.corruption, images.preprocessing)
+
+    return _values(images.home, batch, cache_keys(images, images.preprocessing.cache_key), encoder, stage)
+
+
+def encode_batches(home: Home, batch: Fetch, keys: Keys, encoder: Encoder, *, stage: str) -> Features:
+    return _split(_values(home, batch, keys, encoder, stage))
+
+
+def _split(values: np.ndarray) -> Features:
+    stages, measured = np.split(values, [-len(MEASURED)], axis=1)
+    return Features(stages, pd.DataFrame(measured, columns=list(MEASURED)))
+
+
+def _values(home: Home, batch: Fetch, keys: Keys, encoder: Encoder, stage: str) -> np.ndarray:
+    return computed_once(
         home,
         lambda rows: encoder.encode(batch(rows)),
         keys,
         pipeline=f"{encoder.identity.network}, {encoder.identity.software}",
-        width=_WIDTH + len(MEASURED),
+        width=encoder.backbone.width,
         batch_size=encoder.batch_size,
         batches_at_once=encoder.batches_at_once,
         stage=stage,
     )
-    return Features(values[:, :_WIDTH], pd.DataFrame(values[:, _WIDTH:], columns=list(MEASURED)))
 
 
 def cache_keys(images: ImageSet, variant: str) -> Keys:

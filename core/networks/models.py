@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..files import file_hash
 from ..wording import class_key, listing
 from .architectures import network_to_fit, without_auxiliary_heads
-from .device import array, device, device_name, full_precision, tensor
+from .device import array, device, device_name, on_gpu, tensor, within_memory
 from .encoder import SOFTWARE
 from .features import cache_keys, computed_once
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
@@ -76,8 +76,9 @@ class Model:
 
     def check(self) -> None:
         """Refuse settings with which the model does not run, or that leave a choice open."""
-        with torch.inference_mode():
-            self.as_probabilities(self.forward(self.prepared(self._trial_pixels())))
+        within_memory(
+            lambda part: self.as_probabilities(self.forward(self.prepared(part))), self._trial_pixels()
+        )
 
     def _trial_pixels(self) -> np.ndarray:
         """Bright and dim noise."""
@@ -87,15 +88,14 @@ class Model:
 
     @property
     def batch_size(self) -> int:
-        return max(4 * 224**2 // self.settings.size**2, 1) * (16 if device().type == "cuda" else 1)
+        return max(4 * 224**2 // self.settings.size**2, 1) * (16 if on_gpu() else 1)
 
     def _through(self, forward: Any, images: ImageSet, variant: str) -> np.ndarray:
         settings, images = self.settings, images.prepared_as(self.settings)
 
         def compute(rows: Sequence[int]) -> np.ndarray:
             pixels = np.stack([network_input(images, row, settings.size) for row in rows])
-            with torch.inference_mode(), full_precision():
-                return self.as_probabilities(forward(self.prepared(pixels)))
+            return within_memory(lambda part: self.as_probabilities(forward(self.prepared(part))), pixels)
 
         return computed_once(
             images.home,
@@ -164,6 +164,8 @@ class TorchModel(Model):
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
         try:
             return self._network(batch)
+        except (torch.OutOfMemoryError, torch.AcceleratorError):  # No fault of the input size.
+            raise
         except (RuntimeError, AssertionError) as error:
             raise InputError(
                 f"{self.name} does not run at {self.settings.size} pixels. Check its input size."

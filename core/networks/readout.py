@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_inputs
+from .backbones import INPUT_SIZE
 from .device import device, tensor
-from .encoder import INPUT_SIZE
 from .scaling import Scaling
 from .weights import ENCODER, normalised, pretrained
 

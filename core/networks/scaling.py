@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 STAGE_WIDTHS = (64, 64, 128, 256, 512)
+BLOCK_WIDTHS = (384,) * 5
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from ..cases.image_set import ImageSet
 from ..cases.network_input import network_inputs
 from ..errors import InputError
 from ..wording import group_name
+from .backbones import INPUT_SIZE
 from .default_encoder import default_encoder
 from .device import device, tensor
-from .encoder import INPUT_SIZE
 from .features import encode
 from .learners import FeatureLearner, Learner, PixelLearner, image_network
 from .model_settings import STAND_IN, ModelSettings

@@ -14,8 +14,12 @@ from ..errors import InputError, TemporaryError
 from ..files import file_hash
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD
 
-PRETRAINED = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
-ENCODER = "resnet18"
+ENCODER, STRONG_ENCODER = "resnet18", "vit_small_patch14_dinov2"
+PRETRAINED = {
+    ENCODER: "resnet18.a1_in1k",
+    "resnet50": "resnet50.a1_in1k",
+    STRONG_ENCODER: "vit_small_patch14_dinov2.lvd142m",
+}
 # The hub's commit of each, and the SHA-256 of its model.safetensors.
 _PINS = {
     "resnet18.a1_in1k": (
@@ -26,7 +30,15 @@ _PINS = {
         "767268603ca0cb0bfe326fa87277f19c419566ef",
         "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
     ),
+    "vit_small_patch14_dinov2.lvd142m": (
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    ),
 }
+
+
+class _NotGivenError(InputError):
+    """The place that the operator named lacks a file."""
 
 
 def weights_file(architecture: str) -> Path:
@@ -38,11 +50,19 @@ def weights_file(architecture: str) -> Path:
     if path.is_dir() or architecture != ENCODER:
         path = (path if path.is_dir() else path.parent) / f"{name}.safetensors"
     if not path.is_file():
-        raise InputError(
+        raise _NotGivenError(
             f"SHIFTWATCH_WEIGHTS leads to {path}, which does not exist. Put model.safetensors from "
             f"huggingface.co/timm/{name} there, or unset the variable to download it."
         )
     return path
+
+
+def has_weights(architecture: str) -> bool:
+    """Whether they are here, or could be downloaded now."""
+    try:
+        return bool(weights_file(architecture))
+    except (_NotGivenError, TemporaryError):
+        return False
 
 
 def weights_hash(path: Path) -> str:
@@ -146,7 +166,7 @@ def load_into(
 
 
 def pretrained(architecture: str) -> Any:
-    """The timm network with its ImageNet weights."""
+    """The timm network with its pretrained weights."""
     import timm
 
     # Built without values, so there is no random start to pay for or to leave behind.

@@ -35,6 +35,8 @@ class Sample:
     """For a reference: the attributes whose recorded values count in a test."""
     unit: str = "image"
     """What a row is called. Cases without images have no features."""
+    strong_features: np.ndarray | None = None
+    """The strong encoder's, in a thorough test."""
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -48,6 +50,7 @@ class Sample:
             patients=self.patients[rows],
             pictures=self.pictures[rows],
             features=self.features[rows],
+            strong_features=None if self.strong_features is None else self.strong_features[rows],
             properties=of(self.properties),
             attributes=of(self.attributes),
             outputs=of(self.outputs),
@@ -57,10 +60,12 @@ class Sample:
 def joined(*samples: Sample) -> Sample:
     """One after the other. An attribute may be known for a part; a property or an output must be for all."""
     attributes = [sample.attributes.reindex(range(len(sample))) for sample in samples]
+    strong = [sample.strong_features for sample in samples if sample.strong_features is not None]
     return Sample(
         patients=np.concatenate([sample.patients for sample in samples]),
         pictures=np.concatenate([sample.pictures for sample in samples]),
         features=np.concatenate([sample.features for sample in samples]),
+        strong_features=np.concatenate(strong) if len(strong) == len(samples) else None,
         properties=pd.concat([sample.properties for sample in samples], join="inner", ignore_index=True),
         attributes=pd.concat(attributes, ignore_index=True),
         outputs=pd.concat([sample.outputs for sample in samples], join="inner", ignore_index=True),

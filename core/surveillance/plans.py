@@ -3,7 +3,9 @@
 from dataclasses import astuple, replace
 
 from ..cases.cases import Cases
+from ..cases.image_set import pictured
 from ..cases.judging.recording import for_the_record
+from ..checks.shift.effort import with_effort
 from ..errors import InputError
 from ..files import new_id, now
 from ..store.models import Models
@@ -26,6 +28,7 @@ def save_plan(
     _check(name, terms, reference := sets.open(stored) if stored else None)
     if reference is not None:
         terms = replace(terms, task=for_the_record(terms.task, reference))
+    terms = replace(terms, effort=_effort(terms, reference))
     if terms.model:
         models.intact_folder(models.find(terms.model))
     if after and not reason.strip():
@@ -67,6 +70,13 @@ def _check(name: str, terms: Terms, reference: Cases | None) -> None:
         check_reference(terms, reference)
     elif not terms.baseline_batches:
         raise InputError("A plan needs a reference, or a number of first batches to take its baseline from.")
+
+
+def _effort(terms: Terms, reference: Cases | None) -> str | None:
+    """Where images are not expected, a plan asks for no weights."""
+    if reference is not None and pictured(reference) is None and not terms.baseline_batches:
+        return terms.effort or "quick"
+    return with_effort(terms.test, for_plan=True).effort
 
 
 def retire_plan(workspace: Workspace, plan: Plan, reason: str) -> None:

@@ -27,6 +27,8 @@ class Terms(Preprocessing):
     """A set's ID. Empty if the first batches are all the baseline there is."""
     _: KW_ONLY
     method: str = "auto"
+    effort: str | None = "quick"
+    """As for `Settings`. Saving a plan settles it."""
     alpha: float = 0.05
     horizon: int = 12
     days_between_batches: int = 31
@@ -53,7 +55,12 @@ class Terms(Preprocessing):
     def test(self) -> Settings:
         """With the whole budget as alpha."""
         return Settings(
-            self.method, self.alpha, self.seed, attributes=self.attributes, **vars(self.preprocessing)
+            self.method,
+            self.alpha,
+            self.seed,
+            attributes=self.attributes,
+            effort=self.effort,
+            **vars(self.preprocessing),
         )
 
     def check(self) -> None:

@@ -30,6 +30,7 @@ def terms_table(plan: Plan) -> Table:
         if terms.task.positive_from is not None
         else _labels(terms.task.positive)
     )
+    test = METHODS[terms.method].title + (" and thorough" if terms.effort == "thorough" else "")
     rows = [
         ["Manufacturer", device.manufacturer],
         ["Device", device.name],
@@ -56,7 +57,7 @@ def terms_table(plan: Plan) -> Table:
             if terms.incident_rate
             else []
         ),
-        ["Test of images", ", with the ".join([METHODS[terms.method].title, *terms.steps])],
+        ["Test of images", ", with the ".join([test, *terms.steps])],
         [
             "False-alarm budget",
             f"A {share_text(terms.alpha)} chance of any in {count(terms.horizon, 'batch')}",

@@ -41,6 +41,7 @@ def watch_device(
     negative: Names = (),
     unknown: Names = (),
     crop: bool = False,
+    effort: str | None = None,
 ) -> pd.DataFrame:
     """A row a signal: batch (from 1), monitor, group, level, message, then attribute, topic and likely_start.
 
@@ -56,7 +57,7 @@ def watch_device(
         versions: those that may run, besides any in the reference.
         incidents: how many were logged with each batch. `incident_rate` is the expected number per 1,000 cases.
         threshold, claimed, positive, positive_from, negative, unknown: as for `subgroup_performance`.
-        attributes, crop: as for `shift_test`.
+        attributes, crop, effort: as for `shift_test`.
 
     >>> import pandas as pd
     >>> def month(flagged):
@@ -84,6 +85,7 @@ def watch_device(
         baseline_batches=baseline_batches,
         incident_rate=incident_rate,
         crop=crop,
+        effort=effort,
     )
     terms.check()
     check_reference(terms, reference)
@@ -134,6 +136,7 @@ def watch(
     horizon: int = 12,
     method: str = "auto",
     crop: bool = False,
+    effort: str | None = None,
 ) -> pd.DataFrame:
     """The shift test alone. A row a batch: batch, images, patients, pvalue, alarm_line, alarm and likely_start.
 
@@ -147,7 +150,7 @@ def watch(
     from ..checks.shift.repeated import look
     from ..checks.shift.run import samples_for
 
-    settings = look_settings(Settings(method, alpha, int(seed), crop=crop), horizon)
+    settings = look_settings(Settings(method, alpha, int(seed), crop=crop, effort=effort), horizon)
     seen, rows = list[Cases](), []
     for number, batch in enumerate(batches, 1):
         seen.append(batch)

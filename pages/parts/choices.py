@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from shiftwatch.core.cases.cases import Cases
 from shiftwatch.core.cases.preprocessing import Preprocessing
+from shiftwatch.core.checks.shift.catalogue import EFFORTS
 from shiftwatch.core.checks.shift.recorded import columns_in_all, counts_by_default
 from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.phrases import share_text
@@ -60,10 +61,10 @@ def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     return sets
 
 
-def pick(label: str, titles: dict[str, str], start: str, key: str) -> str:
+def pick(label: str, titles: dict[str, str], start: str, key: str, explanation: str | None = None) -> str:
     """One of the keys of `titles`, beginning with `start` if it is among them."""
     index = list(titles).index(start) if start in titles else 0
-    return st.selectbox(label, titles, index, titles.__getitem__, key=key, persist_state="session")
+    return st.selectbox(label, titles, index, titles.__getitem__, key, explanation, persist_state="session")
 
 
 def carried(label: str, titles: dict[str, str], name: str, explanation: str | None = None) -> str:
@@ -228,6 +229,14 @@ def preprocessing_choice(key: str = "preprocessing", known: Preprocessing | None
         help="Removes the black margins from every image, so that margins alone do not count as a change.",
     )
     return vars(Preprocessing(crop=crop))
+
+
+def effort_choice(
+    key: str = "effort", known: str | None = None, usual: str = "Thorough only on a GPU"
+) -> str | None:
+    titles = {"": usual} | {name: capitalised(name) for name in EFFORTS}
+    explanation = " ".join(f"{capitalised(name)}: {text}" for name, text in EFFORTS.items())
+    return pick("Effort", titles, known or "", key, explanation) or None
 
 
 def seed_choice() -> int:

@@ -39,7 +39,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         field: place.text_input(title, getattr(known.device, field), key=f"{key} {field}")
         for place, (field, title) in zip(st.columns(4), _DEVICE.items(), strict=True)
     }
-    first, second, third = st.columns([2, 1, 1])
+    first, second, beside, third = st.columns([3, 2, 2, 2])
     by_id, models = (
         {stored.id: stored for stored in sets},
         {stored.id: stored for stored in stored_models().all()},
@@ -54,6 +54,13 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
             {name: each.short_title for name, each in METHODS.items()},
             known.method,
             f"{key} test",
+        )
+    with beside:
+        before = known.effort if current else None
+        effort = (
+            choices.effort_choice(f"{key} effort", before, "Thorough, if installed")
+            if method == "auto"
+            else None
         )
     with third:
         model = choices.pick(
@@ -132,6 +139,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         Device(purpose=purpose, **device),
         reference.id if reference else "",
         method=method,
+        effort=effort,
         alpha=budget / 100,
         horizon=horizon,
         days_between_batches=days,

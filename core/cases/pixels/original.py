@@ -13,7 +13,7 @@ class Original(NamedTuple):
     """A file's bytes, or pixels that need no decoding."""
     digest: str = ""
     shortcut: bool = False
-    """Whether it is a JPEG among JPEGs, which may be decoded at a reduced size or on a GPU."""
+    """Whether it is a JPEG among JPEGs, which may be decoded at a reduced size."""
     low: float = 0
     high: float = 255
 

@@ -13,8 +13,9 @@ from ...cases.pixels.corruptions import Corruption
 from ...cases.preprocessing import Preprocessing
 from ...cases.views import Heat, View
 from ...errors import InputError
+from ...networks.backbones import INPUT_SIZE
 from ...networks.device import array
-from ...networks.encoder import INPUT_SIZE, Encoder
+from ...networks.encoder import Encoder
 from ...networks.model_settings import STAND_IN, ModelSettings
 from ...networks.models import Model
 from ...networks.readout import Readout, in_feature_units, usual_pattern

@@ -72,7 +72,7 @@ class Simulation:
 
 def _title(test: Settings) -> str:
     network = f", {NETWORKS[test.network]} at {test.pixels}" if test.network else ""
-    return METHODS[test.method].short_title + network
+    return METHODS[test.method].short_title + network + (", thorough" if test.effort == "thorough" else "")
 
 
 def size_for(target: float, sizes: Sequence[int], rates: Sequence[float]) -> int | None:

@@ -10,13 +10,14 @@ from ...cases.groups import names_private_group, rows_where
 from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.outputs import shared_outputs
 from ...errors import InputError
-from ...networks.default_encoder import default_encoder
+from ...networks.default_encoder import default_encoder, strong_encoder
 from ...networks.models import Model
 from ...stats.sample import joined
 from ...wording import listing, spoken
 from ..contract import Inputs, scored_alike
 from ..samples import pixel_loader, sample_of, versions
 from ..shift.catalogue import METHODS
+from ..shift.effort import with_effort
 from ..shift.faults import with_faults
 from .detection import Simulation
 from .draws import Population
@@ -33,7 +34,7 @@ def plan_sizes(
     reference: ImageSet, options: SampleSizeOptions, other: ImageSet | None = None, model: Model | None = None
 ) -> PowerResult:
     """Detection rates from repeated draws of disjoint patients out of the reference."""
-    shift, tests = options.shift, options.tests
+    shift, tests = options.shift, [with_effort(test) for test in options.tests]
     if sum([bool(shift.subgroup), shift.corruption is not None, other is not None]) != 1:
         raise InputError("Plan for one kind of shift: a subgroup, a corruption, or another set mixed in.")
     for column, groups in shift.subgroup.items():
@@ -43,12 +44,14 @@ def plan_sizes(
                 "simulate. Choose a larger group, or another column."
             )
     encoder, first = default_encoder(), tests[0]
+    strong = next(filter(None, (strong_encoder(test.effort) for test in tests)), None)
     second = reference.with_corruption(shift.corruption) if shift.corruption else other
     sets = decoded_alike(*(each.prepared_as(first) for each in (reference, second) if each is not None))
     patients = np.concatenate([images.patient_keys() for images in sets])
     outputs, notes = _outputs(scored_alike(model, sets), shift, model)
     own, *others = (
-        sample_of(images, encoder, outputs=each) for images, each in zip(sets, outputs, strict=True)
+        sample_of(images, encoder, outputs=each, strong=strong)
+        for images, each in zip(sets, outputs, strict=True)
     )
     if any(METHODS[test.method].needs_faults for test in tests):
         own = with_faults(own, sets[0], encoder)
@@ -85,7 +88,7 @@ def plan_sizes(
         alpha=first.alpha,
         seed=first.seed,
         notes=notes,
-        versions=versions(encoder, model),
+        versions=versions(encoder, model, strong),
     )
 
 

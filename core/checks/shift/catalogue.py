@@ -55,3 +55,9 @@ METHODS = {
         needs_outputs=True,
     ),
 }
+
+EFFORTS = {
+    "quick": "One small network looks at the images.",
+    "thorough": "A second, larger network also looks at the images. It finds a change in the mix of patients with "
+    "fewer of them, and takes over ten times as long for each new image.",
+}

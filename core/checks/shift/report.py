@@ -139,6 +139,8 @@ def _method(result: ShiftResult) -> Section:
         ["Seed", str(settings.seed)],
         ["Preprocessing, for both sets", capitalised(listing(settings.steps) or "none")],
     ]
+    if settings.method == "auto" and result.unit == "image":
+        rows.insert(1, ["Effort", capitalised(str(settings.effort))])
     if method.trains:
         trained = "A head on cached features"
         if settings.network:

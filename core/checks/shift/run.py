@@ -14,7 +14,7 @@ from ...cases.judging.task import Names, task_of
 from ...cases.outputs import shared_outputs, table_outputs
 from ...cases.scores import checked_threshold
 from ...errors import InputError
-from ...networks.default_encoder import default_encoder
+from ...networks.default_encoder import default_encoder, strong_encoder
 from ...networks.encoder import Encoder
 from ...stats.sample import Sample, joined
 from ...wording import count
@@ -22,6 +22,7 @@ from ..contract import Inputs
 from ..samples import pixel_loader, sample_of, table_sample, versions
 from .catalogue import METHODS
 from .comparison import compare
+from .effort import with_effort
 from .explanation.explain import explain
 from .faults import change_trier, with_faults
 from .recorded import counted_columns, is_bookkeeping, uncompared_columns, with_one_name_for_sites
@@ -36,6 +37,7 @@ def shift_test(
     alpha: float = 0.05,
     seed: int = 0,
     *,
+    effort: str | None = None,
     attributes: Sequence[str] | None = None,
     permutations: int | None = None,
     crop: bool = False,
@@ -54,6 +56,7 @@ def shift_test(
     Args:
         method: "auto", "c2st", "mmdd" or "muks".
         alpha: the accepted chance of a false alarm.
+        effort: "quick", or "thorough", which adds a stronger and slower encoder. By default thorough on a GPU.
         attributes: the columns that count where both sets record them. By default those about patients and
             acquisition, such as sex, age, site, device and view.
         permutations: by default 999, or more where alpha needs it.
@@ -74,6 +77,7 @@ def shift_test(
         network=network,
         resolution=resolution,
         epochs=epochs,
+        effort=effort,
         attributes=None if attributes is None else tuple(attributes),
     )
     return compare_sets(
@@ -104,13 +108,15 @@ def compare_sets(
     first, *others = found.samples
     try_change = change_trier(found.images[0], found.encoder) if found.encoder else None
     explainer = partial(explain, try_change=try_change, task=options.task)
-    settings = replace(options.settings, attributes=first.counted)
+    settings = replace(
+        options.settings, attributes=first.counted, effort="thorough" if found.strong else "quick"
+    )
     result = compare(first, joined(*others), settings, pixel_loader(*found.images), explainer)
     return replace(
         result,
         notes=[*result.notes, *found.notes],
         blind=found.blind,
-        versions=versions(found.encoder) | reference.model,
+        versions=versions(found.encoder, strong=found.strong) | reference.model,
     )
 
 
@@ -126,6 +132,7 @@ class Compared(NamedTuple):
     images: Sequence[ImageSet] = ()
     """As they are decoded for this comparison. Empty unless every set has images."""
     encoder: Encoder | None = None
+    strong: Encoder | None = None
     blind: bool = False
     """Whether there are no images, and the model's outputs could not be compared either."""
 
@@ -169,11 +176,14 @@ def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | No
         found = Compared([table_sample(*each) for each in zip(sets, outputs, strict=True)], notes)
         found = found._replace(blind=not compared and any(has_outputs(each.table) for each in sets))
     else:
-        encoder = encoder or default_encoder()
-        samples = [sample_of(each, encoder, outputs=own) for each, own in zip(images, outputs, strict=True)]
+        encoder, strong = encoder or default_encoder(), strong_encoder(with_effort(settings).effort)
+        samples = [
+            sample_of(each, encoder, outputs=own, strong=strong)
+            for each, own in zip(images, outputs, strict=True)
+        ]
         if method.needs_faults:
             samples[0] = with_faults(samples[0], images[0], encoder)
-        found = Compared(samples, [*notes, *_unequal_losses(images[0], images[-1])], images, encoder)
+        found = Compared(samples, [*notes, *_unequal_losses(images[0], images[-1])], images, encoder, strong)
 
     def without_bookkeeping(sample: Sample) -> Sample:
         kept = [name for name in sample.attributes if name in counted or not is_bookkeeping(name)]

@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...networks.model_settings import NETWORKS
 from ...stats.limits import MOST_PERMUTATIONS, SMALLEST_ALPHA
 from ...wording import listing
-from .catalogue import METHODS
+from .catalogue import EFFORTS, METHODS
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,19 @@ class Settings(Preprocessing):
     """The columns that count in the default test. By default those about patients and acquisition."""
     training_share: float = 0.5
     """Of the patients, for the tests that train."""
+    effort: str | None = "quick"
+    """One of EFFORTS, or None to leave it to `with_effort`."""
 
     def __post_init__(self) -> None:
         fewest = round(1 / self.alpha) - 1 if SMALLEST_ALPHA <= self.alpha < 1 else 0
         trainers = [name for name, method in METHODS.items() if method.trains]
         rules = {
             f"The method must be one of {listing(METHODS)}, not '{self.method}'": (self.method in METHODS),
+            f"The effort must be one of {listing(EFFORTS)}, not '{self.effort}'": self.effort
+            in (None, *EFFORTS),
+            "Only the automatic test can be thorough; choose it, or the quick effort": (
+                self.effort != "thorough" or self.method == "auto"
+            ),
             f"The false-alarm rate alpha must be from {SMALLEST_ALPHA} to below 1, not {self.alpha}": (
                 SMALLEST_ALPHA <= self.alpha < 1
             ),

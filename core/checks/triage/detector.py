@@ -110,7 +110,8 @@ def load_triage(path: str | os.PathLike[str], encoder: Encoder | None = None) ->
     except (SafetensorError, KeyError, msgspec.DecodeError) as error:
         raise InputError(f"{path} was not written by Triage.save. Fit the triage again.") from error
     encoder = encoder or default_encoder()
-    if description.encoder != encoder.identity.network:
+    # Format 2 also named a GPU's decoder.
+    if description.encoder.replace(", which decodes JPEGs", "") != encoder.identity.network:
         raise InputError(
             f"{path} was fitted with another encoder, device or precision. Fit the triage again."
         )

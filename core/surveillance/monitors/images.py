@@ -99,7 +99,9 @@ class _ImageWatch:
         )
         signals = list(self._signals(found, first.unit))
         return Observation(
-            signals, [*compared.notes, *found[0].notes, *self.notes], versions(compared.encoder)
+            signals,
+            [*compared.notes, *found[0].notes, *self.notes],
+            versions(compared.encoder, strong=compared.strong),
         )
 
     def _readable(self) -> "tuple[list[tuple[int, Cases]], Compared]":
