@@ -63,7 +63,7 @@ class Guard:
         self._media, self._checked = MediaShown(), self._check
         if self.door.session_key:
             # The cookie outlasts its visit, so that a tab can be told that the visit has expired.
-            self._checked = SessionMiddleware(  # type: ignore[assignment]
+            self._checked = SessionMiddleware(
                 self._check,
                 self.door.session_key,
                 "shiftwatch",
