@@ -10,7 +10,7 @@ from shiftwatch.core.checks.audit.question import CANNOT_GRADE
 from shiftwatch.core.checks.audit.stored import SEATS, TIE_BREAK
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.history.pictures import images_at_hand, viewed_case
-from shiftwatch.pages.parts.screens import is_at_hand, link
+from shiftwatch.pages.parts.screens import explained, is_at_hand, link
 from shiftwatch.pages.parts.session import workspace
 from shiftwatch.pages.parts.text import plain
 from shiftwatch.pages.parts.viewer import show_images
@@ -64,7 +64,7 @@ def images_of(grading: Grading, places: list[int]) -> list[Viewed]:
 
 def undo_button(grading: Grading, seat: str, answers: dict[int, int]) -> None:
     last = next(reversed(answers), None)
-    undo = partial(grading.undo, seat, last or 0)
+    undo = explained(partial(grading.undo, seat, last or 0))
     st.button(
         "Undo", f"undo {last}", on_click=undo, shortcut="U", icon=":material/undo:", disabled=last is None
     )
@@ -98,7 +98,7 @@ def grade(grading: Grading, seat: str) -> None:
             st.button(
                 plain(question.titles[answer]),
                 f"{len(grading.audit.rounds)} {place} {answer}",
-                on_click=partial(grading.answer, seat, {place: answer}),
+                on_click=explained(partial(grading.answer, seat, {place: answer})),
                 shortcut=key,
                 disabled=answer != CANNOT_GRADE and not images,
             )

@@ -112,7 +112,7 @@ def _together(*names: Name) -> list[str] | None:
     return list(values.values()) if any(values.values()) else None
 
 
-def _own_url() -> str:
+def own_url() -> str:
     url = setting("URL").strip().rstrip("/")
     if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*", url):
         raise InputError(
@@ -133,7 +133,7 @@ def _hours() -> float:
 
 def access_for(home: Home, address: str) -> Access:
     """Listening beyond loopback, or answering to another name, makes the server a shared one."""
-    url = _own_url()
+    url = own_url()
     return replace(_way_in(home, address, urlsplit(url).hostname or ""), url=url, hours=_hours())
 
 

@@ -29,7 +29,7 @@ def dashboard(
 
     from ..access.settings import access_for
     from ..home import Home
-    from ..surveillance.notices.sending import check_addresses
+    from ..surveillance.notices.destinations import check_addresses
 
     check_addresses()
     if access_for(home := Home.at(), address).token and not setting("TOKEN"):

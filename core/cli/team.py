@@ -20,7 +20,7 @@ def people(
 ) -> None:
     """List or set the roles of the people on a shared server."""
     from ..access.people import known_people
-    from ..render.terminal import print_rows
+    from ..render.terminal import print_rows, say
     from ..store.roles import give_others, give_role, roles_in
     from ..store.workspace import Workspace
 
@@ -37,6 +37,8 @@ def people(
         for each in known_people(workspace)
     ]
     print_rows([*rows, {"name": "Everyone else", "role": roles.others, "listed": False}], json)
+    if Role.ADMINISTRATOR not in (roles.others, *roles.named.values()) and not json:
+        say("Nobody is an administrator, so only the command line can add sets, change plans or give roles.")
 
 
 def notices(
@@ -47,8 +49,9 @@ def notices(
     from ..render.phrases import moment
     from ..render.terminal import print_json, print_rows, say
     from ..store.workspace import Workspace
+    from ..surveillance.notices.destinations import check_addresses
     from ..surveillance.notices.outbox import outbox_in
-    from ..surveillance.notices.sending import check_addresses, send_notices, send_trial, undelivered_text
+    from ..surveillance.notices.sending import send_notices, send_trial, undelivered_text
 
     check_addresses(required=True)
     if trial:

@@ -8,7 +8,7 @@ from ..store.run import Request, Run
 from ..store.runs import list_runs, load_run
 from ..store.trail import Entry
 from ..store.workspace import Workspace
-from ..wording import listing
+from ..wording import listing, without_controls
 from .kinds import KINDS
 
 
@@ -26,7 +26,7 @@ def find_runs(
         run
         for run in list_runs(workspace)
         if run.kind in (kinds or KINDS)
-        and text.casefold() in f"{run.id} {run.title} {run.headline}".casefold()
+        and without_controls(text).casefold() in f"{run.id} {run.title} {run.headline}".casefold()
         and run.created.date() >= (since or date.min)
         and (not alerts_only or (run.level and run.level.needs_a_person))
     ]
@@ -45,7 +45,7 @@ def find_records(
 
     def holds_the_words(entry: Entry) -> bool:
         whole = f"{entry.who} {entry.subject} {entry.action} {entry.earlier} {entry.value} {entry.hash}".casefold()
-        return all(word in whole for word in text.casefold().split())
+        return all(word in whole for word in without_controls(text).casefold().split())
 
     return [
         entry

@@ -8,6 +8,7 @@ from filelock import FileLock
 from ..errors import InputError
 from ..files import read_state, write_whole
 from ..home import Home
+from ..wording import without_controls
 from .actor import Right, Role
 from .trail import Event
 from .workspace import Workspace
@@ -40,7 +41,7 @@ def roles_in(home: Home) -> Roles:
 
 def give_role(workspace: Workspace, name: str, role: Role | None) -> None:
     """None takes a person off the list, and so gives them the role of all others."""
-    if not (name := " ".join(name.split())) or len(name) > _LONGEST_NAME:
+    if not (name := " ".join(without_controls(name).split())) or len(name) > _LONGEST_NAME:
         raise InputError("Give the person's name as they sign in, such as their email address.")
     with FileLock(workspace.home / "roles.lock"):
         roles = roles_in(workspace.home)
@@ -62,8 +63,12 @@ def _save(workspace: Workspace, earlier: Roles, roles: Roles, event: RoleGiven) 
     actor = workspace.actor
     if actor.is_person and roles.of(actor.name) is not Role.ADMINISTRATOR:
         raise InputError(
-            "That would take away your own right to change roles. List yourself as an administrator first, or ask "
-            "another administrator."
+            "That would take away your own right to change roles. "
+            + (
+                "Ask another administrator to do it."
+                if event.subject
+                else "List yourself as an administrator first."
+            )
         )
     if roles != earlier:
         workspace.record(event)

@@ -11,7 +11,7 @@ function cover(message, base) {
   const make = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent, ...more });
   dialog.replaceChildren(
     make("h2", message),
-    make("p", "Nothing more is saved from this tab. If you sign in again under the same name, it goes on with what you had typed."),
+    make("p", "Nothing more is saved from this tab. If you are the next to sign in here, it goes on with what you had typed."),
     make("a", "Sign in again, in a new tab", { href: `${base}/`, target: "_blank" }),
   );
   dialog.showModal();

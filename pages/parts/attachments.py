@@ -12,6 +12,7 @@ from shiftwatch.core.store.attachments import Attachments
 from shiftwatch.core.surveillance.finding import Finding
 
 from .downloads import file_button
+from .screens import explained
 from .session import may, workspace
 from .text import plain
 
@@ -24,12 +25,17 @@ def attachments(finding: Finding) -> None:
     for each in attached:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(each.name), width="content")
-            st.caption(plain(f"{each.size / 1000:,.0f} kB, by {each.who}, {moment(each.created)}"))
+            st.caption(plain(f"{max(each.size / 1000, 1):,.0f} kB, by {each.who}, {moment(each.created)}"))
             file_button("Download it", partial(store.content, each), each.name, each.id)
             if may(Right.DECIDE):
                 with st.popover("Remove", key=f"remove {each.id}"):
                     st.markdown("This cannot be undone. The audit trail keeps that it was there.")
-                    st.button("Remove the file", key=f"sure {each.id}", on_click=store.delete, args=(each,))
+                    st.button(
+                        "Remove the file",
+                        key=f"sure {each.id}",
+                        on_click=explained(store.delete),
+                        args=(each,),
+                    )
     if may(Right.DECIDE):
         _upload(store, finding)
 

@@ -65,13 +65,15 @@ def graders(grading: Grading) -> None:
                 )
                 if not may(Right.RUN_CHECKS):
                     continue
-                if workspace().actor.is_person and not sheet.answers:
+                actor = workspace().actor
+                if actor.is_person:
                     _assignment(grading, seat)
                 if audit.has_images and st.button(
                     "Grade on this screen",
                     key=f"grade {seat}",
                     type="primary" if waiting else "secondary",
-                    disabled=not total,
+                    disabled=not total
+                    or (actor.is_person and bool(sheet.grader) and not actor.is_called(sheet.grader)),
                 ):
                     go("grading", id=audit.id, grader=seat)
             if total or seat != TIE_BREAK:
@@ -82,7 +84,12 @@ def graders(grading: Grading) -> None:
 def _assignment(grading: Grading, seat: str) -> None:
     roles = roles_in(workspace().home)
     graders = [name for name in known_people(workspace()) if Right.GRADE in roles.of(name).rights]
-    with st.popover("Assign", key=f"assign {seat} {grading.sheets()[seat].grader}"):
+    sheet = grading.sheets()[seat]
+    with st.popover("Assign", key=f"assign {seat} {sheet.grader}"):
+        if sheet.answers:
+            text = "has begun, so it stays theirs. If they cannot go on, finish the round early and draw a further one."
+            st.markdown(plain(f"{sheet.grader} {text}"))
+            return
         name = st.selectbox(
             "To whom?", graders, None, key=f"assignee {seat}", help="It appears under their worklists."
         )

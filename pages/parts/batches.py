@@ -32,7 +32,7 @@ _MONTHS_OFFERED = 120
 
 def adding(status: PlanStatus, sets: list[StoredSet]) -> None:
     if not (sets := [each for each in sets if each.id != status.plan.terms.reference]):
-        link("image_sets", "Upload a batch first")
+        _upload_link("Upload a batch first")
         return
     left, middle, right = st.columns([4, 3, 2], vertical_alignment="bottom")
     with left:
@@ -55,7 +55,14 @@ def adding(status: PlanStatus, sets: list[StoredSet]) -> None:
         "Add to the plan", type="primary", width="stretch", disabled=bool(dates.isna().all()) and not period
     ):
         _confirm(status, stored, Offer(by_month, period))
-    link("image_sets", "Upload a batch")
+    _upload_link("Upload a batch")
+
+
+def _upload_link(label: str) -> None:
+    if may(Right.MANAGE_DATA):
+        link("image_sets", label)
+    else:
+        st.caption("An administrator uploads new sets.")
 
 
 def _month_choice(stored: StoredSet, today: date) -> date | None:

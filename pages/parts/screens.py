@@ -1,5 +1,6 @@
 """The list of screens, and links between them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -83,3 +84,15 @@ def show_failure(error: Exception) -> bool:
         plain(explain(error) if isinstance(error, InputError | OSError) else message), icon=":material/error:"
     )
     return True
+
+
+def explained(callback: Callable[..., object]) -> Callable[..., None]:
+    """A callback that fails would end the redraw before the side bar and the screen."""
+
+    def call(*arguments: object) -> None:
+        try:
+            callback(*arguments)
+        except (InputError, OSError) as error:
+            show_failure(error)
+
+    return call

@@ -14,9 +14,11 @@ from shiftwatch.core.store.roles import give_others, give_role
 from shiftwatch.core.store.runs import list_runs
 from shiftwatch.core.surveillance.batches import add_batches
 from shiftwatch.core.surveillance.findings import find_finding, list_findings, open_finding
+from shiftwatch.core.surveillance.notices.outbox import outbox_in
 from shiftwatch.pages.parts.screens import SCREENS
-from tests.builders import folder_of, pdf_text, shiftwatch
+from tests.builders import folder_of, pdf_text, shiftwatch, until
 from tests.core.surveillance.builders import month_of, plan_on_results, stored
+from tests.mail import Mail
 from tests.pages.conftest import Reviewer
 from tests.team_server import openid_provider, tls_proxy
 
@@ -196,6 +198,9 @@ def test_two_people_write_a_finding_and_sign_off_its_report(team, visit, opened,
     address = f"{(url := team())}/finding?id={list_findings(opened)[0].id}"
     first, second = (sign_in(visit(address), name) for name in ("first", "second"))
     first.type("Root cause", "A thought that must not be lost")
+    first.settle()
+    first.page.reload()
+    first.sees("text that you typed earlier")
     (minutes := tmp_path / "minutes.html").write_text("<script>alert(1)</script>")
     second.upload(minutes)
     second.press("Attach")
@@ -230,3 +235,24 @@ def test_two_people_write_a_finding_and_sign_off_its_report(team, visit, opened,
     second.sees("The code matches record")
     second.type("Search the trail", "thought lost")
     second.sees("1 of ")
+
+
+def test_a_notice_that_fails_shows_on_the_overview_until_it_arrives(
+    server, visit, opened, tmp_path, monkeypatch
+):
+    add_batches(
+        opened,
+        plan_on_results(opened, tmp_path),
+        stored(opened, tmp_path, month_of(1, flagged=0.5, label="")),
+    )
+    with Mail() as mail:
+        monkeypatch.setenv("SHIFTWATCH_NOTICES", mail.address)
+        server.start()
+        until(lambda: any(each.failure for each in outbox_in(opened.home).waiting))
+        (reviewer := visit(server.url)).sees("could not be reached")
+        mail.start()
+        shiftwatch("notices")
+        reviewer.page.reload()
+        reviewer.sees("flags more")
+        expect(reviewer.page.get_by_text("could not be reached")).to_have_count(0)
+        assert len(mail.messages) == 1

@@ -123,7 +123,10 @@ class Grading:
             if not sheet.grader or not {*answers} <= {*self.places(seat, sheets)}:
                 raise InputError("This case is no longer yours to grade. Reload the page.")
             kept = {place: each for place, each in sheet.answers.items() if place not in answers}
-            return replace(sheet, answers=kept | dict(answers))
+            actor, others = self.audits.workspace.actor, sheet.handed_in_by
+            if actor.is_person and not actor.is_called(sheet.grader) and actor.name not in others:
+                others += (actor.name,)
+            return replace(sheet, answers=kept | dict(answers), handed_in_by=others)
 
         self._change(seat, answered)
 

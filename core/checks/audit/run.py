@@ -25,7 +25,7 @@ from .result import (
     GroupValues,
     WrongCase,
 )
-from .stored import FIRST, SEATS, SECOND, TIE_BREAK, Audits, Sheet, StoredAudit
+from .stored import FIRST, SECOND, TIE_BREAK, Audits, Sheet, StoredAudit
 
 
 def run(inputs: Inputs, options: AuditOptions) -> AuditResult:
@@ -61,7 +61,7 @@ def run(inputs: Inputs, options: AuditOptions) -> AuditResult:
         has_images=audit.has_images,
         graders=list(
             dict.fromkeys(
-                f"{sheet.grader} ({SEATS[seat].lower()})"
+                sheet.credit(seat)
                 for each in audit.rounds
                 for seat, sheet in (each.sheets or {}).items()
                 if sheet.answers

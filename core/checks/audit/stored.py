@@ -37,6 +37,12 @@ class Sheet:
     grader: str = ""
     answers: dict[int, int] = field(default_factory=dict)
     """By the case's place in the round, the latest last."""
+    handed_in_by: tuple[str, ...] = ()
+    """Other people who were signed in as they gave answers under the grader's name."""
+
+    def credit(self, seat: str) -> str:
+        others = f", handed in by {listing(self.handed_in_by)}" if self.handed_in_by else ""
+        return f"{self.grader} ({SEATS[seat].lower()}{others})"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
-"""Send each notice once to each address, through apprise, and try again what failed."""
+"""Send each notice once to each destination, and try again what failed."""
 
 import logging
 import threading
 import time
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from ...environment import setting
 from ...errors import InputError
 from ...files import new_id, now
 from ...store.trail import Event
@@ -18,11 +16,9 @@ from ...verdicts import Level
 from ...wording import listing
 from ..plans import list_plans
 from ..status import status_of
+from .destinations import addresses, destinations
 from .notice import Notice, notices_of, plan_screen
 from .outbox import Dispatch, FailedRun, changing_outbox, outbox_in
-
-if TYPE_CHECKING:
-    from apprise import Apprise
 
 _LONGEST_PAUSE = timedelta(minutes=15)
 _SECONDS_BETWEEN_ROUNDS = 30
@@ -32,48 +28,9 @@ class NoticeSent(Event[None]):
     kind = "notice"
 
 
-def addresses() -> list[str]:
-    return list(dict.fromkeys(each.strip(",") for each in setting("NOTICES").split() if each.strip(",")))
-
-
-def _channel(address: str) -> "Apprise":
-    from apprise import Apprise, AppriseAsset
-
-    logging.getLogger("apprise").disabled = True  # It may quote an address.
-    # Without the icons, which a chat would fetch from apprise's own site.
-    asset = AppriseAsset(
-        app_id="Shiftwatch", app_desc="Shiftwatch", app_url="", image_url_mask="", image_url_logo=""
-    )
-    if not (channel := Apprise(asset=asset)).add(address):
-        raise InputError(
-            f"Address {addresses().index(address) + 1} of SHIFTWATCH_NOTICES is none that apprise knows. "
-            "Give ones such as mailtos://user:password@mail.example.org?to=team@example.org, with spaces between them."
-        )
-    return channel
-
-
-def check_addresses(*, required: bool = False) -> None:
-    if required and not addresses():
-        raise InputError("No place for notices is named. Set SHIFTWATCH_NOTICES.")
-    for address in addresses():
-        _channel(address)
-
-
-def _failure_at(address: str, notice: Notice) -> str:
-    """Empty if it was delivered."""
-    try:
-        channel = _channel(address)
-    except InputError as error:
-        return str(error)
-    kind = {Level.ALARM: "failure", Level.NONE: "info"}.get(notice.level, "warning")
-    if channel.notify(notice.body, notice.title, kind, body_format="text"):
-        return ""
-    return f"Address {addresses().index(address) + 1} ({channel[0].service_name}) could not be reached, or refused it."
-
-
 def send_trial() -> None:
-    trial = Notice("", "no plan", Level.UNKNOWN, "This is a trial. Notices from Shiftwatch reach you here.")
-    if failures := [failure for address in addresses() if (failure := _failure_at(address, trial))]:
+    trial = Notice("", "a trial", Level.UNKNOWN, "This is a trial. Notices from Shiftwatch reach you here.")
+    if failures := [failure for each in destinations() if (failure := each.failure_to_take(trial))]:
         raise InputError(f"{' '.join(failures)} Check the address, the password and the server.")
 
 
@@ -99,13 +56,13 @@ def send_notices(workspace: Workspace, *, patiently: bool = False) -> None:
 
 
 def _deliver(workspace: Workspace, dispatch: Dispatch, down: dict[str, str]) -> None:
-    """`down` has the failure of each address that is not tried again in this round."""
-    notice, failures = dispatch.notice, []
-    for address, key in zip(addresses(), workspace.home.pseudonyms(addresses()), strict=True):
+    """`down` has each failure of this round. Only a notice that is new is still tried there."""
+    notice, failures, places = dispatch.notice, [], destinations()
+    for place, key in zip(places, workspace.home.pseudonyms([each.name for each in places]), strict=True):
         if key in dispatch.reached:
             continue
-        if failure := down.get(address) or _failure_at(address, notice):
-            failures.append(down.setdefault(address, failure))
+        if failure := (down.get(key) if dispatch.attempts else "") or place.failure_to_take(notice):
+            failures.append(down.setdefault(key, failure))
         else:
             dispatch.reached.append(key)
             _note(workspace, dispatch)

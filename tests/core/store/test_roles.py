@@ -31,3 +31,8 @@ def test_an_administrator_cannot_lock_themselves_out(opened):
     give_role(acting, "admin@example.org", Role.ADMINISTRATOR)
     give_others(acting, Role.NONE)
     assert roles_in(opened.home).of("admin@example.org") is Role.ADMINISTRATOR
+
+
+def test_a_name_that_was_copied_from_the_screen_is_the_same_person(opened):
+    give_role(opened, "ben\u2060@\u2060example.org", Role.NONE)
+    assert roles_in(opened.home).of("ben@example.org") is Role.NONE

@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from shiftwatch.core import InputError
+from shiftwatch.core.checks.audit.grading import Grading
+from shiftwatch.core.checks.audit.stored import Audits
 from shiftwatch.core.checks.audit.worklist import take_back
 from shiftwatch.core.intake.opening import source_of_tables
+from shiftwatch.core.store.actor import Actor
 
 GRADES = ["Yes", "no", "Cannot grade", ""] * 5
 
@@ -45,3 +50,12 @@ def test_a_spoiled_one_is_refused_whole(grading, sheet, tmp_path, spoil, message
     with pytest.raises(InputError, match=message):
         taken(grading, spoil(sheet.assign(Grade=GRADES)), tmp_path / "a.csv")
     assert not grading.sheets()["first"].answers
+
+
+def test_grades_that_another_person_hands_in_name_both(grading, sheet, tmp_path):
+    audits = Audits(replace(grading.audits.workspace, actor=Actor("ann@example.org", is_person=True)))
+    taken(Grading(audits, grading.audit), sheet.assign(Grade=GRADES), tmp_path / "a.csv")
+    assert (
+        grading.sheets()["first"].credit("first")
+        == "Grader first (first grader, handed in by ann@example.org)"
+    )

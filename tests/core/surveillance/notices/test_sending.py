@@ -119,3 +119,14 @@ def test_nothing_is_sent_unless_it_is_set_up(opened, tmp_path, monkeypatch):
     monkeypatch.setenv("SHIFTWATCH_NOTICES", "team:zqsecret@example.org")
     said = shiftwatch("notices", "--trial", status=2).stderr
     assert "none that apprise knows" in said and "zqsecret" not in said
+
+
+def test_a_recipient_who_does_not_exist_costs_the_others_nothing(mail, opened, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHIFTWATCH_NOTICES", mail.address.replace("to=", "to=nobody@example.org,"))
+    plan = plan_on_results(opened, tmp_path)
+    mail.start()
+    for title in ("One concern", "Another"):
+        edit_finding(opened, open_finding(opened, plan, title), {"due": now().date() - timedelta(2)})
+        assert "E-Mail to nobody@example.org" in " ".join(shiftwatch("notices", status=75).stderr.split())
+    assert [each["To"] for each in mail.messages] == ["team@example.org"] * 2
+    assert len({each.get_body(("plain",)).get_content() for each in mail.messages}) == 2
