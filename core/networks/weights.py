@@ -70,15 +70,23 @@ def _from_hub(name: str) -> Path:
 
 def _downloaded(name: str, commit: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import (
+        constants,
+        get_hf_file_metadata,
+        hf_hub_download,
+        hf_hub_url,
+        try_to_load_from_cache,
+    )
 
     repository, file = f"timm/{name}", "model.safetensors"
     if isinstance(kept := try_to_load_from_cache(repository, file, revision=commit), str):
         return Path(kept)
     progress.report("Downloading the network's weights, once")
+    # Some sites set it to years, meaning no limit. The hub's client then overflows a timer, and never connects.
+    patience = constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         # One try, since the download would spend half a minute on retries at a site with no network.
-        get_hf_file_metadata(hf_hub_url(repository, file, revision=commit))
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=commit), timeout=patience)
         return Path(hf_hub_download(repository, file, revision=commit))
     except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
         raise TemporaryError(

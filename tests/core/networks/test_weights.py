@@ -2,12 +2,15 @@ import hashlib
 import os
 import pickle
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import torch
 from safetensors.torch import save_file
 
 from shiftwatch.core import InputError
+from shiftwatch.core.errors import TemporaryError
 from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.weights import copy_pretrained, weights_file
 from tests.builders import folder_of, shiftwatch
@@ -66,8 +69,29 @@ def test_changed_weights_are_refused_from_the_hub_cache_but_usable_when_named(hu
 def test_a_download_that_differs_is_refused_and_never_copied(hub_cache, tmp_path, monkeypatch):
     hub_cache.unlink()
     (tmp_path / "download").write_bytes(b"<html>Blocked</html>")
-    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: None)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url, timeout: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, revision: tmp_path / "download")
     with pytest.raises(InputError, match="damaged or were replaced"):
         copy_pretrained(tmp_path / "copy")
     assert not list((tmp_path / "copy").iterdir())
+
+
+def test_the_hub_is_asked_however_long_a_site_lets_it_take(tmp_path, monkeypatch):
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
+        monkeypatch.setattr(
+            "huggingface_hub.hf_hub_url", lambda *_, revision: f"http://127.0.0.1:{hub.server_port}/file"
+        )
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+        with pytest.raises(TemporaryError):
+            copy_pretrained(tmp_path / "copy")
+        hub.shutdown()
+    assert asked == ["/file"]
