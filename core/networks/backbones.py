@@ -16,7 +16,7 @@ from .weights import ENCODER, STRONG_ENCODER, normalised, pretrained
 
 # Nearly as powerful as 224 at a third of the cost, since fine detail is measured apart.
 INPUT_SIZE = WORKING_SIZE // 2
-_STRONG_SIZE, _BLOCKS = 224, (2, 5, 8, 11)
+_STRONG_SIZE, _BLOCKS = 224, (2, 5, 8)
 
 
 @dataclass(frozen=True)
@@ -65,18 +65,12 @@ def _transformer() -> Any:
 
 
 def _blocks(network: Any, pictures: torch.Tensor) -> torch.Tensor:
-    """The mean of the patches after every third block, then the last class token."""
+    """The mean and the spread of the patches after every third block. The last three blocks added no power."""
     pictures = functional.interpolate(pictures, _STRONG_SIZE, mode="bilinear", antialias=True)
     blocks = network.forward_intermediates(
-        _as_input(network, pictures),
-        _BLOCKS,
-        return_prefix_tokens=True,
-        norm=True,
-        output_fmt="NLC",
-        intermediates_only=True,
+        _as_input(network, pictures), _BLOCKS, norm=True, stop_early=True, output_fmt="NLC", intermediates_only=True
     )
-    means = [patches.mean(1, dtype=torch.float32) for patches, _ in blocks]
-    return torch.cat([*means, blocks[-1][1][:, 0].float()], dim=1)
+    return torch.cat([part for patches in blocks for part in torch.std_mean(patches.float(), dim=1)], dim=1)
 
 
 QUICK = Backbone(
@@ -87,5 +81,5 @@ QUICK = Backbone(
     _stages_and_measurements,
 )
 STRONG = Backbone(
-    STRONG_ENCODER, f"four blocks, {_STRONG_SIZE} pixels", sum(BLOCK_WIDTHS), _transformer, _blocks
+    STRONG_ENCODER, f"three blocks, {_STRONG_SIZE} pixels", sum(BLOCK_WIDTHS), _transformer, _blocks
 )

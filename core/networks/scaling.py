@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 STAGE_WIDTHS = (64, 64, 128, 256, 512)
-BLOCK_WIDTHS = (384,) * 5
+BLOCK_WIDTHS = (384,) * 6
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Scaling:
     def of(cls, features: torch.Tensor) -> "Scaling":
         centre = features.mean(0)
         spread = (features - centre).square_().mean(0).sqrt()
-        widths = STAGE_WIDTHS if len(centre) == sum(STAGE_WIDTHS) else (len(centre),)
+        widths = next((each for each in (STAGE_WIDTHS, BLOCK_WIDTHS) if sum(each) == len(centre)), (len(centre),))
         # The floor keeps rounding noise in a channel that hardly fires from counting as a signal.
         stages = [(s + 0.05 * s.mean() + 1e-12) * (len(widths) * len(s)) ** 0.5 for s in spread.split(widths)]
         return cls(centre, torch.cat(stages))

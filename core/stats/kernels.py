@@ -1,6 +1,7 @@
 """Distances, kernels and principal components."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from ..networks.device import array, device, tensor
 _BLOCK = 2048
 _STRIP = 256
 _MEDIAN_FROM = 512
+_NEIGHBOURHOODS = 128
 
 
 def squared_distances(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
@@ -82,10 +84,13 @@ class Spread:
 
     def __init__(self, features: torch.Tensor) -> None:
         self.centred = features - features.mean(0)
-        self.gram = row_products(self.centred)
         # Either side's products give the same answers, and the smaller system is solved sooner.
         self._few_rows = len(features) < features.shape[1]
         self._moments = (self.gram if self._few_rows else row_products(self.centred.T)) / len(features)
+
+    @cached_property
+    def gram(self) -> torch.Tensor:
+        return row_products(self.centred)
 
     def gaussian_kernel(self) -> torch.Tensor:
         lengths = self.gram.diagonal()
@@ -101,6 +106,26 @@ class Spread:
         if directions is not None:
             return self.centred @ torch.cholesky_solve(directions.T, factor)
         return row_products(torch.linalg.solve_triangular(factor, self.centred.T, upper=False).T)
+
+
+def cosines(products: torch.Tensor) -> torch.Tensor:
+    """In place. Without their lengths, a few odd images no longer drown the others."""
+    lengths = products.diagonal().clamp(min=1e-12).sqrt()
+    return products.div_(lengths).div_(lengths[:, None])
+
+
+def neighbourhoods(likeness: torch.Tensor, patient: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+    """A column for each of some random rows: how far every row belongs to its cluster.
+
+    That starts as its nearest twentieth, and spreads from neighbour to neighbour, so it fills a cluster of any shape.
+    """
+    own = tensor(patient)[:, None] == tensor(patient)
+    near = likeness.masked_fill(own, -torch.inf).topk(max(len(patient) // 20, 3), sorted=False).indices
+    starts = near[tensor(rng.permutation(len(patient))[:_NEIGHBOURHOODS])]
+    members = likeness.new_zeros((len(patient), len(starts))).scatter_(0, starts.T, 1)
+    for _ in range(2):
+        members = torch.nn.functional.embedding_bag(near, members)
+    return members.sqrt()
 
 
 def _floored_factor(moments: torch.Tensor, floor: float) -> torch.Tensor:

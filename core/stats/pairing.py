@@ -24,6 +24,7 @@ MOST_TESTED_A_SIDE = 4000
 MOST_POOLED_A_SIDE = 20_000
 MOST_A_PATIENT = 32
 FOLDS = 5
+_STRONG_SHARE = 0.7
 # Patient averages vary as 1 / images. Below this gap between samples, matching would only waste images.
 _SPREAD_GAP = 0.05
 # A patient who is in one set only shows as a shift only among enough others who are shuffled freely too.
@@ -72,6 +73,19 @@ class Pair:
     @cached_property
     def features(self) -> torch.Tensor:
         return self.scaling(tensor(self.pooled.features))
+
+    @property
+    def is_thorough(self) -> bool:
+        return self.pooled.strong_features is not None
+
+    @cached_property
+    def all_features(self) -> torch.Tensor:
+        """Of both encoders, where there are two."""
+        if self.pooled.strong_features is None:
+            return self.features
+        strong = tensor(self.pooled.strong_features)
+        strong = Scaling.of(strong)(strong).mul_(_STRONG_SHARE**0.5)
+        return torch.cat([self.features * (1 - _STRONG_SHARE) ** 0.5, strong], dim=1)
 
     @cached_property
     def unit(self) -> np.ndarray:

@@ -153,7 +153,7 @@ def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
     # An unknown value stands at the mean, where it pulls the fit in no direction.
     truth = np.where(known > 0, truth - means, 0)
     truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
-    scores = cross_fitted(pair.features, tensor(truth), weight, fold)
+    scores = cross_fitted(pair.all_features, tensor(truth), weight, fold)
     held_out = array(centred_within_folds(scores, weight, fold))
     power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
     skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
