@@ -20,7 +20,7 @@ paths = [path for part in ("cases", "intake", "networks", "stats", "checks") for
 names = {".".join(path.relative_to(top).with_suffix("").parts) for path in paths}
 assert len(names) > 100
 with_records = "runner inputs triage.run triage.decisions versions.run versions.audit "
-with_records += "audit.stored audit.subjects audit.grading audit.worklist audit.run"
+with_records += "audit.assignments audit.stored audit.subjects audit.grading audit.worklist audit.run"
 for name in names - {f"checks.{name}" for name in with_records.split()}:
     import_module(f"shiftwatch.core.{name}")
 """

@@ -37,7 +37,10 @@ def test_a_check_that_was_killed_midway_is_run_again_with_one_click(opened, serv
     with closing(sqlite3.connect(opened.home / CACHE)) as cache:
         cache.execute("BEGIN EXCLUSIVE")
         reviewer.press("Run")
-        expect(reviewer.page.get_by_text("Shift test on usual and bright")).to_be_visible()
+        for place in ("stMain", "stSidebar"):
+            expect(
+                reviewer.page.get_by_test_id(place).get_by_text("Shift test on usual and bright")
+            ).to_be_visible()
         until(lambda: readers_of(opened.home, Sets(opened).find("bright").id, alive=True))
         server.kill()
     assert list_runs(opened) == []

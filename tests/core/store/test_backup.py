@@ -29,7 +29,8 @@ def test_a_backup_comes_back_whole_and_overwrites_nothing(opened, sets, example,
     restored = Sets(elsewhere := Workspace.open())
     images = restored.open(restored.find(example.after_change.name))
     assert (
-        (run_pdf(elsewhere, run), elsewhere.trail()) == before[:2]
+        (run_pdf(elsewhere, run), elsewhere.trail()[:-1]) == before[:2]
+        and "Exported a backup" in elsewhere.trail()[-1].action
         and images.table.equals(before[2])
         and images.pixels(0).max() > 0
     )

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -66,7 +67,8 @@ def test_it_verifies_from_a_stated_day_and_returns_its_pdfs(opened, tmp_path, wo
             pdfs = dict(released.execute("SELECT id, pdf FROM reports ORDER BY created").fetchall())
     restore(opened, PLAN_FORMAT_2)
     found = verify(opened, "6bc2dc95019e66bba6b80367c23ca013cf2b7dd09069388ab39faaa039ceb069")
-    assert found.problems == [] and verify(opened) == found
+    assert found.problems == [] and "matches record 10" in found.matched
+    assert verify(opened) == replace(found, matched="")
     assert "3 image sets and 1 model. They are covered from" in found.limits[0]
     assert len(pdfs) == 2 and {key: issued_pdf(opened, key) for key in pdfs} == pdfs
     assert run_pdf(opened, list_runs(opened)[0]) == next(iter(pdfs.values()))

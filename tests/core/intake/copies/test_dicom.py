@@ -110,7 +110,7 @@ def test_every_frame_inside_dicom_loses_its_segments(copied, tmp_path, syntax, c
     dataset = dicom(tmp_path / "one", np.stack([PIXELS] * 3), "RGB", PhotometricInterpretation=colours)
     dataset.PixelData = encapsulate([frame] * 3, fragments_per_frame=2)
     files = [written(dataset, syntax)]
-    dataset.PatientSex = "F"
+    dataset.SOPInstanceUID = uid.generate_uid()  # Or it would be the same object, sent again.
     dataset.PixelData, dataset.ExtendedOffsetTable, dataset.ExtendedOffsetTableLengths = encapsulate_extended(
         [frame] * 3
     )
