@@ -6,7 +6,7 @@ INSTALL ?= $(BIN)/python -m pip install
 LOCK := $(BIN)/uv pip compile - --quiet --universal --python-version $(VERSION) --no-annotate \
 	--custom-compile-command "make lock" $(UPGRADE:%=--upgrade-package %)
 
-BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power false_alarms explanations coverage triage \
+BENCHMARKS ?= speed interfaces clicks scale cluster csg_speed power patient_mix false_alarms explanations coverage triage \
 	robustness planner monitoring recorded results device trials audits audit_harm partial_labels pacs
 
 .PHONY: run test lint bench install lock

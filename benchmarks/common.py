@@ -47,11 +47,11 @@ def altered(name, corruption):
     return open_images(folder)
 
 
-def reference_sample(images, encoder):
+def reference_sample(images, encoder, strong=None):
     from shiftwatch.core.checks.samples import sample_of
     from shiftwatch.core.checks.shift.faults import with_faults
 
-    return with_faults(sample_of(images, encoder), images, encoder)
+    return with_faults(sample_of(images, encoder, strong=strong), images, encoder)
 
 
 def finding(labels):

@@ -12,7 +12,7 @@ from benchmarks.common import with_model_scores
 from benchmarks.rivals import NETWORKS, last_layer
 from shiftwatch.core.checks.shift.comparison import pvalue_of
 from shiftwatch.core.checks.shift.settings import Settings
-from shiftwatch.core.networks.default_encoder import default_encoder
+from shiftwatch.core.networks.default_encoder import default_encoder, strong_encoder
 
 
 @dataclass(frozen=True)
@@ -26,18 +26,19 @@ class Contender:
 
 
 @lru_cache(maxsize=1)
-def _sample(shift):
-    return shift.sample(default_encoder())
+def _sample(shift, effort):
+    return shift.sample(default_encoder(), strong_encoder(effort))
 
 
-def _own(method, shift, *, attributes=True):
-    """Only MUKS gets a model's outputs, and the deployment side never has attributes."""
-    pool = with_model_scores(_sample(shift), shift.population().usual) if method == "muks" else _sample(shift)
+def _own(method, shift, *, effort="quick", attributes=True, outputs=False):
+    """The deployment side never has attributes."""
+    pool = _sample(shift, effort)
+    pool = with_model_scores(pool, shift.population().usual) if outputs or method == "muks" else pool
     bare = replace(pool, attributes=pd.DataFrame())
 
     def detects(first, second, seed):
         reference = (pool if attributes else bare).take(first)
-        return pvalue_of(reference, bare.take(second), Settings(method, seed=seed)) <= 0.05
+        return pvalue_of(reference, bare.take(second), Settings(method, seed=seed, effort=effort)) <= 0.05
 
     return detects
 
@@ -55,6 +56,14 @@ def _peer(peer, task, network, shift):
 
 AUTO = Contender("auto", 300, partial(_own, "auto"))
 AUTO_BARE = Contender("auto, no attributes", 300, partial(_own, "auto", attributes=False))
+THOROUGH = [
+    Contender(title, 200, partial(_own, "auto", effort="thorough", **options))
+    for title, options in (
+        ("thorough", {}),
+        ("thorough, no attributes", {"attributes": False}),
+        ("thorough, with outputs", {"outputs": True}),
+    )
+]
 RIVALS = [
     *(
         Contender(f"{title}, {network}", trials, partial(_peer, peer, task, network), is_peer=True)

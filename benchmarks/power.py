@@ -9,14 +9,16 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.common import SCRATCH, publish, rate
-from benchmarks.contenders import AUTO, AUTO_BARE, RIVALS
+from benchmarks.contenders import AUTO, AUTO_BARE, RIVALS, THOROUGH
 from benchmarks.plots import needed_images
-from benchmarks.shifts import HELD_OUT, REFERENCE_PATIENTS, TUNING
+from benchmarks.shifts import HELD_OUT, NEW_HELD_OUT, REFERENCE_PATIENTS, TUNING
 from benchmarks.staircase import size_needed
 from shiftwatch.core.checks.sample_size.draws import OutOfPatientsError
 
 SHIFTS = {shift.title: shift for shift in (*TUNING, *HELD_OUT)}
 CONTENDERS = {contender.title: contender for contender in (AUTO, AUTO_BARE, *RIVALS)}
+_EVERY_SHIFT = SHIFTS | {shift.title: shift for shift in NEW_HELD_OUT}
+_EVERY_CONTENDER = CONTENDERS | {contender.title: contender for contender in THOROUGH}
 NULL_SIZE = 50
 
 # The peers are pinned and seeded, so an interrupted run need not ask them again.
@@ -24,7 +26,7 @@ remembered = Memory(SCRATCH / "peer-answers", verbose=0).cache
 
 
 def _drawn(shift, population, size, trial):
-    rng = np.random.default_rng([list(SHIFTS).index(shift.title), trial, 0])
+    rng = np.random.default_rng([list(_EVERY_SHIFT).index(shift.title), trial, 0])
     while True:
         with suppress(OutOfPatientsError):
             return population.draw(REFERENCE_PATIENTS[shift.source], size, rng)
@@ -43,8 +45,8 @@ def most_images(shift):
 
 
 def _needed(title, shift_title, level, trials):
-    shift = SHIFTS[shift_title]
-    detects, population = CONTENDERS[title].prepare(shift), shift.population()
+    shift = _EVERY_SHIFT[shift_title]
+    detects, population = _EVERY_CONTENDER[title].prepare(shift), shift.population()
     return size_needed(
         lambda size, trial: detects(*_drawn(shift, population, size, trial), trial),
         level,

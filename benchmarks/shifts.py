@@ -1,4 +1,7 @@
-"""Shifts planted in real images. The held-out ones were chosen before the test was tuned, and had no part in that."""
+"""Shifts planted in real images.
+
+The quick test was tuned on TUNING, and the thorough one on HELD_OUT too. NEW_HELD_OUT was chosen before that.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,8 +46,8 @@ class Shift:
             *(one_a_patient(each).prepared_as(preprocessing) for each in (real(self.source), other))
         )
 
-    def sample(self, encoder):
-        return joined(*(reference_sample(images, encoder) for images in self.sets()))
+    def sample(self, encoder, strong=None):
+        return joined(*(reference_sample(images, encoder, strong) for images in self.sets()))
 
     def population(self):
         sets = self.sets()
@@ -62,6 +65,8 @@ TUNING = [
     Shift("Chest: 60% aged 60 or more", "nih-chest", 0.6, lambda t: t.age >= 60),
     Shift("Chest: 20% noisy (3 of 255)", "nih-chest", 0.2, corruption=Corruption("noise", (3,))),
     Shift("Blood: 35% neutrophils", "blood", 0.35, lambda t: t.label == "neutrophil"),
+]
+HELD_OUT = [
     Shift("Fundus: referable only", "deepdrid", 1, lambda t: t.label >= 2),
     Shift("Fundus: 60% with marked artefacts", "deepdrid", 0.6, lambda t: t.artefact >= 6),
     Shift(
@@ -75,7 +80,7 @@ TUNING = [
     Shift("Chest: 30% darker (gamma 1.5)", "nih-chest", 0.3, corruption=Corruption("gamma", (1.5,))),
     Shift("Blood: 20% compressed (JPEG 20)", "blood", 0.2, corruption=Corruption("jpeg", (20,))),
 ]
-HELD_OUT = [
+NEW_HELD_OUT = [
     Shift("Fundus: 60% with a poor field", "deepdrid", 0.6, lambda t: t.field_definition <= 6),
     Shift("Fundus: 60% severe or proliferative", "deepdrid", 0.6, lambda t: t.label >= 3),
     Shift("IDRiD: 85% at high risk of macular oedema", "idrid", 0.85, lambda t: t.macular_oedema == 2),

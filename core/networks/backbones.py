@@ -68,7 +68,12 @@ def _blocks(network: Any, pictures: torch.Tensor) -> torch.Tensor:
     """The mean and the spread of the patches after every third block. The last three blocks added no power."""
     pictures = functional.interpolate(pictures, _STRONG_SIZE, mode="bilinear", antialias=True)
     blocks = network.forward_intermediates(
-        _as_input(network, pictures), _BLOCKS, norm=True, stop_early=True, output_fmt="NLC", intermediates_only=True
+        _as_input(network, pictures),
+        _BLOCKS,
+        norm=True,
+        stop_early=True,
+        output_fmt="NLC",
+        intermediates_only=True,
     )
     return torch.cat([part for patches in blocks for part in torch.std_mean(patches.float(), dim=1)], dim=1)
 

@@ -19,7 +19,9 @@ class Scaling:
     def of(cls, features: torch.Tensor) -> "Scaling":
         centre = features.mean(0)
         spread = (features - centre).square_().mean(0).sqrt()
-        widths = next((each for each in (STAGE_WIDTHS, BLOCK_WIDTHS) if sum(each) == len(centre)), (len(centre),))
+        widths = next(
+            (each for each in (STAGE_WIDTHS, BLOCK_WIDTHS) if sum(each) == len(centre)), (len(centre),)
+        )
         # The floor keeps rounding noise in a channel that hardly fires from counting as a signal.
         stages = [(s + 0.05 * s.mean() + 1e-12) * (len(widths) * len(s)) ** 0.5 for s in spread.split(widths)]
         return cls(centre, torch.cat(stages))

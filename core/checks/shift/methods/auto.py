@@ -1,6 +1,6 @@
 """The default test: several aspects of the images, judged on one set of permutations.
 
-The weights and constants were chosen on the tuning half of benchmarks/shifts.py.
+The weights and constants were chosen without the held-out shifts of benchmarks/shifts.py.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ import torch
 from scipy.special import logsumexp, ndtri
 
 from ....networks.device import array, tensor
-from ....stats.kernels import Spread, principal_components
+from ....stats.kernels import Spread, cosines, neighbourhoods, principal_components
 from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
 from ....stats.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue, pvalues
@@ -27,7 +27,24 @@ _COMPONENTS, _MOST_GROUPS = 12, 100
 _KERNEL_FLOOR, _FAULT_FLOOR = 0.02, 0.004
 # At 1 the strongest aspect decides, as in the harmonic mean; toward 0 the aspects add up, as in Fisher's method.
 _EXPONENT = 0.8
-_RECORDED_WEIGHT = 3
+_CLOSER_FLOOR = 0.03
+
+
+class _Weights(NamedTuple):
+    """Of the aspects that both efforts have."""
+
+    appearance: float
+    subtle: float
+    unusual: float
+    attributes: float
+    recorded: float
+    mean_output: float
+    outputs: float
+    acquisition: float
+
+
+_QUICK = _Weights(0.5, 1.5, 0.25, attributes=5, recorded=3, mean_output=2, outputs=1.5, acquisition=1)
+_THOROUGH = _Weights(0.25, 1, 0.25, attributes=16, recorded=10, mean_output=15, outputs=2, acquisition=1.25)
 
 
 class Aspect(NamedTuple):
@@ -46,43 +63,70 @@ def auto(pair: Pair, settings: Settings, rng: np.random.Generator) -> Outcome:
 
 
 def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[Aspect]:
-    def kernel_aspect(name: str, weight: float, kernel: torch.Tensor) -> Aspect:
-        between = shuffles.between(kernel)
-        return Aspect(name, weight, lambda permutations: permutations.mmd(between))
-
-    def largest_move(name: str, weight: float, columns: torch.Tensor) -> Aspect:
-        return Aspect(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
-
-    recorded = _recorded_aspects(pair)
+    weights = _THOROUGH if pair.is_thorough else _QUICK
+    from_tables = [*_recorded_aspects(pair, weights.recorded), *_output_aspects(pair, weights)]
     if not pair.has_images:
-        outputs = pair.pooled.outputs
-        scores = (
-            [largest_move("Model outputs", _RECORDED_WEIGHT, moves(normal_scores(outputs[pair.tested])))]
-            if outputs.size
-            else []
-        )
-        if not (scores or recorded):
+        if not from_tables:
             raise TooFewPatientsError
-        return [*scores, *recorded]
+        return from_tables
     features = pair.features[tensor(pair.tested)]
     spread = Spread(features)
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
-    given = {"Image properties": pair.pooled.properties, "Model outputs": pair.pooled.outputs}
-    tables = {name: table[pair.tested] for name, table in given.items() if len(table.columns)}
+    tables = {"Image properties": pair.pooled.properties[pair.tested]} if pair.pooled.properties.size else {}
     if pair.pooled.faults:
         tables["Usual faults of acquisition"] = _fault_scores(pair, pair.pooled.faults, spread)
     return [
-        kernel_aspect("Overall appearance", 0.5, spread.gaussian_kernel()),
+        _kernel_aspect("Overall appearance", weights.appearance, shuffles, spread.gaussian_kernel()),
         # Here the few directions of large variance no longer drown the others.
-        kernel_aspect("Subtle appearance", 1.5, spread.whitened_products(_KERNEL_FLOOR)),
-        largest_move("Unusual images", 0.25, tails(normal_scores(components))),
-        *_attribute_aspect(pair),
-        *recorded,
-        *(largest_move(name, 1, moves(normal_scores(table))) for name, table in tables.items()),
+        _kernel_aspect(
+            "Subtle appearance", weights.subtle, shuffles, spread.whitened_products(_KERNEL_FLOOR)
+        ),
+        *(_closer_aspects(pair, shuffles, rng) if pair.is_thorough else []),
+        _largest_move("Unusual images", weights.unusual, tails(normal_scores(components))),
+        *_attribute_aspect(pair, weights.attributes),
+        *from_tables,
+        *(
+            _largest_move(name, weights.acquisition, moves(normal_scores(table)))
+            for name, table in tables.items()
+        ),
     ]
 
 
-def _recorded_aspects(pair: Pair) -> list[Aspect]:
+def _kernel_aspect(name: str, weight: float, shuffles: Shuffles, kernel: torch.Tensor) -> Aspect:
+    between = shuffles.between(kernel)
+    return Aspect(name, weight, lambda permutations: permutations.mmd(between))
+
+
+def _largest_move(name: str, weight: float, columns: torch.Tensor) -> Aspect:
+    return Aspect(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
+
+
+def _any_move(name: str, weight: float, columns: torch.Tensor, prior: np.ndarray | None = None) -> Aspect:
+    """Likelihood ratios for a move of each column, averaged under a prior."""
+    return Aspect(name, weight, lambda sides: logsumexp(0.4 * sides.mean_difference(columns) ** 2, 1, prior))
+
+
+def _closer_aspects(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[Aspect]:
+    """With both encoders. They find a change in a subgroup that no column of the reference names."""
+    likeness = cosines(Spread(pair.all_features[tensor(pair.tested)]).whitened_products(_CLOSER_FLOOR))
+    return [
+        _kernel_aspect("Appearance to both networks", 5, shuffles, likeness),
+        _any_move("Groups of similar images", 2, neighbourhoods(likeness, pair.patient[pair.tested], rng)),
+    ]
+
+
+def _output_aspects(pair: Pair, weights: _Weights) -> list[Aspect]:
+    """The mean of a chance shows more or less disease best. The ranks show any other move."""
+    if not pair.pooled.outputs.size:
+        return []
+    outputs = pair.pooled.outputs[pair.tested]
+    return [
+        _any_move("Mean of the model's outputs", weights.mean_output, tensor(outputs.to_numpy(float))),
+        _largest_move("Model outputs", weights.outputs, moves(normal_scores(outputs))),
+    ]
+
+
+def _recorded_aspects(pair: Pair, weight: float) -> list[Aspect]:
     """One for each attribute that counts: how far any of its groups, or its ranks, moved."""
     columns = {}
     for name in pair.pooled.counted:
@@ -104,7 +148,7 @@ def _recorded_aspects(pair: Pair) -> list[Aspect]:
         def statistic(permutations: Permutations) -> np.ndarray:
             return np.abs(permutations.known_mean_difference(columns[name])).max(axis=1)
 
-        return Aspect(f"Recorded {spoken(name)}", _RECORDED_WEIGHT / len(columns), statistic)
+        return Aspect(f"Recorded {spoken(name)}", weight / len(columns), statistic)
 
     return list(map(aspect, columns))
 
@@ -153,15 +197,14 @@ def moves(scores: torch.Tensor) -> torch.Tensor:
     return torch.cat([scores, -scores, tails(scores)], dim=1)
 
 
-def _attribute_aspect(pair: Pair) -> list[Aspect]:
+def _attribute_aspect(pair: Pair, weight: float) -> list[Aspect]:
     probes = fit_probes(pair, pair.fold).only_revealed()
     if not probes.targets:
         return []
-    beliefs = probes.beliefs()[tensor(pair.tested)]
-
-    def statistic(permutations: Permutations) -> np.ndarray:
-        # Likelihood ratios, averaged under a prior by which a better probe is likelier to show a shift.
-        return logsumexp(0.4 * permutations.mean_difference(beliefs) ** 2 + 2 * np.log(probes.skill), axis=1)
-
     columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
-    return [Aspect(f"Visible attributes ({columns})", 5, statistic)]
+    # A better probe is likelier to show a shift.
+    return [
+        _any_move(
+            f"Visible attributes ({columns})", weight, probes.beliefs()[tensor(pair.tested)], probes.skill**2
+        )
+    ]
