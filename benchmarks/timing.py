@@ -44,10 +44,10 @@ def write_variations(folder, sources, count, seed, quality=75):
     rng, rows = np.random.default_rng(seed), ["File Name;Patient ID;Site;Label;Score"]
     for number in range(count):
         (place := folder / f"{number // 1000:03}").mkdir(parents=True, exist_ok=True)
-        (left, top), chosen = rng.integers(16, size=2), rng.integers(len(sources))
+        (left, top), chosen = rng.integers(16, size=2).tolist(), rng.integers(len(sources))
         source = sources[chosen]
         picture = source.crop((left, top, left + source.width - 16, top + source.height - 16))
-        picture.paste(tuple(rng.integers(256, size=3)), (0, 0, 8, 8))
+        picture.paste(tuple(rng.integers(256, size=3).tolist()), (0, 0, 8, 8))
         picture.save(place / f"{number:06}.jpg", quality=quality, comment=f"{seed} {number}")
         score = 0.4 * (chosen % 2) + 0.6 * rng.random()
         rows.append(f"{number:06}.jpg;{seed}-{number // 2};{'SNNNN'[chosen % 5]};{chosen % 2};{score:.3f}")
