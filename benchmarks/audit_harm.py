@@ -20,6 +20,7 @@ from shiftwatch.core.checks.audit.figures import judged_groups, verdicts_on
 from shiftwatch.core.checks.audit.frame import Focus, frame_of
 from shiftwatch.core.checks.audit.images import case_features, changed_images
 from shiftwatch.core.checks.audit.result import ROUND_ALPHAS
+from shiftwatch.core.networks.arrays import array
 from shiftwatch.core.stats import sampling
 from shiftwatch.core.stats.intervals import measured_proportion
 
@@ -63,7 +64,7 @@ def scenario(fault, seed):
 def second_opinion(reference, cases):
     """A ridge probe of the reference's labels."""
     features, _, own = case_features([reference, cases])
-    features = features.cpu().numpy()
+    features = array(features)
     return RidgeCV(np.logspace(-1, 3, 9)).fit(features[~own], reference.table.label).predict(features[own])
 
 

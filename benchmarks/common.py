@@ -90,11 +90,11 @@ def rate(hits, trials):
 
 
 def hardware():
-    from shiftwatch.core.networks.device import device_name, fast_precision
+    from shiftwatch.core.networks.hardware import device_name, fast_precision
 
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    precision = str(fast_precision()).removeprefix("torch.")
+    precision = fast_precision()
     return (
         f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {device_name()}, {precision}"
     )

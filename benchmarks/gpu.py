@@ -18,10 +18,10 @@ from benchmarks.timing import timed, write_variations
 from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
 from shiftwatch.core.cases.preprocessing import Preprocessing
+from shiftwatch.core.networks.backbones import QUICK
 from shiftwatch.core.networks.device import device
 from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
-from shiftwatch.core.networks.weights import ENCODER
 from shiftwatch.core.parallel import WORKERS, in_order
 
 SETS = {"512 pixels": ((512, 512), 16_000), "12 megapixels": ((4288, 2848), 800)}
@@ -59,7 +59,9 @@ def rates(top, size, count):
 
 def main(share=1.0):
     with tempfile.TemporaryDirectory() as top:
-        save_file(timm.create_model(ENCODER).state_dict(), weights := Path(top, "random.safetensors"))
+        save_file(
+            timm.create_model(QUICK.architecture).state_dict(), weights := Path(top, "random.safetensors")
+        )
         os.environ.update(SHIFTWATCH_WEIGHTS=str(weights), SHIFTWATCH_HOME=str(Path(top, "workspace")))
         rows = [
             {"JPEGs of": title} | rates(Path(top, title), size, round(share * count))

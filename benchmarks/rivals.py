@@ -7,9 +7,11 @@ import timm
 import torch
 
 from shiftwatch.core.cases.network_input import network_input
-from shiftwatch.core.networks.device import array, device, fast_precision, tensor
+from shiftwatch.core.networks.arrays import array
+from shiftwatch.core.networks.device import device, tensor
 from shiftwatch.core.networks.encoder import SOFTWARE
 from shiftwatch.core.networks.features import cache_keys, computed_once
+from shiftwatch.core.networks.hardware import fast_precision
 from shiftwatch.core.networks.weights import normalised
 
 NETWORKS = {
@@ -26,7 +28,7 @@ def _network(title):
 
 
 def last_layer(images, title):
-    images, network, precision = images.without_shortcut(), _network(title), fast_precision()
+    images, network, precision = images.without_shortcut(), _network(title), getattr(torch, fast_precision())
 
     def compute(rows):
         pixels = np.stack([network_input(images, row, 224) for row in rows])

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
 
 from benchmarks import peers
@@ -21,10 +20,9 @@ from shiftwatch.core import open_images
 from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
 from shiftwatch.core.checks.shift.run import compare_sets
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
-from shiftwatch.core.networks.backbones import INPUT_SIZE
-from shiftwatch.core.networks.device import fast_precision
+from shiftwatch.core.networks.backbones import INPUT_SIZE, STAGE_WIDTHS
 from shiftwatch.core.networks.encoder import LocalEncoder
-from shiftwatch.core.networks.scaling import STAGE_WIDTHS
+from shiftwatch.core.networks.hardware import fast_precision
 from shiftwatch.core.stats.sample import Faults, Sample
 
 PERMUTATIONS, LARGE_IMAGES_A_SIDE = 1000, 100
@@ -80,7 +78,7 @@ def ours(top, precision):
     seconds, encoder = [], None
     for _ in range(2):
         start = time.perf_counter()
-        encoder = encoder or LocalEncoder(precision=getattr(torch, precision))
+        encoder = encoder or LocalEncoder(precision=precision)
         reference, deployment = (open_images(Path(top, name)) for name in "ab")
         compare_sets(reference, [deployment], ShiftOptions(Settings()), encoder)
         seconds.append(time.perf_counter() - start)
@@ -124,7 +122,7 @@ def from_folders(write, peer_test):
     with tempfile.TemporaryDirectory() as top:
         write(Path(top))
         found = {title: in_fresh_process(__spec__.name, "usual", top, title, peer_test) for title in USUAL}
-        for precision in dict.fromkeys(["float32", str(fast_precision()).removeprefix("torch.")]):
+        for precision in dict.fromkeys(["float32", fast_precision()]):
             found[f"Shiftwatch in {precision}"] = mine = in_fresh_process(
                 __spec__.name, "ours", top, precision
             )

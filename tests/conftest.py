@@ -178,3 +178,9 @@ def quality_shift(data, tmp_path_factory):
             shutil.copyfile(data / "deepdrid" / file, top / name / file)
         rows.to_csv(top / name / "labels.csv", index=False)
     return top / "validation", top / "field"
+
+
+@pytest.fixture(params=["numpy", "torch"])
+def either_library(request, monkeypatch):
+    """Statistics run in torch only on a GPU. Here they do so on whatever device there is."""
+    monkeypatch.setattr("shiftwatch.core.networks.arrays.on_gpu", lambda: request.param == "torch")

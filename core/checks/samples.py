@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ from ..cases.cases import Cases
 from ..cases.columns import attribute_columns
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
-from ..networks.device import why_no_gpu
 from ..networks.encoder import Encoder
 from ..networks.features import encode, encoded
-from ..networks.models import Model
+from ..networks.hardware import gpu_notice
 from ..parallel import in_order
 from ..stats.sample import PixelLoader, Sample
 from ..version import VERSION
+
+if TYPE_CHECKING:
+    from ..networks.models import Model
 
 
 def sample_of(
@@ -55,14 +58,14 @@ def pixel_loader(*sets: ImageSet) -> PixelLoader:
 
 
 def versions(
-    encoder: Encoder | None = None, model: Model | None = None, strong: Encoder | None = None
+    encoder: Encoder | None = None, model: "Model | None" = None, strong: Encoder | None = None
 ) -> dict[str, str]:
     found = {"Shiftwatch": VERSION}
     for title, each in (("Encoder", encoder), ("Strong encoder", strong)):
         if each:
             found[title] = each.identity.description
             found[f"{title}'s weights (SHA-256)"] = each.identity.weights_hash
-    if reason := why_no_gpu():
+    if reason := gpu_notice():
         found["GPU"] = reason
     found["Libraries"] = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "numpy", "pillow"))
     return found | (model.provenance() if model else {})

@@ -117,7 +117,7 @@ def weights(
     folder: Annotated[Path, typer.Argument(help="For SHIFTWATCH_WEIGHTS.")], json: options.Json = False
 ) -> None:
     """Download the pretrained weights into a folder, for a machine without a network."""
-    from ..networks.weights import copy_pretrained
+    from ..networks.weight_files import copy_pretrained
     from ..render.terminal import print_rows
 
     print_rows([{"file": str(path)} for path in copy_pretrained(folder)], json)

@@ -1,4 +1,4 @@
-"""Where networks and statistics run, and at what precision."""
+"""Where torch runs."""
 
 import logging
 import threading
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..errors import TemporaryError
+from .hardware import device_name
 
 _gpu_turn = threading.RLock()
 
@@ -51,28 +52,12 @@ def _gpu_fault() -> str:
     return f"the {torch.cuda.get_device_name()} failed a trial. Check that it is free, and restart Shiftwatch"
 
 
-def on_gpu() -> bool:
-    return device().type == "cuda"
-
-
-def fast_precision() -> torch.dtype:
-    """Half precision where the hardware has instructions for it; emulated, it is slower than float32."""
-    if on_gpu():
-        return torch.float16
-    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return torch.bfloat16 if native else torch.float32
-
-
-def device_name() -> str:
-    return torch.cuda.get_device_name() if on_gpu() else f"CPU ({torch.backends.cpu.get_cpu_capability()})"
-
-
 def within_memory(work: Callable[[np.ndarray], np.ndarray], batch: np.ndarray) -> np.ndarray:
     """`work` on the batch, or on as small parts of it as the device has room for.
 
     One batch at a time has a GPU, while the other threads decode the next ones.
     """
-    with _gpu_turn if on_gpu() else nullcontext(), torch.inference_mode():
+    with _gpu_turn if device().type == "cuda" else nullcontext(), torch.inference_mode():
         try:
             return work(batch)
         except torch.OutOfMemoryError as error:
@@ -87,7 +72,3 @@ def within_memory(work: Callable[[np.ndarray], np.ndarray], batch: np.ndarray) -
 def tensor(values: np.ndarray) -> torch.Tensor:
     """A copy on the device; floats become float32."""
     return torch.tensor(values, dtype=torch.float32 if values.dtype.kind == "f" else None, device=device())
-
-
-def array(values: torch.Tensor) -> np.ndarray:
-    return values.detach().cpu().numpy()

@@ -3,20 +3,21 @@
 import threading
 from abc import ABC, abstractmethod
 from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import PIL
-import torch
 
 from .. import parallel
+from .arrays import array
 from .backbones import QUICK, Backbone
 from .batch import Batch
-from .device import array, device, device_name, fast_precision, on_gpu, tensor, within_memory
-from .weights import PRETRAINED, weights_file, weights_hash
+from .hardware import device_name, fast_precision, on_gpu
+from .weight_files import PRETRAINED, weights_file, weights_hash
 
-SOFTWARE = f"steps 3, torch {torch.__version__}, Pillow {PIL.__version__}"
+SOFTWARE = f"steps 3, torch {version('torch')}, Pillow {PIL.__version__}"
 """Names the steps from a file to a network's output; change the number when they change."""
 
 
@@ -49,13 +50,13 @@ class Encoder(ABC):
 
 
 class LocalEncoder(Encoder):
-    """The network is built only when an image is not in the cache."""
+    """torch is imported and the network is built only when an image is not in the cache."""
 
-    def __init__(self, backbone: Backbone = QUICK, *, precision: torch.dtype | None = None) -> None:
+    def __init__(self, backbone: Backbone = QUICK, *, precision: str | None = None) -> None:
         self.backbone, self._precision = backbone, precision or fast_precision()
         description = (
             f"timm/{PRETRAINED[backbone.architecture]}, {backbone.description}, "
-            f"{str(self._precision).removeprefix('torch.')} on {device_name()}"
+            f"{self._precision} on {device_name()}"
         )
         self.identity = Identity(description, weights_hash(weights_file(backbone.architecture)), SOFTWARE)
         self.batch_size, self.batches_at_once = 128 if on_gpu() else 8, parallel.WORKERS
@@ -63,17 +64,27 @@ class LocalEncoder(Encoder):
 
     @cached_property
     def _network(self) -> Any:
-        network = self.backbone.build().requires_grad_(False)
-        return network.to(device(), self._precision, memory_format=torch.channels_last)
+        import torch
+
+        from .device import device
+
+        network = self.backbone.code.build().requires_grad_(False)
+        return network.to(device(), getattr(torch, self._precision), memory_format=torch.channels_last)
 
     def encode(self, batch: Batch) -> np.ndarray:
+        from .device import within_memory
+
         return within_memory(self.features, batch.decoded())
 
     def features(self, pixels: np.ndarray) -> np.ndarray:
         """Of decoded pictures."""
+        from .device import tensor
+
         with self._building:
             network = self._network
-        return array(self.backbone.features(network, tensor(pixels).permute(0, 3, 1, 2).contiguous().float()))
+        return array(
+            self.backbone.code.features(network, tensor(pixels).permute(0, 3, 1, 2).contiguous().float())
+        )
 
 
 def local_encoder(backbone: Backbone = QUICK) -> LocalEncoder:

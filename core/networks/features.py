@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 
 from .. import progress
 from ..cache import content_cache
@@ -15,9 +14,9 @@ from ..cases.image_set import ImageSet
 from ..files import digest_of
 from ..home import Home
 from ..parallel import WORKERS, chunks, in_order
+from .backbones import MEASURED
 from .batch import Batch
 from .encoder import Encoder
-from .properties import MEASURED
 
 Keys = list[tuple[str, str]]
 """For each image its file's digest, and all else that decides which pixels a network gets."""
@@ -104,7 +103,7 @@ def computed_once(
             else:
                 missing.append(row)
         batches, done = list(chunks(missing, batch_size)), 0
-        with _cores_shared_out():
+        with _cores_shared_out() if batches else nullcontext():
             for rows, result in zip(batches, in_order(compute, batches, batches_at_once), strict=True):
                 values[list(rows)] = result
                 cache.put((*entries[row], values[row].tobytes()) for row in rows)
@@ -122,6 +121,8 @@ def _cores_shared_out() -> Iterator[None]:
 
     The setting belongs to the whole process. A second caller leaves it to the first, who puts it back.
     """
+    import torch
+
     if not _sharing.acquire(blocking=False):
         yield
         return

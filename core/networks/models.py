@@ -20,9 +20,11 @@ from ..errors import InputError
 from ..files import file_hash
 from ..wording import class_key, listing
 from .architectures import network_to_fit, without_auxiliary_heads
-from .device import array, device, device_name, on_gpu, tensor, within_memory
+from .arrays import array
+from .device import device, tensor, within_memory
 from .encoder import SOFTWARE
 from .features import cache_keys, computed_once
+from .hardware import device_name, on_gpu
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
 from .onnx_graph import OnnxGraph
 from .weights import load_into, normalised, read_state

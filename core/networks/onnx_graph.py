@@ -8,7 +8,7 @@ import torch
 
 from ..errors import InputError
 from ..wording import listing
-from .device import array
+from .arrays import array
 
 
 class OnnxGraph:

@@ -3,14 +3,12 @@
 import torch
 from torch.nn import functional
 
-MEASURED = ("brightness", "contrast", "redness", "blueness", "sharpness", "noise")
-
 _LUMA = (0.299, 0.587, 0.114)
 _BACKGROUND = 12
 
 
 def measure(pictures: torch.Tensor) -> torch.Tensor:
-    """The MEASURED values of pictures from 0 to 255, batch x 3 x size x size. Black borders are left out.
+    """The `backbones.MEASURED` values of pictures from 0 to 255, batch x 3 x size x size. Black borders are left out.
 
     Every measure is a map at a quarter of the size, averaged over the part that is lit.
     """

@@ -8,10 +8,11 @@ from torch.nn import functional
 
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_inputs
-from .backbones import INPUT_SIZE
+from .arrays import array
+from .backbones import INPUT_SIZE, QUICK
 from .device import device, tensor
 from .scaling import Scaling
-from .weights import ENCODER, normalised, pretrained
+from .weights import normalised, pretrained
 
 _GRID = INPUT_SIZE // 16
 _USUAL_FROM = 24
@@ -26,7 +27,9 @@ def usual_pattern(reference: ImageSet) -> torch.Tensor:
     """What each place usually holds, around the image's mean. Without it, black corners would light up."""
     pixels = network_inputs(reference, reference.records["picture"].argsort()[:_USUAL_FROM], INPUT_SIZE)
     with torch.no_grad():
-        grid = _stage_grid(pretrained(ENCODER).to(device()).eval(), normalised(tensor(pixels))).mean(0)
+        grid = _stage_grid(
+            pretrained(QUICK.architecture).to(device()).eval(), normalised(tensor(pixels))
+        ).mean(0)
     return grid - grid.mean((1, 2), keepdim=True)
 
 
@@ -34,8 +37,8 @@ def in_feature_units(head: nn.Module, scaling: Scaling, pattern: torch.Tensor) -
     """A head that was trained on scaled features, restated for features minus their centre."""
     weight, bias = (parameter.detach() for parameter in head.parameters())
     return {
-        "centre": scaling.centre.clone(),
-        "weight": weight / scaling.unit_spread,
+        "centre": tensor(array(scaling.centre)),
+        "weight": weight / tensor(array(scaling.unit_spread)),
         "bias": bias.clone(),
         "pattern": pattern,
     }
@@ -51,7 +54,7 @@ class Readout(nn.Module):
     def __init__(self, head: dict[str, torch.Tensor]) -> None:
         super().__init__()
         self.head = head
-        self.encoder = pretrained(ENCODER).to(head["weight"].device).eval()
+        self.encoder = pretrained(QUICK.architecture).to(head["weight"].device).eval()
         self.evidence = nn.ReLU()
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:

@@ -1,40 +1,46 @@
 """Distances, kernels and principal components."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from ..errors import InputError
-from ..networks.device import array, device, tensor
+from ..networks.arrays import (
+    Array,
+    array,
+    as_floats,
+    beside,
+    cholesky,
+    library_of,
+    placed,
+    smallest,
+    solved,
+    weighted_sums,
+)
 
 _BLOCK = 2048
-_STRIP = 256
-_MEDIAN_FROM = 512
+_MEDIAN_FROM = 256
 _NEIGHBOURHOODS = 128
 
 
-def squared_distances(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
-    lengths = first.square().sum(1, keepdim=True) + second.square().sum(1)
-    return torch.addmm(lengths, first, second.T, alpha=-2).clamp(min=0)
+def squared_lengths(rows: Array) -> Array:
+    return library_of(rows).einsum("ij,ij->i", rows, rows)
+
+
+def squared_distances(first: Array, second: Array) -> Array:
+    return (squared_lengths(first)[:, None] + squared_lengths(second) - 2 * (first @ second.T)).clip(min=0)
 
 
 def nearest(
-    queries: np.ndarray | torch.Tensor,
-    points: np.ndarray | torch.Tensor,
-    count: int,
-    *,
-    groups: tuple[np.ndarray, np.ndarray] | None = None,
+    queries: Array, points: Array, count: int, *, groups: tuple[np.ndarray, np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Squared distances to each query's nearest points, and their rows. It never picks one of its own group.
 
     Works in blocks, so that points may stay uint8 and memory stays bounded.
     """
 
-    def block(values: np.ndarray | torch.Tensor, start: int) -> torch.Tensor:
-        part = values[start : start + _BLOCK]
-        return (part.to(device()) if isinstance(part, torch.Tensor) else tensor(part)).float()
+    def block(values: Array, start: int) -> Array:
+        return as_floats(placed(values[start : start + _BLOCK]))
 
     # Distances from a nearby origin lose fewer digits.
     origin = block(queries, 0).mean(0)
@@ -42,114 +48,105 @@ def nearest(
     for first in range(0, len(queries), _BLOCK):
         asked = slice(first, first + _BLOCK)
         asking, kept, places = block(queries, first) - origin, [], []
+        doubled = -2 * asking
         for start in range(0, len(points), _BLOCK):
             offered = block(points, start) - origin
-            lengths = torch.linalg.vector_norm(offered, dim=1).square()
-            partial = torch.addmm(lengths, asking, offered.T, alpha=-2)
-            if not lengths.isfinite().all():
+            if not np.isfinite(array(lengths := squared_lengths(offered))).all():
                 raise InputError(
                     "The features hold a value that is not a finite number. Remove or replace it."
                 )
+            partial = doubled @ offered.T
+            partial += lengths
             if groups:
-                own = tensor(groups[0][asked])[:, None] == tensor(groups[1][start : start + _BLOCK])
-                partial.masked_fill_(own, torch.inf)
-            best = partial.topk(min(count, len(offered)), largest=False)
-            kept.append(best.values)
-            places.append(best.indices + start)
-        best = torch.cat(kept, dim=1).topk(count, largest=False)
-        distances[asked] = array((best.values + asking.square().sum(1, keepdim=True)).clamp(min=0))
-        rows[asked] = array(torch.cat(places, dim=1).gather(1, best.indices))
+                partial[placed(groups[0][asked])[:, None] == placed(groups[1][start : start + _BLOCK])] = (
+                    np.inf
+                )
+            values, columns = smallest(partial, min(count, len(offered)))
+            kept.append(array(values))
+            places.append(array(columns) + start)
+        values, columns = smallest(np.hstack(kept), count)
+        distances[asked] = (values + array(squared_lengths(asking))[:, None]).clip(min=0)
+        rows[asked] = np.take_along_axis(np.hstack(places), columns, 1)
     return distances, rows
 
 
-def median_distance(squared: torch.Tensor) -> torch.Tensor:
+def median_distance(squared: Array) -> float:
     """The median squared distance between different rows; of evenly spaced rows, where there are many."""
     step = max(len(squared) // _MEDIAN_FROM, 1)
-    some = squared[::step, ::step]
-    return some[~torch.eye(len(some), dtype=torch.bool, device=some.device)].median().clamp(min=1e-12)
-
-
-def row_products(rows: torch.Tensor) -> torch.Tensor:
-    """rows @ rows.T. torch does not notice that it is symmetric, so the blocks below the diagonal are copied."""
-    products = rows.new_empty((len(rows), len(rows)))
-    for start in range(0, len(rows), _STRIP):
-        end = start + _STRIP
-        torch.mm(rows[start:end], rows[start:].T, out=products[start:end, start:])
-        products[end:, start:end] = products[start:end, end:].T
-    return products
+    some = array(squared[::step, ::step])
+    return max(float(np.median(some[~np.eye(len(some), dtype=bool)])), 1e-12)
 
 
 class Spread:
     """How rows lie around their mean. It holds the products that several statistics share."""
 
-    def __init__(self, features: torch.Tensor) -> None:
+    def __init__(self, features: Array) -> None:
         self.centred = features - features.mean(0)
         # Either side's products give the same answers, and the smaller system is solved sooner.
         self._few_rows = len(features) < features.shape[1]
-        self._moments = (self.gram if self._few_rows else row_products(self.centred.T)) / len(features)
+        self._products = self.gram if self._few_rows else self.centred.T @ self.centred
 
     @cached_property
-    def gram(self) -> torch.Tensor:
-        return row_products(self.centred)
+    def gram(self) -> Array:
+        return self.centred @ self.centred.T
 
-    def gaussian_kernel(self) -> torch.Tensor:
-        lengths = self.gram.diagonal()
-        squared = (lengths[:, None] + lengths).sub_(self.gram, alpha=2).clamp_(min=0)
-        return squared.div_(-median_distance(squared)).exp_()
+    def gaussian_kernel(self) -> Array:
+        lengths, squared = self.gram.diagonal(), -2 * self.gram
+        squared += lengths
+        squared += lengths[:, None]
+        squared *= -1 / median_distance(squared)
+        library = library_of(squared)
+        return library.exp(library.clip(squared, max=0, out=squared), out=squared)
 
-    def whitened_products(self, floor: float, directions: torch.Tensor | None = None) -> torch.Tensor:
+    def whitened_products(self, floor: float, directions: Array | None = None) -> Array:
         """Of each row with each direction, or with each row, once variances above `floor` are evened out."""
-        factor = _floored_factor(self._moments.clone(), floor)
+        factor = cholesky(self._products / len(self.centred), floor)
         if self._few_rows:
-            products = self.gram if directions is None else self.centred @ directions.T
-            return torch.cholesky_solve(products, factor)
+            return solved(factor, self.gram if directions is None else self.centred @ directions.T)
         if directions is not None:
-            return self.centred @ torch.cholesky_solve(directions.T, factor)
-        return row_products(torch.linalg.solve_triangular(factor, self.centred.T, upper=False).T)
+            return self.centred @ solved(factor, directions.T)
+        whitened = solved(factor, self.centred.T, half=True)
+        return whitened.T @ whitened
 
 
-def cosines(products: torch.Tensor) -> torch.Tensor:
+def cosines(products: Array) -> Array:
     """In place. Without their lengths, a few odd images no longer drown the others."""
-    lengths = products.diagonal().clamp(min=1e-12).sqrt()
-    return products.div_(lengths).div_(lengths[:, None])
+    lengths = products.diagonal().clip(min=1e-12) ** 0.5
+    products /= lengths
+    products /= lengths[:, None]
+    return products
 
 
-def neighbourhoods(likeness: torch.Tensor, patient: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+def neighbourhoods(likeness: Array, patient: np.ndarray, rng: np.random.Generator) -> Array:
     """A column for each of some random rows: how far every row belongs to its cluster.
 
     That starts as its nearest twentieth, and spreads from neighbour to neighbour, so it fills a cluster of any shape.
     """
-    own = tensor(patient)[:, None] == tensor(patient)
-    near = likeness.masked_fill(own, -torch.inf).topk(max(len(patient) // 20, 3), sorted=False).indices
-    starts = near[tensor(rng.permutation(len(patient))[:_NEIGHBOURHOODS])]
-    members = likeness.new_zeros((len(patient), len(starts))).scatter_(0, starts.T, 1)
+    apart, size = -likeness, max(len(patient) // 20, 3)
+    apart[beside(apart, patient)[:, None] == beside(apart, patient)] = np.inf
+    near = array(smallest(apart, size)[1])
+    starts = near[rng.permutation(len(patient))[:_NEIGHBOURHOODS]]
+    members = np.zeros((len(patient), len(starts)))
+    np.put_along_axis(members, starts.T, 1, axis=0)
+    spread = beside(likeness, members)
     for _ in range(2):
-        members = torch.nn.functional.embedding_bag(near, members)
-    return members.sqrt()
+        spread = weighted_sums(
+            spread, near.ravel(), np.arange(0, near.size, size), np.full(near.size, 1 / size)
+        )
+    return spread**0.5
 
 
-def _floored_factor(moments: torch.Tensor, floor: float) -> torch.Tensor:
-    moments.diagonal().add_(floor)
-    return torch.linalg.cholesky(moments)
-
-
-def cholesky_factor(features: torch.Tensor, floor: float) -> torch.Tensor:
+def cholesky_factor(features: Array, floor: float) -> Array:
     """Of the covariance, with `floor` added to every variance."""
     centred = features - features.mean(0)
-    return _floored_factor(centred.T @ centred / len(centred), floor)
+    return cholesky(centred.T @ centred / len(centred), floor)
 
 
-def whitening(features: torch.Tensor, floor: float) -> Callable[[torch.Tensor], torch.Tensor]:
-    """A map of rows under which directions with a variance above `floor` all have about the same."""
-    factor = cholesky_factor(features, floor)
-    return lambda rows: torch.linalg.solve_triangular(factor, rows.T, upper=False).T
-
-
-def principal_components(features: torch.Tensor, count: int, rng: np.random.Generator) -> torch.Tensor:
-    """Each row's scores, by subspace iteration. torch's own would draw from the global generator."""
-    centred = features - features.mean(0)
-    basis = tensor(rng.standard_normal((centred.shape[1], count + 6)))
+def principal_components(features: Array, count: int, rng: np.random.Generator) -> Array:
+    """Each row's scores, by subspace iteration."""
+    centred, linalg = features - features.mean(0), library_of(features).linalg
+    basis = beside(features, rng.standard_normal((centred.shape[1], count + 6)))
     for _ in range(5):
-        basis = torch.linalg.qr(centred.T @ (centred @ basis)).Q
+        basis = linalg.qr(((centred @ basis).T @ centred).T).Q
     scores = centred @ basis
-    return (scores @ torch.linalg.eigh(scores.T @ scores).eigenvectors.flip(1))[:, :count]
+    return (scores @ linalg.eigh(-scores.T @ scores).eigenvectors)[:, :count]

@@ -11,9 +11,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import torch
 
-from ..networks.device import tensor
+from ..networks.arrays import Array, library_of, placed
 from ..networks.scaling import Scaling
 from ..wording import count
 from .kernels import nearest
@@ -68,24 +67,24 @@ class Pair:
     @cached_property
     def scaling(self) -> Scaling:
         """Fitted without regard to side."""
-        return Scaling.of(tensor(self.pooled.features))
+        return Scaling.of(placed(self.pooled.features))
 
     @cached_property
-    def features(self) -> torch.Tensor:
-        return self.scaling(tensor(self.pooled.features))
+    def features(self) -> Array:
+        return self.scaling(placed(self.pooled.features))
 
     @property
     def is_thorough(self) -> bool:
         return self.pooled.strong_features is not None
 
     @cached_property
-    def all_features(self) -> torch.Tensor:
+    def all_features(self) -> Array:
         """Of both encoders, where there are two."""
         if self.pooled.strong_features is None:
             return self.features
-        strong = tensor(self.pooled.strong_features)
-        strong = Scaling.of(strong)(strong).mul_(_STRONG_SHARE**0.5)
-        return torch.cat([self.features * (1 - _STRONG_SHARE) ** 0.5, strong], dim=1)
+        strong = placed(self.pooled.strong_features)
+        strong = Scaling.of(strong)(strong) * _STRONG_SHARE**0.5
+        return library_of(strong).concat([self.features * (1 - _STRONG_SHARE) ** 0.5, strong], axis=1)
 
     @cached_property
     def unit(self) -> np.ndarray:

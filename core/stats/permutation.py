@@ -1,11 +1,11 @@
 """The permutation engine. Patients move whole, and this is the one place that computes a p-value."""
 
 import math
+from functools import cached_property
 
 import numpy as np
-import torch
 
-from ..networks.device import array, tensor
+from ..networks.arrays import Array, array, as_floats, diagonal, library_of, placed, weighted_sums
 from .limits import FEWEST_PATIENTS
 
 _STRIP = 256
@@ -36,7 +36,8 @@ class Shuffles:
         units, self.unit, sizes = np.unique(
             patient * periods + period, return_inverse=True, return_counts=True
         )
-        self.patient, self.share = units // periods, tensor(1 / sizes[self.unit])
+        self.patient, self.share = units // periods, 1 / sizes[self.unit]
+        self._order, self._starts = np.argsort(self.unit, kind="stable"), sizes.cumsum() - sizes
         twice = np.bincount(self.patient)[self.patient] == 2
         self.paired = twice & (False if paired is None else paired[self.patient])
         self.paired &= self.paired.sum() >= 2 * _FEWEST_PAIRS
@@ -45,26 +46,20 @@ class Shuffles:
         pairs = self.periods[1:, self.paired].reshape(count, self.paired.sum() // 2, 2)
         self.periods[1:, self.paired] = rng.permuted(pairs, axis=2).reshape(count, self.paired.sum())
 
-    def means(self, values: torch.Tensor) -> torch.Tensor:
+    def means(self, values: Array) -> Array:
         """From a row an image to a row a unit."""
-        if len(self.unit) == len(self.patient):
-            return values.index_select(0, tensor(np.argsort(self.unit)))
-        weighted = values * self.share.reshape(-1, *[1] * (values.ndim - 1))
-        means = values.new_zeros((len(self.patient), *values.shape[1:]))
-        if values.is_cuda:  # There, index_add_ sums in no fixed order.
-            return means.index_put_((tensor(self.unit),), weighted, accumulate=True)
-        return means.index_add_(0, tensor(self.unit), weighted)
+        return weighted_sums(placed(values), self._order, self._starts, self.share[self._order])
 
-    def between(self, kernel: torch.Tensor) -> torch.Tensor:
+    def between(self, kernel: Array) -> Array:
         """A kernel on images as one on units, centred, and 0 where both are evidently of one person.
 
         Two visits of one ID are one person if either is the other's best match. Their likeness would hide a shift,
         whereas leaving it out for two people who share a number would feign one.
         """
-        between = kernel if (np.diff(self.unit) == 1).all() else self.means(self.means(kernel).T.contiguous())
+        between = placed(kernel) if (np.diff(self.unit) == 1).all() else self.means(self.means(kernel).T)
         between = between - between.mean()  # MMD ignores a constant, and float32 sums are better without it.
-        between.fill_diagonal_(0)
-        first = tensor(np.flatnonzero(np.diff(self.patient) == 0))
+        between[diagonal(between)] = 0
+        first = placed(np.flatnonzero(np.diff(self.patient) == 0))
         first = first[(between[first].argmax(1) == first + 1) | (between[first + 1].argmax(1) == first)]
         between[first, first + 1] = between[first + 1, first] = 0
         return between
@@ -87,90 +82,101 @@ class Permutations:
             or arrangements < 2 / alpha
         ):
             raise TooFewPatientsError
-        self._members = tensor(after).float()
-        self._others = tensor(before)
+        self._members, self._others = as_floats(placed(after)), as_floats(placed(before))
         self._all_take_part = bool((after[0] | before[0]).all())
 
-    @property
-    def _signed(self) -> torch.Tensor:
+    @cached_property
+    def _signed(self) -> Array:
         """Weights of the units that give the deployment's mean minus the reference's."""
         return self._members / self.deployment_patients - self._others / self.reference_patients
 
-    def mean_difference(self, values: torch.Tensor) -> np.ndarray:
+    def mean_difference(self, values: Array) -> np.ndarray:
         """Deployment minus reference for each column, in units of its spread under permutation."""
-        means = self.shuffles.means(values.double())
+        exact = array(values).astype(float)
+        means = array(self.shuffles.means(exact - exact[0])).astype(float)  # So that a constant is exactly 0.
         means -= means.mean(0)
-        spread = means.std(0)
-        standard = torch.where(spread > 1e-9 * values.abs().amax(0), means / spread, 0).float()
+        spread = means.std(0, ddof=1)
+        standard = means / np.where(
+            spread > 1e-6 * np.ptp(exact, axis=0) + 1e-9 * np.abs(exact[0]), spread, np.inf
+        )
         scale = math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
-        return array(self._signed @ standard).astype(float) / scale
+        return array(self._signed @ placed(standard)).astype(float) / scale
 
-    def known_mean_difference(self, values: torch.Tensor) -> np.ndarray:
+    def known_mean_difference(self, values: np.ndarray) -> np.ndarray:
         """`mean_difference` over the patients who have a value, as NaN marks none.
 
         Each assignment is scaled by its own numbers of them, so a set with more gaps is not taken for a shifted one.
         """
-        shares = self.shuffles.means(values.isfinite().float())
-        known = (shares > 0).float()
-        means = self.shuffles.means(values.nan_to_num().float()) / shares.clamp(min=1e-9)
+        shares, sums = (
+            array(self.shuffles.means(part)) for part in (np.isfinite(values) * 1.0, np.nan_to_num(values))
+        )
+        known, means = (shares > 0) * 1.0, sums / shares.clip(min=1e-9)
         means = (means - means.sum(0) / known.sum(0)) * known
-        means /= (means.square().sum(0) / known.sum(0)).sqrt().clamp(min=1e-9)
-        sides = self._members, self._others.float()
-        (after, before), (n, m) = ([side @ part for side in sides] for part in (means, known))
-        n, m = n.clamp(min=1e-9), m.clamp(min=1e-9)
-        return array((after / n - before / m) / (1 / n + 1 / m).sqrt()).astype(float)
+        means /= np.sqrt((means**2).sum(0) / known.sum(0)).clip(min=1e-9)
+        (after, before), (n, m) = (
+            [array(side @ placed(part)).astype(float) for side in (self._members, self._others)]
+            for part in (means, known)
+        )
+        n, m = n.clip(min=1e-9), m.clip(min=1e-9)
+        return (after / n - before / m) / np.sqrt(1 / n + 1 / m)
 
-    def mmd(self, between: torch.Tensor) -> np.ndarray:
+    def mmd(self, between: Array) -> np.ndarray:
         """Unbiased squared MMD, from `Shuffles.between`."""
         n, m = self.deployment_patients, self.reference_patients
         within_deployment, from_deployment = self._sums(between)
         if self._all_take_part:  # The other sums then follow without a second product.
             across = from_deployment - within_deployment
-            within_reference = between.sum(dtype=torch.float64) - within_deployment - 2 * across
+            within_reference = _totals(between).sum() - within_deployment - 2 * across
         else:
-            from_reference = self._others.float() @ between
+            from_reference = self._others @ between
             across, within_reference = (
-                (from_reference * side).sum(1, dtype=torch.float64) for side in (self._members, self._others)
+                _totals(from_reference * side) for side in (self._members, self._others)
             )
-        return array(
-            within_deployment / (n * (n - 1)) + within_reference / (m * (m - 1)) - 2 * across / (n * m)
-        )
+        return within_deployment / (n * (n - 1)) + within_reference / (m * (m - 1)) - 2 * across / (n * m)
 
-    def neighbour_shares(self, graph: torch.Tensor) -> np.ndarray:
+    def neighbour_shares(self, graph: Array) -> np.ndarray:
         """The share of neighbours that are deployment images: for the reference, then for deployment.
 
         Row i of `graph` spreads a weight of 1 over image i's neighbours.
         """
-        sizes = tensor(np.bincount(self.shuffles.unit))
-        toward = self.shuffles.means(self.shuffles.means(graph).T.contiguous()) * sizes[:, None]
+        sizes = placed(np.bincount(self.shuffles.unit) * 1.0)
+        toward = self.shuffles.means(self.shuffles.means(graph).T) * sizes[:, None]
         from_deployment, from_all = self._sums(toward)
         shares = (
             (from_all - from_deployment) / self.reference_patients,
             from_deployment / self.deployment_patients,
         )
-        return array(torch.stack(shares, dim=1))
+        return np.column_stack(shares)
 
-    def _sums(self, matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def _sums(self, matrix: Array) -> tuple[np.ndarray, np.ndarray]:
         """Over the deployment's rows: the sum in the deployment's columns, and in all.
 
         The first is a quadratic form, so a block and its mirror image share one product.
         """
-        within = self._members.new_zeros(len(self._members), dtype=torch.float64)
+        within = np.zeros(len(self._members))
         for start in range(0, len(matrix), _STRIP):
-            strip, end = matrix[start:, start : start + _STRIP].clone(), start + _STRIP
-            strip[_STRIP:] += matrix[start:end, end:].T
-            terms = (self._members[:, start:] @ strip).mul_(self._members[:, start:end])
-            within += terms.sum(1, dtype=torch.float64)
-        return within, self._members.double() @ matrix.sum(1, dtype=torch.float64)
+            end = start + _STRIP
+            strip = matrix[start:, start:end] + matrix[start:end, start:].T
+            strip[:_STRIP] /= 2
+            terms = self._members[:, start:] @ strip
+            terms *= self._members[:, start:end]
+            within += _totals(terms)
+        return within, array(as_floats(self._members, 64)) @ _totals(matrix)
 
     def ks_distance(self, values: np.ndarray) -> np.ndarray:
         """The largest gap between the sides' distribution functions, each patient weighted equally."""
         order = np.argsort(values, kind="stable")
-        steps = tensor(np.flatnonzero(np.diff(values[order]) > 0))
+        steps = np.flatnonzero(np.diff(values[order]) > 0)
         if not len(steps):
             return np.zeros(len(self._members))
-        weights = self._signed[:, tensor(self.shuffles.unit[order])] * self.shuffles.share[tensor(order)]
-        return array(weights.cumsum(1, dtype=torch.float64)[:, steps].abs().amax(1))
+        weights = array(self._signed)[:, self.shuffles.unit[order]] * self.shuffles.share[order].astype(
+            np.float32
+        )
+        return np.abs(weights.cumsum(1, dtype=float)[:, steps]).max(1)
+
+
+def _totals(rows: Array) -> np.ndarray:
+    return array(rows.sum(1, dtype=library_of(rows).float64))
 
 
 def pvalues(statistics: np.ndarray) -> np.ndarray:

@@ -1,14 +1,14 @@
 """Linear read-outs of the features, always scored on patients that they were not fitted on."""
 
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
-import torch
+from scipy.special import expit
 
-from ..networks.device import array, tensor
+from ..networks.arrays import Array, array, cholesky, placed, solved, zeros
 from ..wording import first_spellings
-from .kernels import row_products
 from .limits import FEWEST_PATIENTS
 from .pairing import FOLDS, Pair
 
@@ -29,46 +29,52 @@ class Target:
 
 
 def cross_fitted(
-    features: torch.Tensor, targets: torch.Tensor, weight: np.ndarray, fold: np.ndarray, ridge: float = RIDGE
-) -> torch.Tensor:
+    features: Array, targets: np.ndarray, weight: np.ndarray, fold: np.ndarray, ridge: float = RIDGE
+) -> np.ndarray:
     """Ridge predictions for every row, from a model fitted on the weighted rows of the other folds."""
-    predictions = torch.zeros_like(targets)
+    # Fold by fold, so that each is one stretch of rows.
     teaching = np.flatnonzero(weight > 0)
-    root = tensor(np.sqrt(weight[teaching]))[:, None]
-    x, y = features.index_select(0, tensor(teaching)), targets[tensor(teaching)]
-    centre = root.square()[:, 0] @ x / root.square().sum()
-    x.sub_(centre).mul_(root)
+    teaching = teaching[np.argsort(fold[teaching], kind="stable")]
+    ends, y, weights = np.searchsorted(fold[teaching], range(FOLDS + 1)), targets[teaching], weight[teaching]
+    x, root = features[placed(teaching)], np.sqrt(weights)[:, None]
+    centre = placed(weights / weights.sum()) @ x
+    x -= centre
+    x *= placed(root)
     few_rows = len(x) < x.shape[1]
-    gram = row_products(x if few_rows else x.T)
-    for held_out in range(FOLDS):
-        is_held_out = fold[teaching] == held_out
-        inside, outside = tensor(np.flatnonzero(~is_held_out)), tensor(np.flatnonzero(is_held_out))
-        if not len(inside):
+    # Each fold's own products, where those are the smaller ones.
+    parts = [] if few_rows else [x[start:end].T @ x[start:end] for start, end in pairwise(ends)]
+    gram, predictions = x @ x.T if few_rows else sum(parts), np.zeros(targets.shape)
+    for held_out, (start, end) in enumerate(pairwise(ends)):
+        if not len(inside := np.r_[:start, end : len(x)]):
             continue
-        weights = root[inside] ** 2
-        mean = (weights * y[inside]).sum(0) / weights.sum()
-        residual, taught = (y[inside] - mean) * root[inside], x.index_select(0, inside)
+        mean = np.average(y[inside], axis=0, weights=weights[inside])
+        residual = (y - mean) * root
+        residual[start:end] = 0
         if few_rows:
-            system = gram.index_select(0, inside).index_select(1, inside)
+            factor = cholesky(_without(gram, start, end), ridge)
+            residual[inside] = array(solved(factor, placed(residual[inside])))
+            slopes = (placed(residual).T @ x).T
         else:
-            left_out = x.index_select(0, outside)
-            system = torch.addmm(gram, left_out.T, left_out, alpha=-1)
-        system.diagonal().add_(ridge)
-        factor = torch.linalg.cholesky(system)
-        if few_rows:
-            slopes = taught.T @ torch.cholesky_solve(residual, factor)
-        else:
-            slopes = torch.cholesky_solve(taught.T @ residual, factor)
-        rows = tensor(np.flatnonzero(fold == held_out))
-        predictions[rows] = features.index_select(0, rows).sub_(centre) @ slopes + mean
+            slopes = solved(cholesky(gram - parts[held_out], ridge), (placed(residual).T @ x).T)
+        rows = np.flatnonzero(fold == held_out)
+        predictions[rows] = array((features[placed(rows)] - centre) @ slopes) + mean
     return predictions
 
 
-def centred_within_folds(values: torch.Tensor, weight: np.ndarray, fold: np.ndarray) -> torch.Tensor:
+def _without(matrix: Array, start: int, end: int) -> Array:
+    """A copy that lacks those rows and columns."""
+    kept = zeros(matrix, *[len(matrix) - end + start] * 2)
+    for (to_rows, rows), (to_columns, columns) in product(
+        [(slice(start), slice(start)), (slice(start, None), slice(end, None))], repeat=2
+    ):
+        kept[to_rows, to_columns] = matrix[rows, columns]
+    return kept
+
+
+def centred_within_folds(values: np.ndarray, weight: np.ndarray, fold: np.ndarray) -> np.ndarray:
     """Each fold has a model of its own, and so an offset of its own."""
-    share = tensor(weight[:, None] * (fold[:, None] == np.arange(FOLDS)))
-    means = share.T @ values / share.sum(0).clamp(min=1e-12)[:, None]
-    return values - means[tensor(fold)]
+    share = weight[:, None] * (fold[:, None] == np.arange(FOLDS))
+    return values - (share.T @ values / share.sum(0).clip(min=1e-12)[:, None])[fold]
 
 
 def attribute_targets(pair: Pair) -> list[Target]:
@@ -108,7 +114,7 @@ def _how_ordinary(group: str) -> tuple[bool, str]:
 @dataclass(frozen=True)
 class Probes:
     targets: list[Target]
-    scores: torch.Tensor
+    scores: np.ndarray
     """Rows of the pair by targets, centred within each fold."""
     skill: np.ndarray
     """The correlation of score and truth over held-out reference patients."""
@@ -120,21 +126,21 @@ class Probes:
     def only_revealed(self) -> "Probes":
         seen = self.revealed
         targets = [target for target, revealed in zip(self.targets, seen, strict=True) if revealed]
-        return Probes(targets, self.scores[:, tensor(seen)], self.skill[seen], seen[seen], self.means[seen])
+        return Probes(targets, self.scores[:, seen], self.skill[seen], seen[seen], self.means[seen])
 
-    def beliefs(self) -> torch.Tensor:
+    def beliefs(self) -> np.ndarray:
         """The scores; for a group, the chance of belonging to it, which shows a change of its share best.
 
         That chance is Bayes' rule for two normal distributions as far apart as the probe's skill implies.
         """
-        beliefs = self.scores.clone()
+        beliefs = self.scores.copy()
         for index, target in enumerate(self.targets):
             if target.group is not None:
                 skill, share = self.skill[index], self.means[index]
-                standard = beliefs[:, index] / beliefs[:, index].std()
+                standard = beliefs[:, index] / beliefs[:, index].std(ddof=1)
                 gap = skill / np.sqrt(share * (1 - share))
                 evidence = gap * (standard - gap * (0.5 - share)) / (1 - min(skill**2, 0.9))
-                beliefs[:, index] = torch.sigmoid(evidence + np.log(share / (1 - share)))
+                beliefs[:, index] = expit(evidence + np.log(share / (1 - share)))
         return beliefs
 
 
@@ -142,9 +148,7 @@ def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
     targets = attribute_targets(pair)
     if not (targets and pair.has_images):
         nothing = np.zeros(len(targets))
-        return Probes(
-            targets, tensor(np.zeros((len(pair.period), len(targets)))), nothing, nothing > 0, nothing
-        )
+        return Probes(targets, np.zeros((len(pair.period), len(targets))), nothing, nothing > 0, nothing)
     weight = pair.weight * ~pair.deployed
     truth = np.column_stack([target.values for target in targets])
     known = np.isfinite(truth) * weight[:, None]
@@ -153,8 +157,8 @@ def fit_probes(pair: Pair, fold: np.ndarray) -> Probes:
     # An unknown value stands at the mean, where it pulls the fit in no direction.
     truth = np.where(known > 0, truth - means, 0)
     truth /= np.sqrt((known * truth**2).sum(0) / known.sum(0))
-    scores = cross_fitted(pair.all_features, tensor(truth), weight, fold)
-    held_out = array(centred_within_folds(scores, weight, fold))
+    scores = cross_fitted(pair.all_features, truth, weight, fold)
+    held_out = centred_within_folds(scores, weight, fold)
     power = (known * held_out**2).sum(0) * (known * truth**2).sum(0)
     skill = (known * held_out * truth).sum(0) / np.sqrt(power + 1e-30)
     revealed = skill > 3 / np.sqrt(known.sum(0))

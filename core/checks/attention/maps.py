@@ -13,8 +13,8 @@ from ...cases.pixels.corruptions import Corruption
 from ...cases.preprocessing import Preprocessing
 from ...cases.views import Heat, View
 from ...errors import InputError
+from ...networks.arrays import array
 from ...networks.backbones import INPUT_SIZE
-from ...networks.device import array
 from ...networks.encoder import Encoder
 from ...networks.model_settings import STAND_IN, ModelSettings
 from ...networks.models import Model

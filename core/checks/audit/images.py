@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import torch
 
 from ...cases.cases import stacked
 from ...cases.image_set import ImageSet, decoded_alike
+from ...networks.arrays import Array, placed
 from ...networks.default_encoder import default_encoder
-from ...networks.device import array, tensor
 from ...networks.features import encode
 from ...stats.intervals import measured_proportion, weighted_sum
 from ...stats.pairing import FOLDS
@@ -26,7 +25,7 @@ def changed_images(sets: Sequence[ImageSet], reference: ImageSet) -> Focus | Non
     features, patient, own = case_features([reference, *sets])
     sides, fold = own * 1.0, patient % FOLDS
     balanced = np.where(own, 1 / own.sum(), 1 / (~own).sum()) / 2
-    scores = pd.Series(array(cross_fitted(features, tensor(sides[:, None]), balanced, fold))[:, 0])
+    scores = pd.Series(cross_fitted(features, sides[:, None], balanced, fold)[:, 0])
     # Each fold has a model of its own, and so an offset of its own.
     scores -= pd.Series(fold).map(scores[~own].groupby(fold[~own]).median()).fillna(0)
     unusual = (scores > scores[~own].quantile(_USUAL_SHARE)).to_numpy()
@@ -38,7 +37,7 @@ def changed_images(sets: Sequence[ImageSet], reference: ImageSet) -> Focus | Non
     return Focus("Images unlike the reference", unusual[own]) if is_a_part else None
 
 
-def case_features(sets: Sequence[ImageSet]) -> tuple[torch.Tensor, np.ndarray, np.ndarray]:
+def case_features(sets: Sequence[ImageSet]) -> tuple[Array, np.ndarray, np.ndarray]:
     """A row a case, with its patient, and a mask of those that are not the first set's."""
     encoder = default_encoder()
     by_case = [
@@ -48,7 +47,7 @@ def case_features(sets: Sequence[ImageSet]) -> tuple[torch.Tensor, np.ndarray, n
     features = np.concatenate(by_case)
     features = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6) / np.sqrt(features.shape[1])
     return (
-        tensor(features),
+        placed(features),
         stacked(sets).patient_codes()[0],
         np.arange(len(features)) >= len(by_case[0]),
     )

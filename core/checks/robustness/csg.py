@@ -4,11 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import ArrayLike
 
 from ...errors import InputError
-from ...networks.device import tensor
 from ...stats.kernels import nearest
 from ...stats.pairing import pair_up
 from ...stats.permutation import Permutations, TooFewPatientsError, pvalue
@@ -116,8 +114,8 @@ def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> f
         return None
     features, patient = pair.pooled.features[pair.tested], pair.patient[pair.tested]
     neighbours = min(_NEIGHBOURS, len(patient) - int(np.bincount(patient).max()))
-    found = tensor(nearest(features, features, neighbours, groups=(patient, patient))[1])
-    graph = torch.zeros((len(found), len(found)), device=found.device).scatter_(1, found, 1 / neighbours)
+    found = nearest(features, features, neighbours, groups=(patient, patient))[1]
+    np.put_along_axis(graph := np.zeros((len(found),) * 2, np.float32), found, 1 / neighbours, 1)
     shares = permutations.neighbour_shares(graph)
     shares = shares - shares.mean(axis=0)
     return pvalue(np.einsum("bi,ij,bj->b", shares, np.linalg.pinv(np.cov(shares.T), 1e-8), shares))

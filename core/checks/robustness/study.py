@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,7 @@ from ...cases.pixels.recent import WORKING_SIZE
 from ...cases.views import View
 from ...errors import InputError
 from ...networks.default_encoder import default_encoder
-from ...networks.device import array, tensor
 from ...networks.features import encode
-from ...networks.models import Model
 from ...networks.scaling import Scaling
 from ...parallel import chunks, in_order
 from ...stats.limits import FEWEST_PATIENTS
@@ -26,6 +25,9 @@ from ...wording import class_key, group_key
 from .csg import csg, csg_between, neighbour_test
 from .non_iid import non_iid_score
 from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessOptions
+
+if TYPE_CHECKING:
+    from ...networks.models import Model
 
 _LARGEST_SIDE = 64
 _REPEATS = 5
@@ -36,7 +38,7 @@ _MOST_FOR_ACCURACY, _MOST_FOR_CLEANLAB = 250, 1000
 @dataclass(frozen=True)
 class Study:
     options: RobustnessOptions = field(default_factory=RobustnessOptions)
-    model: Model | None = None
+    model: "Model | None" = None
     notes: list[str] = field(default_factory=list)
 
     def against_corruptions(self, images: ImageSet) -> Panel:
@@ -160,9 +162,7 @@ class Study:
         if self.options.features == "pixels":
             return sample
         # Only each stage's overall size is evened out: a scale for each channel would favour `like`.
-        return replace(
-            sample, features=array(Scaling.by_stage(tensor(like.features))(tensor(sample.features)))
-        )
+        return replace(sample, features=Scaling.by_stage(like.features)(sample.features))
 
     def _accuracy(self, images: ImageSet, corruption: Corruption | None, label: str) -> float | None:
         if self.model is None:

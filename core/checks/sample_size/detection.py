@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from ... import progress
 from ...networks.model_settings import NETWORKS
+from ...stats.intervals import proportion
 from ...stats.sample import PixelLoader, Sample
 from ..shift.catalogue import METHODS
 from ..shift.comparison import pvalue_of
@@ -66,7 +66,7 @@ class Simulation:
             seeded = replace(test, seed=int(rng.integers(2**32)))
             with progress.muted():
                 outcomes.append(pvalue_of(self.pool.take(first), deployment, seeded, self.load) <= test.alpha)
-        interval = binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
+        interval = proportion(np.array(outcomes), np.arange(len(outcomes)))
         return Rate(tested, training, float(np.mean(outcomes)), float(interval.low), float(interval.high))
 
 

@@ -1,6 +1,7 @@
 """The sample-size planner on image sets. Stores nothing but the feature cache."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from ...cases.image_set import ImageSet, decoded_alike
 from ...cases.outputs import shared_outputs
 from ...errors import InputError
 from ...networks.default_encoder import default_encoder, strong_encoder
-from ...networks.models import Model
 from ...stats.sample import joined
 from ...wording import listing, spoken
 from ..contract import Inputs, scored_alike
@@ -23,6 +23,9 @@ from .detection import Simulation
 from .draws import Population
 from .result import OTHER_ROLE, PlannedShift, PowerResult, SampleSizeOptions
 
+if TYPE_CHECKING:
+    from ...networks.models import Model
+
 _MOST_REFERENCE_PATIENTS = 500
 
 
@@ -31,7 +34,10 @@ def run(inputs: Inputs, options: SampleSizeOptions) -> PowerResult:
 
 
 def plan_sizes(
-    reference: ImageSet, options: SampleSizeOptions, other: ImageSet | None = None, model: Model | None = None
+    reference: ImageSet,
+    options: SampleSizeOptions,
+    other: ImageSet | None = None,
+    model: "Model | None" = None,
 ) -> PowerResult:
     """Detection rates from repeated draws of disjoint patients out of the reference."""
     shift, tests = options.shift, [with_effort(test) for test in options.tests]
@@ -110,7 +116,7 @@ def _strengths(shift: PlannedShift, other: ImageSet | None, usual_share: float) 
 
 
 def _outputs(
-    sets: list[Cases], shift: PlannedShift, model: Model | None
+    sets: list[Cases], shift: PlannedShift, model: "Model | None"
 ) -> tuple[list[pd.DataFrame], list[str]]:
     if shift.corruption and not model:  # The table's scores are those of the clean images.
         return [pd.DataFrame()] * len(sets), []

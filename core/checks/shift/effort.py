@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from ...networks.backbones import STRONG
+from ...networks.hardware import on_gpu
+from ...networks.weight_files import has_weights
 from .settings import Settings
 
 
@@ -9,8 +12,5 @@ def with_effort(settings: Settings, *, for_plan: bool = False) -> Settings:
     """Thorough on a GPU, and for a plan, which encodes its reference once. A site without the weights stays quick."""
     if settings.effort:
         return settings
-    from ...networks.device import on_gpu
-    from ...networks.weights import STRONG_ENCODER, has_weights
-
-    thorough = settings.method == "auto" and (for_plan or on_gpu()) and has_weights(STRONG_ENCODER)
+    thorough = settings.method == "auto" and (for_plan or on_gpu()) and has_weights(STRONG.architecture)
     return replace(settings, effort="thorough" if thorough else "quick")

@@ -19,12 +19,13 @@ from ...cases.pixels.original import Original
 from ...cases.pixels.recent import WORKING_SIZE
 from ...errors import InputError
 from ...files import write_whole
+from ...networks.arrays import array
+from ...networks.backbones import MEASURED
 from ...networks.batch import Batch
 from ...networks.default_encoder import default_encoder
-from ...networks.device import array, device, tensor
+from ...networks.device import device, tensor
 from ...networks.encoder import Encoder
 from ...networks.features import encode, encode_batches
-from ...networks.properties import MEASURED
 from ...networks.weights import read_state, with_prefix, without_prefix
 from ...parallel import in_order
 from ...wording import count, group_name

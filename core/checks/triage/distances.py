@@ -4,8 +4,10 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from ...networks.device import array, tensor
-from ...networks.scaling import STAGE_WIDTHS, Scaling
+from ...networks.arrays import array
+from ...networks.backbones import STAGE_WIDTHS
+from ...networks.device import tensor
+from ...networks.scaling import Scaling
 from ...stats.kernels import cholesky_factor, nearest
 
 State = dict[str, torch.Tensor]

@@ -8,7 +8,8 @@ import pandas as pd
 import torch
 
 from ... import progress
-from ...networks.device import array, tensor
+from ...networks.arrays import array
+from ...networks.device import tensor
 from ...networks.learners import FeatureLearner, Learner, PixelLearner
 from ...networks.scaling import Scaling
 from ...networks.training import Recipe, predict, train

@@ -10,7 +10,8 @@ import torch
 from scipy.special import logsumexp
 
 from ... import progress
-from ...networks.device import array, device, tensor
+from ...networks.arrays import array
+from ...networks.device import device, tensor
 from ...networks.learners import feature_head, image_network
 from ...networks.scaling import Scaling
 from ...networks.weights import normalised, without_prefix

@@ -9,9 +9,9 @@ from torch import nn
 
 from shiftwatch.core import open_model
 from shiftwatch.core.checks.attention.maps import map_of
-from shiftwatch.core.networks.device import device_name
 from shiftwatch.core.networks.encoder import SOFTWARE
 from shiftwatch.core.networks.features import cache_keys, computed_once
+from shiftwatch.core.networks.hardware import device_name
 from shiftwatch.core.networks.model_settings import IMAGENET_MEAN, IMAGENET_STD, ModelSettings
 from shiftwatch.core.networks.models import model_from
 from tests.builders import shiftwatch

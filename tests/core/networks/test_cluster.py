@@ -17,7 +17,8 @@ from shiftwatch.core.networks.cluster import ClusterEncoder
 from shiftwatch.core.networks.default_encoder import default_encoder
 from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
-from shiftwatch.core.networks.weights import read_state, weights_file
+from shiftwatch.core.networks.weight_files import weights_file
+from shiftwatch.core.networks.weights import read_state
 from tests.builders import folder_of, free_port
 from tests.cluster import Cluster
 

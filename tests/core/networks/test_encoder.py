@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,15 @@ import torch
 from shiftwatch.core import open_images
 from shiftwatch.core.checks.shift.run import compare_sets
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
+from shiftwatch.core.errors import TemporaryError
 from shiftwatch.core.home import Home
+from shiftwatch.core.networks.backbones import STRONG
 from shiftwatch.core.networks.batch import Batch
-from shiftwatch.core.networks.device import array, device, tensor
+from shiftwatch.core.networks.device import device
 from shiftwatch.core.networks.encoder import LocalEncoder
 from shiftwatch.core.networks.features import encode
-from shiftwatch.core.networks.weights import normalised, read_state, weights_file
+from shiftwatch.core.networks.weight_files import weights_file
+from shiftwatch.core.networks.weights import normalised, read_state
 from tests.builders import save
 from tests.core.networks.builders import BATCH, PIXELS, fundus, jpeg
 
@@ -24,11 +28,9 @@ def jpeg_set(folder, seeds):
     return open_images(folder, one_per_patient=True)
 
 
-@pytest.mark.parametrize("elsewhere", [{"precision": torch.bfloat16}, {"device_decoding": True}])
-def test_features_of_another_precision_or_decoder_never_enter_a_test(elsewhere, tmp_path):
+def test_features_of_another_precision_never_enter_a_test(tmp_path):
     reference, deployment = jpeg_set(tmp_path / "a", range(8)), jpeg_set(tmp_path / "b", range(8, 16))
-    plain = {"precision": torch.float32, "device_decoding": False}
-    here, other = LocalEncoder(**plain), LocalEncoder(**plain | elsewhere)
+    here, other = LocalEncoder(precision="float32"), LocalEncoder(precision="bfloat16")
     expected = compare_sets(reference, [deployment], ShiftOptions(Settings()), here)
 
     moved = Home.at(tmp_path / "moved")
@@ -45,15 +47,16 @@ def test_a_gpu_encodes_repeatably_and_within_its_memory():
     encoder = LocalEncoder()
     first = encoder.encode(batch)
     np.testing.assert_array_equal(first, encoder.encode(batch))
-    exact = LocalEncoder(precision=torch.float32, device_decoding=False).encode(Batch(batch.originals[:4]))
+    exact = LocalEncoder(precision="float32").encode(Batch(batch.originals[:4]))
     np.testing.assert_allclose(first[:4], exact, rtol=0.1, atol=0.1)
     torch.cuda.empty_cache()
-    torch.cuda.set_per_process_memory_fraction(6e8 / torch.cuda.get_device_properties(device()).total_memory)
+    failures = torch.cuda.memory_stats()["num_ooms"]
+    torch.cuda.set_per_process_memory_fraction(2e8 / torch.cuda.get_device_properties(device()).total_memory)
     try:
         np.testing.assert_allclose(encoder.encode(batch), first, rtol=0.02, atol=0.02)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert encoder.batch_size < 128
+    assert torch.cuda.memory_stats()["num_ooms"] > failures
 
 
 def test_features_are_timms_stage_means():
@@ -63,21 +66,37 @@ def test_features_are_timms_stage_means():
         expected = torch.cat(
             [stage.mean((2, 3)) for stage in plain(normalised(torch.tensor(PIXELS)))], 1
         ).numpy()
-    pictures = tensor(PIXELS).permute(0, 3, 1, 2)
-    exact, fast = (array(LocalEncoder(precision=p).stage_means(pictures)) for p in (torch.float32, None))
+    doubled = PIXELS.repeat(2, axis=1).repeat(2, axis=2)
+    exact, fast = (LocalEncoder(precision=each).features(doubled)[:, :1024] for each in ("float32", None))
     np.testing.assert_allclose(exact, expected, atol=5e-3)
     assert np.corrcoef(fast.ravel(), expected.ravel())[0, 1] > 0.995
 
 
-def test_running_out_of_memory_shrinks_the_batch():
+def test_strong_features_are_the_spread_and_mean_of_timms_blocks():
+    architecture, seen = STRONG.architecture, []
+    plain = timm.create_model(architecture, dynamic_img_size=True).eval()
+    plain.load_state_dict(read_state(weights_file(architecture)))
+    for block in plain.blocks[2:9:3]:
+        block.register_forward_hook(lambda _, __, tokens: seen.append(plain.norm(tokens)[:, 1:].numpy()))
+    pixels = np.stack([fundus(seed, (224, 224)) for seed in range(2)])
+    with torch.no_grad():
+        plain(normalised(torch.tensor(pixels)))
+    expected = np.hstack([part for patches in seen for part in (patches.std(1, ddof=1), patches.mean(1))])
+    np.testing.assert_allclose(
+        LocalEncoder(STRONG, precision="float32").features(pixels), expected, atol=5e-3
+    )
+
+
+@pytest.mark.parametrize("room", [1, 0])
+def test_running_out_of_memory_shrinks_the_batch_or_says_so(room, monkeypatch):
     encoder = LocalEncoder()
-    expected, forward = encoder.encode(BATCH), encoder._network.forward_intermediates
+    expected, features = encoder.encode(BATCH), encoder.features
 
-    def small_only(batch, **options):
-        if len(batch) > 1:
+    def small_only(pixels):
+        if len(pixels) > room:
             raise torch.OutOfMemoryError
-        return forward(batch, **options)
+        return features(pixels)
 
-    encoder._network.forward_intermediates = small_only
-    np.testing.assert_allclose(encoder.encode(BATCH), expected, atol=0.02)
-    assert encoder.batch_size == 1
+    monkeypatch.setattr(encoder, "features", small_only)
+    with nullcontext() if room else pytest.raises(TemporaryError, match="no memory left"):
+        np.testing.assert_allclose(encoder.encode(BATCH), expected, rtol=1e-5, atol=0.02)

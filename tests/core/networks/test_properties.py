@@ -6,7 +6,8 @@ from PIL import Image
 from shiftwatch.core import open_images
 from shiftwatch.core.cases.network_input import network_input
 from shiftwatch.core.cases.pixels.corruptions import Corruption
-from shiftwatch.core.networks.properties import MEASURED, measure
+from shiftwatch.core.networks.backbones import MEASURED
+from shiftwatch.core.networks.properties import measure
 
 
 def measured(pixels):

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from shiftwatch.core import InputError
 from shiftwatch.core.errors import TemporaryError
 from shiftwatch.core.networks.encoder import LocalEncoder
-from shiftwatch.core.networks.weights import copy_pretrained, weights_file
+from shiftwatch.core.networks.weight_files import copy_pretrained, weights_file
 from tests.builders import folder_of, shiftwatch
 from tests.core.networks.builders import BATCH
 

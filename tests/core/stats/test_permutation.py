@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-import torch
 from scipy import stats
 
-from shiftwatch.core.networks.device import array, tensor
-from shiftwatch.core.stats.kernels import row_products
+from shiftwatch.core.networks.arrays import array, placed
 from shiftwatch.core.stats.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue
+
+pytestmark = pytest.mark.usefixtures("either_library")
 
 
 def engine(patient, deployed, count=4999, alpha=0.05, paired=None):
@@ -18,7 +18,7 @@ def test_only_an_id_that_is_evidently_one_person_is_left_out_of_a_kernel():
     points = np.array([0, 0.1, 5, 9, 5.2, 9.3])
     kernel = np.exp(-np.abs(points[:, None] - points))
     shuffles = Shuffles(np.repeat(range(3), 2), np.tile([0, 1], 3), 1, np.random.default_rng(0))
-    between = array(shuffles.between(tensor(kernel)))
+    between = array(shuffles.between(placed(kernel)))
     assert between[0, 1] == between[1, 0] == 0
     assert between[2, 3] == pytest.approx(kernel[2, 3] - kernel.mean())
 
@@ -34,7 +34,7 @@ def test_mean_difference_agrees_with_scipys_exact_test():
     exact = stats.permutation_test(
         (values[7:], values[:7]), lambda a, b: a.mean() - b.mean(), alternative="greater", n_resamples=np.inf
     )
-    statistics = engine(range(14), np.arange(14) >= 7).mean_difference(tensor(values[:, None]))
+    statistics = engine(range(14), np.arange(14) >= 7).mean_difference(placed(values[:, None]))
     assert pvalue(statistics[:, 0]) == pytest.approx(exact.pvalue, abs=0.015)
 
 
@@ -46,7 +46,7 @@ def test_patients_in_both_sets_make_scipys_paired_test():
         (after - before,), np.mean, permutation_type="samples", alternative="greater", n_resamples=np.inf
     )
     statistics = engine([*range(12)] * 2, np.arange(24) >= 12, paired=np.ones(12, bool)).mean_difference(
-        tensor(np.r_[before, after][:, None])
+        placed(np.r_[before, after][:, None])
     )
     assert pvalue(statistics[:, 0]) == pytest.approx(exact.pvalue, abs=0.02)
 
@@ -73,7 +73,7 @@ def test_mmd_is_the_mean_over_pairs_of_different_patients():
     left, right = range(7), range(7, 12)
     expected = average(left, left) + average(right, right) - 2 * average(left, right)
     permutations = engine(patient, patient >= 7, 9)
-    assert permutations.mmd(permutations.shuffles.between(tensor(kernel)))[0] == pytest.approx(
+    assert permutations.mmd(permutations.shuffles.between(placed(kernel)))[0] == pytest.approx(
         expected, abs=1e-6
     )
 
@@ -82,30 +82,28 @@ def test_sets_between_the_two_sides_take_no_part():
     points, period = np.random.default_rng(7).normal(size=(24, 3)), np.repeat([0, 1, 2], [10, 6, 8])
     three = Permutations(Shuffles(np.arange(24), period, 9, np.random.default_rng(0)), 0.05, start=2, end=1)
     two, outer = engine(range(18), np.arange(18) >= 10, 9), points[period != 1]
-    assert three.mmd(three.shuffles.between(tensor(points @ points.T)))[0] == pytest.approx(
-        two.mmd(two.shuffles.between(tensor(outer @ outer.T)))[0], abs=1e-5
+    assert three.mmd(three.shuffles.between(placed(points @ points.T)))[0] == pytest.approx(
+        two.mmd(two.shuffles.between(placed(outer @ outer.T)))[0], abs=1e-5
     )
     gap = (points[period == 2].mean(0) - points[period == 0].mean(0)) / points.std(0, ddof=1)
-    np.testing.assert_allclose(three.mean_difference(tensor(points))[0], gap / np.sqrt(1 / 8 + 1 / 10), 1e-4)
+    np.testing.assert_allclose(three.mean_difference(placed(points))[0], gap / np.sqrt(1 / 8 + 1 / 10), 1e-4)
 
 
 def test_products_in_strips_equal_whole_ones():
-    points = np.random.default_rng(5).normal(size=(700, 4))
-    np.testing.assert_allclose(array(row_products(tensor(points))), points @ points.T, atol=1e-5)
     graph = np.random.default_rng(6).dirichlet(np.full(700, 0.01), 700)
     permutations = engine(range(700), np.arange(700) >= 300, 5)
     expected = [
         [graph[np.ix_(side, deployed)].sum(1).mean() for side in (~deployed, deployed)]
         for deployed in permutations.shuffles.periods == 1
     ]
-    np.testing.assert_allclose(permutations.neighbour_shares(tensor(graph)), expected, atol=1e-6)
+    np.testing.assert_allclose(permutations.neighbour_shares(placed(graph)), expected, atol=1e-6)
 
 
 def test_copies_of_an_image_add_no_evidence():
-    values = torch.arange(12.0)[:, None]
-    once = engine(range(12), np.arange(12) % 2 == 1, 99).mean_difference(tensor(values.numpy()))
+    values = np.arange(12.0)[:, None]
+    once = engine(range(12), np.arange(12) % 2 == 1, 99).mean_difference(placed(values))
     patient = np.repeat(np.arange(12), 5)
-    often = engine(patient, patient % 2 == 1, 99).mean_difference(tensor(values.numpy()[patient]))
+    often = engine(patient, patient % 2 == 1, 99).mean_difference(placed(values[patient]))
     np.testing.assert_allclose(once, often, atol=1e-6)
 
 

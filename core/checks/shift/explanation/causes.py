@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import torch
 
-from ....networks.device import array, tensor
+from ....networks.arrays import Array, array, placed
 from ....stats.histograms import histograms
+from ....stats.kernels import squared_lengths
 from ..methods.auto import moves, normal_scores
 from ..result import Cause
 from . import sentences
@@ -124,6 +124,10 @@ def _attribute_cause(search: Investigation, change: MixChange, rose: bool, other
     )
 
 
+def _cosine(first: Array, second: Array) -> float:
+    return float(first @ second) / max(float((first @ first) * (second @ second)) ** 0.5, 1e-12)
+
+
 def with_groups(search: Investigation, properties: list[Candidate]) -> list[Candidate]:
     """The properties, and the look-alike groups that grew and that none of them explains."""
     group = look_alike_groups(search.pair.features, search.rng)
@@ -136,20 +140,17 @@ def with_groups(search: Investigation, properties: list[Candidate]) -> list[Cand
     candidates = list(properties)
     for numbers in filter(None, (new, others)):
         inside = members[:, numbers].any(axis=1)
-        centre = search.joint[tensor(inside)].mean(0)
-        direction = centre - search.joint[tensor(~search.pair.deployed)].mean(0)
+        centre = search.joint[placed(inside)].mean(0)
+        direction = centre - search.joint[placed(~search.pair.deployed)].mean(0)
         # A kind of image that the reference lacks outranks all that is estimated from the reference.
         strength = np.inf if numbers is new else 1.0
-        cosines = [
-            0 if p.direction is None else float(torch.cosine_similarity(direction, p.direction, 0))
-            for p in properties
-        ]
+        cosines = [0 if p.direction is None else _cosine(direction, p.direction) for p in properties]
         if max(cosines, default=0) > _EXPLAINS_FROM:
             best = int(np.argmax(cosines))
             candidates[best] = replace(candidates[best], strength=max(strength, candidates[best].strength))
             continue
         before, after = search.share(inside)
-        nearness = np.where(inside, -array((search.joint - centre).norm(dim=1)), np.nan)
+        nearness = np.where(inside, -array(squared_lengths(search.joint - centre)), np.nan)
         cause = Cause(
             kind="new group" if numbers is new else "group",
             subject="look-alike images",

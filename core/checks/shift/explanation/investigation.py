@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 
-from ....networks.device import tensor
-from ....stats.kernels import whitening
+from ....networks.arrays import Array, array, library_of, placed, solved
+from ....stats.kernels import cholesky_factor, squared_lengths
 from ....stats.pairing import Pair
 from ....stats.permutation import Permutations, pvalues
 from ..result import Cause
@@ -27,7 +26,7 @@ _EXAMPLES = 3
 class Candidate:
     cause: Cause
     strength: float
-    direction: torch.Tensor | None = None
+    direction: Array | None = None
     change: MixChange | None = None
     affected: np.ndarray | None = None
     """The rows that show it, where images can be told one by one."""
@@ -41,21 +40,22 @@ class Investigation:
         if not pair.has_images:
             return
         logs = self._logs(pair.pooled.properties)
-        self._log_spread = logs.std(0) + 1e-6
+        self._log_spread = logs.std(0, ddof=1) + 1e-6
         self.joint = self._joined(pair.features, pair.pooled.properties)
         self.joint -= self.joint.mean(0)
-        self.whiten = whitening(self.joint[tensor(self.rows)], floor=0.004)
-        self._whitened = self.whiten(self.joint[tensor(self.rows)])
+        self._factor = cholesky_factor(self.joint[placed(self.rows)], floor=0.004)
 
     @staticmethod
-    def _logs(properties: pd.DataFrame) -> torch.Tensor:
-        return tensor(np.log(properties.drop(columns="size", errors="ignore").to_numpy(float) + 0.01))
+    def _logs(properties: pd.DataFrame) -> np.ndarray:
+        return np.log(properties.drop(columns="size", errors="ignore").to_numpy(float) + 0.01)
 
-    def _joined(self, features: torch.Tensor, properties: pd.DataFrame) -> torch.Tensor:
-        return torch.cat([features, 0.2 * self._logs(properties) / self._log_spread], dim=1)
+    def _joined(self, features: Array, properties: pd.DataFrame) -> Array:
+        return library_of(features).concat(
+            [features, placed(0.2 * self._logs(properties) / self._log_spread)], axis=1
+        )
 
     def differences(self, values: np.ndarray) -> np.ndarray:
-        return self.permutations.mean_difference(tensor(values[self.rows].astype(float)))
+        return self.permutations.mean_difference(values[self.rows])
 
     def share(self, members: np.ndarray) -> tuple[float, float]:
         """Of the reference's images, then of the deployment's."""
@@ -68,20 +68,20 @@ class Investigation:
     def typical_picture(self) -> str:
         """The reference image nearest to the reference's centre."""
         rows = np.flatnonzero(~self.pair.deployed)
-        own = self.joint[tensor(rows)]
-        return str(self.pair.pooled.pictures[rows[int((own - own.mean(0)).norm(dim=1).argmin())]])
+        own = self.joint[placed(rows)]
+        return str(self.pair.pooled.pictures[rows[int(squared_lengths(own - own.mean(0)).argmin())]])
 
-    def direction_of(self, try_change: TryChange, change: PropertyChange) -> torch.Tensor:
+    def direction_of(self, try_change: TryChange, change: PropertyChange) -> Array:
         pair = self.pair
         rows = np.unique(pair.patient[~pair.deployed], return_index=True)[1][:_TRIED_IMAGES]
         features, properties = try_change(pair.pooled.pictures[rows], change)
-        after = self._joined(pair.scaling(tensor(features)), properties)
-        before = self._joined(pair.features[tensor(rows)], pair.pooled.properties.iloc[rows])
+        after = self._joined(pair.scaling(placed(features)), properties)
+        before = self._joined(pair.features[placed(rows)], pair.pooled.properties.iloc[rows])
         return (after - before).mean(0)
 
-    def match(self, direction: torch.Tensor) -> float:
+    def match(self, direction: Array) -> float:
         """The shift along this direction, in standard errors, after whitening: a matched filter."""
-        return float(self.permutations.mean_difference(self._whitened @ self.whiten(direction[None]).T)[0, 0])
+        return float(self.differences(array(self.joint @ solved(self._factor, direction[:, None])))[0, 0])
 
 
 def beyond_chance(statistics: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ....networks.device import array
 from ....stats.intervals import Interval, patient_proportion, proportion
 from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
@@ -73,7 +72,7 @@ class Bootstrap:
 def changes(pair: Pair, probes: Probes, bootstrap: Bootstrap) -> list[MixChange]:
     found = []
     units = {column: counting_unit(pair, column) for column in {target.column for target in probes.targets}}
-    scores = array(probes.scores).astype(float)
+    scores = probes.scores
     for target, score, revealed in zip(probes.targets, scores.T, probes.revealed, strict=True):
         counts = units[target.column]
         before = bootstrap.mean(target.values, False, counts)

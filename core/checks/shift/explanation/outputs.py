@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from ....cases.outputs import NO_RESULT
-from ....networks.device import array
 from ....stats.histograms import histograms
 from ....wording import spoken
 from ..methods.auto import moves, normal_scores
@@ -18,7 +17,7 @@ def output_candidate(search: Investigation) -> Candidate | None:
     pair, outputs = search.pair, search.pair.pooled.outputs
     if not outputs.size:
         return None
-    moved = search.differences(array(moves(normal_scores(outputs))))
+    moved = search.differences(moves(normal_scores(outputs)))
     if not beyond_chance(moved)[best := int(moved[0].argmax())]:
         return None
     column, units = str(outputs.columns[best % outputs.shape[1]]), f"{pair.pooled.unit}s"

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy.special import logsumexp, ndtri
 
-from ....networks.device import array, tensor
+from ....networks.arrays import Array, array, placed
 from ....stats.kernels import Spread, cosines, neighbourhoods, principal_components
 from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
@@ -69,7 +68,7 @@ def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list
         if not from_tables:
             raise TooFewPatientsError
         return from_tables
-    features = pair.features[tensor(pair.tested)]
+    features = pair.features[placed(pair.tested)]
     spread = Spread(features)
     components = pd.DataFrame(array(principal_components(features, _COMPONENTS, rng)))
     tables = {"Image properties": pair.pooled.properties[pair.tested]} if pair.pooled.properties.size else {}
@@ -92,23 +91,23 @@ def aspects_of(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list
     ]
 
 
-def _kernel_aspect(name: str, weight: float, shuffles: Shuffles, kernel: torch.Tensor) -> Aspect:
+def _kernel_aspect(name: str, weight: float, shuffles: Shuffles, kernel: Array) -> Aspect:
     between = shuffles.between(kernel)
     return Aspect(name, weight, lambda permutations: permutations.mmd(between))
 
 
-def _largest_move(name: str, weight: float, columns: torch.Tensor) -> Aspect:
+def _largest_move(name: str, weight: float, columns: Array) -> Aspect:
     return Aspect(name, weight, lambda permutations: permutations.mean_difference(columns).max(axis=1))
 
 
-def _any_move(name: str, weight: float, columns: torch.Tensor, prior: np.ndarray | None = None) -> Aspect:
+def _any_move(name: str, weight: float, columns: Array, prior: np.ndarray | None = None) -> Aspect:
     """Likelihood ratios for a move of each column, averaged under a prior."""
     return Aspect(name, weight, lambda sides: logsumexp(0.4 * sides.mean_difference(columns) ** 2, 1, prior))
 
 
 def _closer_aspects(pair: Pair, shuffles: Shuffles, rng: np.random.Generator) -> list[Aspect]:
     """With both encoders. They find a change in a subgroup that no column of the reference names."""
-    likeness = cosines(Spread(pair.all_features[tensor(pair.tested)]).whitened_products(_CLOSER_FLOOR))
+    likeness = cosines(Spread(pair.all_features[placed(pair.tested)]).whitened_products(_CLOSER_FLOOR))
     return [
         _kernel_aspect("Appearance to both networks", 5, shuffles, likeness),
         _any_move("Groups of similar images", 2, neighbourhoods(likeness, pair.patient[pair.tested], rng)),
@@ -121,7 +120,7 @@ def _output_aspects(pair: Pair, weights: _Weights) -> list[Aspect]:
         return []
     outputs = pair.pooled.outputs[pair.tested]
     return [
-        _any_move("Mean of the model's outputs", weights.mean_output, tensor(outputs.to_numpy(float))),
+        _any_move("Mean of the model's outputs", weights.mean_output, outputs.to_numpy(float)),
         _largest_move("Model outputs", weights.outputs, moves(normal_scores(outputs))),
     ]
 
@@ -142,7 +141,7 @@ def _recorded_aspects(pair: Pair, weight: float) -> list[Aspect]:
             common = sizes[sizes >= FEWEST_PATIENTS].nlargest(_MOST_GROUPS).index if len(sizes) > 1 else []
             found = np.where(known[:, None], groups[:, None] == np.array(common, dtype=object), np.nan)
         if found.size:
-            columns[name] = tensor(found)
+            columns[name] = found
 
     def aspect(name: str) -> Aspect:
         def statistic(permutations: Permutations) -> np.ndarray:
@@ -155,7 +154,7 @@ def _recorded_aspects(pair: Pair, weight: float) -> list[Aspect]:
 
 def _fault_scores(pair: Pair, faults: Faults, spread: Spread) -> pd.DataFrame:
     """A matched filter for each fault. No patient is scored by what their own image taught."""
-    directions = (tensor(faults.changes) / pair.scaling.spread).flatten(0, 1)
+    directions = placed(np.concatenate(faults.changes)) / pair.scaling.spread
     products = array(spread.whitened_products(_FAULT_FLOOR, directions))
     products = products.reshape(-1, *faults.changes.shape[:2])
     others = (pair.pooled.patients[pair.tested, None] != faults.patients)[:, :, None]
@@ -182,19 +181,19 @@ def _rarity(statistics: np.ndarray) -> np.ndarray:
     return np.where(excess > 0, 0.02 * (1 + excess / 4) ** -4, ranked)
 
 
-def normal_scores(table: pd.DataFrame) -> torch.Tensor:
+def normal_scores(table: pd.DataFrame) -> np.ndarray:
     """Ranks on the scale of a normal distribution, so that no unit and no wild value matters."""
-    return tensor(ndtri((table.rank().to_numpy() - 0.5) / len(table)))
+    return ndtri((table.rank().to_numpy() - 0.5) / len(table))
 
 
-def tails(scores: torch.Tensor) -> torch.Tensor:
+def tails(scores: np.ndarray) -> np.ndarray:
     """Columns that grow with the upper tail, then with the lower: they see a change in a part of a set."""
-    return torch.cat([scores.exp(), (-scores).exp()], dim=1)
+    return np.exp(np.hstack([scores, -scores]))
 
 
-def moves(scores: torch.Tensor) -> torch.Tensor:
+def moves(scores: np.ndarray) -> np.ndarray:
     """Columns that grow when the mean rises, when it falls, and with either tail."""
-    return torch.cat([scores, -scores, tails(scores)], dim=1)
+    return np.hstack([scores, -scores, tails(scores)])
 
 
 def _attribute_aspect(pair: Pair, weight: float) -> list[Aspect]:
@@ -204,7 +203,5 @@ def _attribute_aspect(pair: Pair, weight: float) -> list[Aspect]:
     columns = ", ".join(dict.fromkeys(spoken(target.column) for target in probes.targets))
     # A better probe is likelier to show a shift.
     return [
-        _any_move(
-            f"Visible attributes ({columns})", weight, probes.beliefs()[tensor(pair.tested)], probes.skill**2
-        )
+        _any_move(f"Visible attributes ({columns})", weight, probes.beliefs()[pair.tested], probes.skill**2)
     ]

@@ -30,8 +30,8 @@ class DeepKernel(nn.Module):
         self.learner = learner
         with torch.no_grad():
             medians = [median_distance(squared) for squared in _both_distances(self.embed(first_rows))]
-        self.log_bandwidths = nn.Parameter(torch.stack(medians).log())
-        self.delta_logit = nn.Parameter(torch.full_like(medians[0], -2.0))
+        self.log_bandwidths = nn.Parameter(tensor(np.log(medians)))
+        self.delta_logit = nn.Parameter(tensor(np.array(-2.0)))
 
     def embed(self, rows: np.ndarray) -> torch.Tensor:
         """f(x) followed by x itself."""

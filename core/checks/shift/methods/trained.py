@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ....networks.arrays import array, placed
 from ....networks.device import tensor
 from ....networks.learners import FeatureLearner, Learner, PixelLearner
 from ....stats.pairing import Pair
@@ -44,7 +45,9 @@ def learner_for(
     pair: Pair, settings: Settings, rng: np.random.Generator, *, outputs: int, hidden: int = 0
 ) -> Learner:
     if settings.network is None:
-        return FeatureLearner(pair.scaling.to_unit(tensor(pair.pooled.features)), outputs, rng, hidden=hidden)
+        return FeatureLearner(
+            tensor(array(pair.scaling.to_unit(placed(pair.pooled.features)))), outputs, rng, hidden=hidden
+        )
     load, size = pair.load, settings.pixels
     assert load is not None and size is not None
 

@@ -1,0 +1,106 @@
+"""Statistics are written once, in what NumPy and torch have in common, and run in torch only on a GPU.
+
+This has the few steps that the two spell differently.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .hardware import on_gpu
+
+type Array = Any
+"""NumPy's, or a tensor."""
+
+
+def library_of(values: Array) -> Any:
+    return np if isinstance(values, np.ndarray | np.generic) else sys.modules["torch"]
+
+
+def array(values: Array) -> np.ndarray:
+    return values if library_of(values) is np else values.detach().cpu().numpy()
+
+
+def placed(values: Array) -> Array:
+    """Where statistics run. Floats become float32. It may share memory with `values`."""
+    if not on_gpu():
+        return _single(array(values))
+    from .device import tensor
+
+    return tensor(values) if library_of(values) is np else values
+
+
+def beside(other: Array, values: np.ndarray) -> Array:
+    """Like `placed`, but in the library and on the device of `other`."""
+    return (
+        _single(values)
+        if library_of(other) is np
+        else library_of(other).tensor(_single(values), device=other.device)
+    )
+
+
+def _single(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float32, copy=False) if values.dtype.kind == "f" else values
+
+
+def as_floats(values: Array, bits: int = 32) -> Array:
+    kind = getattr(library := library_of(values), f"float{bits}")
+    return values.astype(kind, copy=False) if library is np else values.to(kind)
+
+
+def zeros(other: Array, *shape: int) -> Array:
+    return library_of(other).zeros(shape, dtype=other.dtype, device=other.device)
+
+
+def diagonal(matrix: Array) -> tuple[Array, Array]:
+    """An index that can be written to."""
+    places = library_of(matrix).arange(len(matrix), device=matrix.device)
+    return places, places
+
+
+def weighted_sums(values: Array, rows: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> Array:
+    """A row for each stretch of `rows` from one of `starts` to the next. On a GPU too, it sums in a fixed order."""
+    if library_of(values) is np:
+        from scipy.sparse import csr_array
+
+        shape = len(starts), len(values)
+        return csr_array((weights.astype(values.dtype), rows, np.append(starts, len(rows))), shape) @ values
+    rows, starts, weights = (beside(values, each) for each in (rows, starts, weights))
+    bags = library_of(values).nn.functional.embedding_bag
+    return bags(rows, values.contiguous(), starts, mode="sum", per_sample_weights=weights.to(values.dtype))
+
+
+def smallest(values: Array, count: int) -> tuple[Array, Array]:
+    """Of each row, in order, and their columns."""
+    if library_of(values) is not np:
+        return tuple(values.topk(count, largest=False))
+    columns = np.argpartition(values, count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(values, columns, 1).argsort(axis=1, kind="stable")
+    columns = np.take_along_axis(columns, order, 1)
+    return np.take_along_axis(values, columns, 1), columns
+
+
+def cholesky(matrix: Array, floor: float) -> Array:
+    """The lower factor, with `floor` added to the diagonal. It overwrites the matrix."""
+    matrix[diagonal(matrix)] += floor
+    if library_of(matrix) is not np:
+        return library_of(matrix).linalg.cholesky(matrix)
+    from scipy import linalg
+
+    return linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def solved(factor: Array, columns: Array, *, half: bool = False) -> Array:
+    """The columns over the factor's matrix or, with `half`, over the factor alone."""
+    if (library := library_of(factor)) is not np:
+        return (
+            library.linalg.solve_triangular(factor, columns, upper=False)
+            if half
+            else library.cholesky_solve(columns, factor)
+        )
+    from scipy import linalg
+
+    if half:
+        return linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
+    return linalg.cho_solve((factor, True), columns, check_finite=False)
