@@ -86,7 +86,7 @@ class Cases:
         known += [self.records[name].notna() for name in self.records if name.startswith(GRADE)]
         return np.any([np.zeros(len(self), dtype=bool), *known], axis=0)
 
-    @property
+    @cached_property
     def labels(self) -> pd.Series:
         """One spelling a class, and missing where unknown. `table` keeps them as they were written."""
         return tidied(self.table.get("label", pd.Series(np.nan, index=self.table.index)))

@@ -103,7 +103,8 @@ def attribute_targets(pair: Pair) -> list[Target]:
 
 def group_names(values: pd.Series) -> np.ndarray:
     """In the first spelling of each, since the two tables may differ. NaN where unknown."""
-    return values.map(first_spellings(values.dropna().unique())).to_numpy(object)
+    codes, written = pd.factorize(values)
+    return np.array([*first_spellings(written.tolist()).values(), np.nan], dtype=object)[codes]
 
 
 def _how_ordinary(group: str) -> tuple[bool, str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from ...cases.image_set import ImageSet
 from ...cases.pixels.corruptions import Corruption
 from ...networks.encoder import Encoder
-from ...networks.features import encode
+from ...networks.features import encode, encoded
 from ...parallel import in_order
 from ...stats.sample import Faults, Sample
 from .explanation.investigation import TryChange
@@ -33,8 +33,8 @@ def with_faults(sample: Sample, reference: ImageSet, encoder: Encoder) -> Sample
     order = np.argsort(sample.pictures, kind="stable")
     rows = order[~pd.Series(sample.patients[order]).duplicated()][:_FAULTY_IMAGES]
     some = reference.select(rows)
-    stages = in_order(lambda fault: encode(some.with_corruption(fault), encoder).stages, _FAULTS)
-    changed = np.stack(list(stages), axis=1)
+    values = in_order(lambda fault: encoded(replace(some, corruption=fault), encoder, stage="Trying usual faults"), _FAULTS)
+    changed = np.stack(list(values), axis=1)[..., : sample.features.shape[1]]
     return replace(sample, faults=Faults(sample.patients[rows], changed - sample.features[rows, None]))
 
 

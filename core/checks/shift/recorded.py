@@ -1,7 +1,7 @@
 """Which columns of the tables count in a shift test."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -29,12 +29,12 @@ def is_bookkeeping(column: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(column))
 
 
-def columns_in_all(tables: Sequence[pd.DataFrame]) -> list[str]:
+def columns_in_all(tables: Sequence[pd.DataFrame], wanted: Callable[[str], bool] = bool) -> list[str]:
     """The attributes that the first table and any later one record, and that name nobody."""
     first, *later = tables
     return [
         name
-        for name in attribute_columns(first)
+        for name in filter(wanted, attribute_columns(first))
         if first[name].notna().any()
         and any(name in table and table[name].notna().any() for table in later)
         and not is_identifying(first, name)
@@ -56,10 +56,10 @@ def coded_differently(tables: Sequence[pd.DataFrame]) -> bool:
     )
 
 
-def uncompared_columns(tables: Sequence[pd.DataFrame]) -> list[str]:
+def uncompared_columns(tables: Sequence[pd.DataFrame], counted: Sequence[str]) -> list[str]:
     """A note on those that would count, if both sides recorded them alike."""
     own = {name for table in tables for name in filter(counts_by_default, table) if table[name].notna().any()}
-    left = sorted(own - set(columns_in_all(tables)))
+    left = sorted(own - set(counted))
     return (
         [
             f"Not compared, as the sets do not both record them in the same way: {listing(map(spoken, left), most=9)}."
@@ -81,7 +81,7 @@ def with_one_name_for_sites[Set: Cases](sets: Sequence[Set]) -> list[Set]:
 
 
 def counted_columns(tables: Sequence[pd.DataFrame], chosen: Sequence[str] | None) -> tuple[str, ...]:
-    shared = columns_in_all(tables)
     if chosen is None:
-        return tuple(filter(counts_by_default, shared))
+        return tuple(columns_in_all(tables, counts_by_default))
+    shared = columns_in_all(tables)
     return tuple(name for name in (find_column(tables[0], each) for each in chosen) if name in shared)

@@ -161,7 +161,7 @@ def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | No
     if (lacking := len(settings.attributes or ()) - len(counted)) > 0:
         notes.append(f"{count(lacking, 'chosen column')} did not count, for want of values in both sets.")
     notes += (
-        uncompared_columns([each.table for each in sets])
+        uncompared_columns([each.table for each in sets], counted)
         if settings.attributes is None and settings.method == "auto"
         else []
     )
