@@ -13,7 +13,6 @@ from .pixels.recent import WORKING_SIZE, halved, recall, remember
 from .preprocessing import Preprocessing
 
 Box = tuple[int, int, int, int]
-_LARGE_FILE = 200_000
 
 
 def fundus_square(picture: Image.Image) -> Box:
@@ -37,7 +36,7 @@ def small(original: Original, at_least: int, *, wanted_again: bool = False) -> I
     if usual_size and (known := recall(key)):
         return known
     picture = halved(Image.fromarray(original.eight_bit(at_least)), at_least)
-    if usual_size and wanted_again and len(original.content) >= _LARGE_FILE:
+    if usual_size and wanted_again and isinstance(original.content, bytes):
         remember(key, picture)
     return picture
 
@@ -58,14 +57,20 @@ def seen_part(picture: Image.Image, preprocessing: Preprocessing) -> Box:
     return fundus_square(picture) if preprocessing.crop else (0, 0, *picture.size)
 
 
-def square(
+def squared(
     picture: Image.Image, size: int, preprocessing: Preprocessing, *, smooth: bool = True
-) -> np.ndarray:
-    """uint8, size x size x 3. The whole frame is kept, so an oblong picture is squeezed."""
+) -> Image.Image:
+    """The whole frame is kept, so an oblong picture is squeezed."""
     if (box := seen_part(picture, preprocessing)) != (0, 0, *picture.size):
         picture = picture.crop(box)
     resampling = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
-    return np.asarray(picture.resize((size, size), resampling).convert("RGB"))
+    return picture if picture.size == (size, size) else picture.resize((size, size), resampling)
+
+
+def square(picture: Image.Image, size: int, preprocessing: Preprocessing) -> np.ndarray:
+    """uint8, size x size x 3."""
+    picture = squared(picture, size, preprocessing)
+    return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
 
 
 def network_input(images: ImageSet, row: int, size: int) -> np.ndarray:

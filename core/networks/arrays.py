@@ -75,10 +75,20 @@ def smallest(values: Array, count: int) -> tuple[Array, Array]:
     """Of each row, in order, and their columns."""
     if library_of(values) is not np:
         return tuple(values.topk(count, largest=False))
-    columns = np.argpartition(values, count - 1, axis=1)[:, :count]
-    order = np.take_along_axis(values, columns, 1).argsort(axis=1, kind="stable")
-    columns = np.take_along_axis(columns, order, 1)
-    return np.take_along_axis(values, columns, 1), columns
+    columns = _candidates(values, count)
+    own = np.take_along_axis(values, columns, 1)
+    order = own.argsort(axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(own, order, 1), np.take_along_axis(columns, order, 1)
+
+
+def _candidates(values: np.ndarray, count: int) -> np.ndarray:
+    """Columns among which the smallest are. Minima cost far less than selection, so columns compete in groups first."""
+    size = max(int((values.shape[1] / count) ** 0.5 / 2), 1)
+    groups = values.shape[1] // size
+    least = values[:, : size * groups].reshape(len(values), size, groups).min(1)
+    members = np.argpartition(least, count - 1, axis=1)[:, :count, None] + groups * np.arange(size)
+    rest = np.arange(size * groups, values.shape[1])
+    return np.hstack([members.reshape(len(values), -1), np.tile(rest, (len(values), 1))])
 
 
 def cholesky(matrix: Array, floor: float) -> Array:

@@ -67,7 +67,10 @@ class Pair:
     @cached_property
     def scaling(self) -> Scaling:
         """Fitted without regard to side."""
-        return Scaling.of(placed(self.pooled.features))
+        return self._scaling_of(placed(self.pooled.features))
+
+    def _scaling_of(self, features: Array) -> Scaling:
+        return Scaling(0, 1) if self.pooled.is_scaled else Scaling.of(features)
 
     @cached_property
     def features(self) -> Array:
@@ -83,7 +86,7 @@ class Pair:
         if self.pooled.strong_features is None:
             return self.features
         strong = placed(self.pooled.strong_features)
-        strong = Scaling.of(strong)(strong) * _STRONG_SHARE**0.5
+        strong = self._scaling_of(strong)(strong) * _STRONG_SHARE**0.5
         return library_of(strong).concat([self.features * (1 - _STRONG_SHARE) ** 0.5, strong], axis=1)
 
     @cached_property

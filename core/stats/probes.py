@@ -88,7 +88,7 @@ def attribute_targets(pair: Pair) -> list[Target]:
                 targets.append(Target(str(column), None, numbers))
             continue
         groups = group_names(values)
-        patients = pd.Series(pair.patient[known]).groupby(groups[known]).nunique()
+        patients = patients_by_group(groups[known], pair.patient[known])
         common = patients[patients >= max(FEWEST_PATIENTS, _RAREST_GROUP * patients.sum())]
         chosen = list(common.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS_A_COLUMN])
         if len(patients) == 2 and len(chosen) == 2:
@@ -105,6 +105,15 @@ def group_names(values: pd.Series) -> np.ndarray:
     """In the first spelling of each, since the two tables may differ. NaN where unknown."""
     codes, written = pd.factorize(values)
     return np.array([*first_spellings(written.tolist()).values(), np.nan], dtype=object)[codes]
+
+
+def patients_by_group(groups: np.ndarray, patient: np.ndarray) -> pd.Series:
+    """How many each group has, in the order of the names. Unknown values are no group."""
+    codes, names = pd.factorize(groups, sort=True)
+    pairs = pd.unique((patient * len(names) + codes)[codes >= 0])
+    return pd.Series(
+        np.bincount(pairs % max(len(names), 1), minlength=len(names)), pd.Index(names, dtype=object)
+    )
 
 
 def _how_ordinary(group: str) -> tuple[bool, str]:

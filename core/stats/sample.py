@@ -37,6 +37,8 @@ class Sample:
     """What a row is called. Cases without images have no features."""
     strong_features: np.ndarray | None = None
     """The strong encoder's, in a thorough test."""
+    is_scaled: bool = False
+    """Whether the features are on a common scale already."""
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -72,4 +74,5 @@ def joined(*samples: Sample) -> Sample:
         faults=samples[0].faults,
         counted=samples[0].counted,
         unit=samples[0].unit,
+        is_scaled=samples[0].is_scaled,
     )

@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+from shiftwatch.core import open_images, shift_test
+from shiftwatch.core.networks.hardware import on_gpu
+from tests.builders import folder_of
+
 
 def import_without(packages, statement):
     blocked = f"import sys; sys.modules.update(dict.fromkeys({packages}))"
@@ -33,3 +37,12 @@ def test_the_public_names_need_no_library_for_pdfs_dicom_or_clusters():
 
 def test_descriptions_options_and_results_of_checks_import_without_torch():
     import_without(["torch"], "from shiftwatch.core.checks.catalogue import CHECKS")
+
+
+def test_a_shift_test_on_cached_features_needs_no_torch(tmp_path):
+    folders = [str(folder_of(tmp_path / f"{seed}", 8, level=100 + 80 * seed, seed=seed)) for seed in range(2)]
+    expected = shift_test(*map(open_images, folders), effort="quick").pvalue
+    statement = f"assert shift_test(*map(open_images, {folders})).pvalue == {expected} <= 0.05"
+    import_without(
+        [] if on_gpu() else ["torch"], f"from shiftwatch.core import open_images, shift_test\n{statement}"
+    )

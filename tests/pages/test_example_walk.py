@@ -77,6 +77,7 @@ def plan_and_watch(reviewer):
     reviewer.sees("Detection by batch size")
     reviewer.open("Surveillance")
     reviewer.click("Make a plan")
+    reviewer.choose("Effort", "Quick")
     reviewer.make_plan("Our own")
     for quarter, batches in (("first", "So far 3"), ("fourth", "So far 6")):
         reviewer.choose("Set from the field", f"{quarter} quarter")

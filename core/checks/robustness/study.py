@@ -1,6 +1,5 @@
 """The robustness study on image sets (after the CSG paper). Stores nothing but the feature cache."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ import pandas as pd
 from ... import progress
 from ...cases.groups import groups_of
 from ...cases.image_set import ImageSet, decoded_alike
-from ...cases.network_input import reduced, square
+from ...cases.network_input import corrupted, small, squared
 from ...cases.pixels.corruptions import UNCHANGED, Corruption
 from ...cases.pixels.recent import WORKING_SIZE
 from ...cases.views import View
@@ -22,6 +21,7 @@ from ...parallel import chunks, in_order
 from ...stats.limits import FEWEST_PATIENTS
 from ...stats.sample import Sample
 from ...wording import class_key, group_key
+from .coordinates import Coordinates
 from .csg import csg, csg_between, neighbour_test
 from .non_iid import non_iid_score
 from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessOptions
@@ -124,14 +124,19 @@ class Study:
                 cells += [Cell(row, column, counts) for column in columns]
                 continue
             raw = self.sample(sides[0], size)
-            clean, unchanged = self._scaled(raw, raw), self._scaled(self.sample(sides[1], size), raw)
-            baseline = unchanged if against_clean else clean
+            fixed = self._scaled(raw, raw), self._scaled(self.sample(sides[1], size), raw)
+            coordinates = Coordinates(*(each.features for each in fixed))
             for column, corruption in columns.items():
                 progress.report(f"Comparing {name}", len(cells), len(columns) * len(second.cat.categories))
                 with progress.muted():
-                    changed = unchanged
+                    own = fixed[1]
                     if corruption:
-                        changed = self._scaled(self.sample(sides[1].with_corruption(corruption), size), raw)
+                        own = self._scaled(self.sample(sides[1].with_corruption(corruption), size), raw)
+                    clean, unchanged, changed = (
+                        replace(each, features=values)
+                        for each, values in zip((*fixed, own), coordinates.beside(own.features), strict=True)
+                    )
+                    baseline = unchanged if against_clean else clean
                     scores = csg_between(
                         clean, changed, rng, balanced=self.options.balanced, repeats=_REPEATS
                     )
@@ -141,9 +146,11 @@ class Study:
                         images=counts,
                         csg=float(scores.mean()),
                         spread=float(scores.std(ddof=1)),
-                        pvalue=1.0 if changed is baseline else neighbour_test(baseline, changed, rng),
+                        pvalue=1.0
+                        if against_clean and not corruption
+                        else neighbour_test(baseline, changed, rng),
                         accuracy=self._accuracy(sides[1], corruption, row),
-                        non_iid=self._non_iid(clean, changed),
+                        non_iid=self._non_iid(fixed[0], own),
                     )
                 cells.append(cell)
         return cells
@@ -202,13 +209,17 @@ def _side(images: ImageSet) -> int:
 def _pixels(images: ImageSet, size: int) -> np.ndarray:
     """uint8, a row an image. Large images are sampled, not averaged: averaging would remove their noise."""
 
-    def small(rows: Sequence[int]) -> np.ndarray:
-        pictures = (reduced(images, row, WORKING_SIZE) for row in rows)
-        return np.stack([square(each, size, images.preprocessing, smooth=False).ravel() for each in pictures])
+    def sampled(row: int) -> np.ndarray:
+        original, corruption = images.original(row), images.corruption
+        # A change of each pixel on its own need be made only to those that are kept.
+        early, late = (None, corruption) if corruption and corruption.is_pointwise else (corruption, None)
+        picture = corrupted(small(original, WORKING_SIZE, wanted_again=True), original, early)
+        picture = corrupted(squared(picture, size, images.preprocessing, smooth=False), original, late)
+        return np.asarray(picture.convert("RGB")).ravel()
 
     pixels = np.empty((len(images), size * size * 3), np.uint8)
     batches = list(chunks(range(len(images)), 64))
-    for rows, values in zip(batches, in_order(small, batches), strict=True):
+    for rows, values in zip(batches, in_order(lambda rows: list(map(sampled, rows)), batches), strict=True):
         progress.report(f"Reading {images.name}", rows[0], len(images))
         pixels[rows[0] : rows[-1] + 1] = values
     return pixels

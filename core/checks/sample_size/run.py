@@ -21,6 +21,7 @@ from ..shift.effort import with_effort
 from ..shift.faults import with_faults
 from .detection import Simulation
 from .draws import Population
+from .pool import condensed
 from .result import OTHER_ROLE, PlannedShift, PowerResult, SampleSizeOptions
 
 if TYPE_CHECKING:
@@ -75,9 +76,10 @@ def plan_sizes(
                 f"{needy} needs the model's outputs for every simulated image. Choose a model, or another test."
             )
     reference_patients = min(len(set(patients[usual])) // 2, _MOST_REFERENCE_PATIENTS)
-    simulation = Simulation(pool, reference_patients, options, pixel_loader(*sets))
     curves, false_alarms = [], {}
     for test in tests:
+        own_pool = condensed(pool) if test.method == "auto" else pool
+        simulation = Simulation(own_pool, reference_patients, options, pixel_loader(*sets))
         test = replace(test, permutations=test.permutations or max(199, round(10 / test.alpha) - 1))
         for title, share in _strengths(shift, other, population.usual_share).items():
             curves.append(simulation.curve(replace(population, share=share), test, title))

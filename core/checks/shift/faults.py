@@ -33,7 +33,9 @@ def with_faults(sample: Sample, reference: ImageSet, encoder: Encoder) -> Sample
     order = np.argsort(sample.pictures, kind="stable")
     rows = order[~pd.Series(sample.patients[order]).duplicated()][:_FAULTY_IMAGES]
     some = reference.select(rows)
-    values = in_order(lambda fault: encoded(replace(some, corruption=fault), encoder, stage="Trying usual faults"), _FAULTS)
+    values = in_order(
+        lambda fault: encoded(replace(some, corruption=fault), encoder, stage="Trying usual faults"), _FAULTS
+    )
     changed = np.stack(list(values), axis=1)[..., : sample.features.shape[1]]
     return replace(sample, faults=Faults(sample.patients[rows], changed - sample.features[rows, None]))
 

@@ -7,6 +7,7 @@ from safetensors.torch import save_file
 
 from shiftwatch.core import InputError, open_images, open_model
 from shiftwatch.core.checks.attention.maps import map_of
+from shiftwatch.core.errors import TemporaryError
 from tests.builders import folder_of, shiftwatch
 from tests.core.networks.builders import write_onnx
 
@@ -92,3 +93,22 @@ def test_muks_runs_on_a_model_whose_hash_is_recorded(tmp_path):
     )
     found = shiftwatch("test", *sets, "--method", "muks", "--model", "m", "--json")
     assert found["shifted"] and found["versions"]["Model's weights (SHA-256)"] == added["hash"]
+
+
+def test_a_model_that_runs_out_of_memory_gets_fewer_images_and_its_size_is_not_blamed(tmp_path, images):
+    save_file(timm.create_model("resnet10t", num_classes=2).state_dict(), tmp_path / "m.safetensors")
+    model = open_model(tmp_path / "m.safetensors", ["No", "Yes"], "resnet10t", size=32, **UNIT)
+    network, room = model._network, [0]
+
+    def cramped(batch):
+        if len(batch) > room[0]:
+            raise torch.OutOfMemoryError
+        return network(batch)
+
+    model._network = cramped
+    with pytest.raises(TemporaryError, match="no memory left"):
+        model.probabilities(images)
+    room[0] = 2
+    np.testing.assert_allclose(
+        model.probabilities(images), network.cpu()(batch_of(images)).softmax(1), atol=1e-4
+    )

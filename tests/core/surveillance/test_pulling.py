@@ -86,7 +86,7 @@ def test_one_cron_line_takes_a_year_from_the_pacs_to_an_alarm(data, pacs, tmp_pa
         "pull", "--into=Start", "--since=2024-12-01", "--until=2024-12-31", "--sample=0.5", *ITEM_OPTIONS
     )
     device = ["--manufacturer=A", "--device=B", "--model-version=1.0", "--identifier=C", "--purpose=D"]
-    shiftwatch("plan", "Chest", "Start", *device)
+    shiftwatch("plan", "Chest", "Start", *device, "--effort=quick")
     line = (
         f"{COMMAND} pull Chest --since 2025-01-01 --until 2025-12-31 --sample 0.5 --fail-on-shift >>log 2>&1"
     )

@@ -29,9 +29,11 @@ class MixChange:
 
 def counting_unit(pair: Pair, column: str) -> str:
     """'patients' if the column describes them, as sex does, or else 'images'. Either can be recounted by hand."""
-    values = pd.Series(group_names(pair.pooled.attributes[column])).groupby(pair.unit)
-    personal = column in _PERSONAL or values.count().max() > 1
-    return "patients" if personal and values.nunique().max() <= 1 else f"{pair.pooled.unit}s"
+    codes, names = pd.factorize(group_names(pair.pooled.attributes[column]))
+    units, codes = pair.unit[codes >= 0], codes[codes >= 0]
+    personal = column in _PERSONAL or len(pd.unique(units)) < len(units)
+    one_each = len(pd.unique(units * len(names) + codes)) == len(pd.unique(units))
+    return "patients" if personal and one_each else f"{pair.pooled.unit}s"
 
 
 def counted_share(

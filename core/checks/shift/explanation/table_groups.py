@@ -8,7 +8,7 @@ import pandas as pd
 
 from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
-from ....stats.probes import group_names
+from ....stats.probes import group_names, patients_by_group
 from ..result import Mix
 from . import sentences
 from .mix import counted_share, counting_unit
@@ -31,7 +31,7 @@ def _groups(pair: Pair) -> Iterator[_Group]:
     for column, values in pair.pooled.attributes.items():
         if 0 < values[pair.deployed].nunique() <= _MOST_GROUPS_A_COLUMN and not _is_measurement(values):
             names = group_names(values)
-            patients = pd.Series(pair.patient[pair.deployed]).groupby(names[pair.deployed]).nunique()
+            patients = patients_by_group(names[pair.deployed], pair.patient[pair.deployed])
             for name in patients.index[patients >= FEWEST_PATIENTS]:
                 yield _Group(str(column), name, names == name, values.notna().to_numpy())
 

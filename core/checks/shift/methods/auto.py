@@ -15,7 +15,7 @@ from ....stats.kernels import Spread, cosines, neighbourhoods, principal_compone
 from ....stats.limits import FEWEST_PATIENTS
 from ....stats.pairing import Pair
 from ....stats.permutation import Permutations, Shuffles, TooFewPatientsError, pvalue, pvalues
-from ....stats.probes import fit_probes, group_names
+from ....stats.probes import fit_probes, group_names, patients_by_group
 from ....stats.sample import Faults
 from ....wording import spoken
 from ..result import Evidence
@@ -137,7 +137,7 @@ def _recorded_aspects(pair: Pair, weight: float) -> list[Aspect]:
             found = ndtri((values.astype(float).rank().to_numpy() - 0.5) / known.sum())[:, None]
         else:
             groups = group_names(values)
-            sizes = pd.Series(patient[known]).groupby(groups[known]).nunique()
+            sizes = patients_by_group(groups, patient)
             common = sizes[sizes >= FEWEST_PATIENTS].nlargest(_MOST_GROUPS).index if len(sizes) > 1 else []
             found = np.where(known[:, None], groups[:, None] == np.array(common, dtype=object), np.nan)
         if found.size:

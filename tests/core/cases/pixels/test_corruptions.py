@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter
@@ -12,6 +14,8 @@ def test_the_papers_corruptions_are_pillows():
     assert Corruption("blur", (5,))(picture, rng) == picture.filter(ImageFilter.GaussianBlur(5))
     expected = ImageEnhance.Contrast(ImageEnhance.Brightness(picture).enhance(1.8)).enhance(2)
     assert parse_corruptions("exposure=1.8/2")[0](picture, rng) == expected
+    for each, factor in product((picture, picture.convert("L")), (0.5, 2.8)):
+        assert Corruption("sharpness", (factor,))(each, rng) == ImageEnhance.Sharpness(each).enhance(factor)
     flat = Image.new("L", (200, 200), 128)
     assert np.std(Corruption("noise", (25,))(flat, rng)) == pytest.approx(25, abs=0.3)
     assert Corruption("gamma", (2,))(flat, rng).getpixel((0, 0)) == 64

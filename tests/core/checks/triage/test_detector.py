@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from shiftwatch.core import InputError, fit_triage, load_triage, open_images
+from shiftwatch.core.checks.triage.detector import Triage
 from tests.builders import folder_of
 
 
@@ -19,7 +22,12 @@ def test_real_images_take_their_routes_with_a_reference_alone(quality_shift, dat
     assert 0.88 <= (held_out.route == "trust").mean() < 1 and "discard" not in set(held_out.route)
     assert 0.6 <= (triage.route(known.select(first), review_share=0.25).route == "trust").mean() <= 0.88
     assert 0.85 <= (triage.route(known.select(first), rule="paper").route == "trust").mean() < 1
-    triage.save(tmp_path / "t.safetensors")
+    # As format 2 described the encoder on a GPU.
+    named = triage.description.encoder.replace(", 80c4", ", which decodes JPEGs, 80c4")
+    assert named != triage.description.encoder
+    Triage(triage.router, replace(triage.description, encoder=named), triage.encoder).save(
+        tmp_path / "t.safetensors"
+    )
     pd.testing.assert_frame_equal(
         load_triage(tmp_path / "t.safetensors").route(known.select(first)), held_out, rtol=1e-4
     )

@@ -1,0 +1,82 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from shiftwatch.core import InputError, open_images, shift_test
+from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
+from shiftwatch.core.checks.shift.effort import with_effort
+from shiftwatch.core.checks.shift.explanation.explain import explain
+from shiftwatch.core.checks.shift.settings import Settings
+from shiftwatch.core.networks.weight_files import weights_file
+from shiftwatch.core.stats.sample import Sample
+from tests.builders import folder_of
+
+SETTINGS = Settings(effort="thorough", permutations=99)
+
+
+def sides(seed, share=0.2):
+    """Patients with two alike images. Only the strong features show a subgroup, a fifth of the reference."""
+    rng = np.random.default_rng(seed)
+
+    def side(name, patients, share):
+        own = rng.normal(size=(patients, 60)) + 6 * (rng.random((patients, 1)) < share) * (np.arange(60) < 9)
+        quick, strong = np.hsplit(
+            (own.repeat(2, axis=0) + 0.3 * rng.normal(size=(2 * patients, 60)))[:, ::-1], 2
+        )
+        names = np.array([f"{name} {row}" for row in range(2 * patients)], object)
+        return Sample(
+            names[::2].repeat(2),
+            names,
+            quick,
+            pd.DataFrame({"noise": rng.random(len(names))}),
+            strong_features=strong,
+        )
+
+    return side("a", 60, 0.2), side("b", 20, share)
+
+
+def test_it_keeps_its_false_alarms_and_finds_what_only_the_strong_encoder_shows():
+    def rate(trials, share, **without):
+        pairs = ([replace(each, **without) for each in sides(seed, share)] for seed in range(trials))
+        return np.mean([pvalue_of(*pair, SETTINGS) <= 0.05 for pair in pairs])
+
+    assert 0.02 < rate(200, 0.2) < 0.085
+    assert rate(20, 0.9) > 0.8 and rate(20, 0.9, strong_features=None) < 0.25
+
+
+def test_numpy_and_torch_agree(monkeypatch):
+    def result(on_gpu):
+        monkeypatch.setattr("shiftwatch.core.networks.arrays.on_gpu", lambda: on_gpu)
+        return compare(*sides(0, 0.6), SETTINGS, explain=lambda *given: explain(*given, None))
+
+    first, second = result(False), result(True)
+    assert (first.pvalue, first.effect_size) == pytest.approx((second.pvalue, second.effect_size), abs=1e-3)
+    np.testing.assert_allclose(first.null_distribution, second.null_distribution, atol=0.02)
+
+
+def test_the_result_names_its_effort_and_both_encoders(tmp_path):
+    sets = [open_images(folder_of(tmp_path / f"{seed}", 6, seed=seed)) for seed in range(2)]
+    quick, thorough = (shift_test(*sets, effort=effort) for effort in ("quick", "thorough"))
+    assert (quick.settings.effort, thorough.settings.effort) == ("quick", "thorough")
+    assert "Strong encoder" not in quick.versions and "dinov2" in thorough.versions["Strong encoder"]
+    assert {part.name for part in thorough.evidence} > {part.name for part in quick.evidence}
+    for options, message in (
+        ({"effort": "best"}, "quick and thorough"),
+        ({"method": "c2st"}, "Only the automatic"),
+    ):
+        with pytest.raises(InputError, match=re.escape(message)):
+            shift_test(*sets, **{"effort": "thorough"} | options)
+
+
+def test_thorough_is_the_default_for_plans_and_on_a_gpu_unless_the_site_lacks_its_weights(monkeypatch):
+    def default(gpu, method="auto", **options):
+        monkeypatch.setattr("shiftwatch.core.checks.shift.effort.on_gpu", lambda: gpu)
+        return with_effort(Settings(method, effort=None), **options).effort
+
+    assert [default(False), default(True), default(False, for_plan=True)] == ["quick", "thorough", "thorough"]
+    assert default(True, "muks") == "quick"
+    monkeypatch.setenv("SHIFTWATCH_WEIGHTS", str(weights_file("resnet18")))
+    assert default(True) == default(False, for_plan=True) == "quick"
