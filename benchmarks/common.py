@@ -75,7 +75,7 @@ def with_model_scores(sample, teaching=True):
     scores = np.empty((len(sample), len(set(labels))))
     for others, rows in GroupKFold(5).split(features, groups=sample.patients):
         taught = others[teaching[others]]
-        model = LogisticRegression(C=0.003, max_iter=500).fit(features[taught], labels[taught])
+        model = LogisticRegression(alpha=1 / 0.003, max_iter=500).fit(features[taught], labels[taught])
         scores[rows] = model.predict_proba(features[rows])
     outputs = pd.DataFrame(scores).add_prefix("score_")
     return replace(sample, outputs=outputs if scores.shape[1] > 2 else pd.DataFrame({"score": scores[:, 1]}))

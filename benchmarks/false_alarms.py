@@ -12,9 +12,9 @@ from shiftwatch.core.checks.samples import sample_of
 from shiftwatch.core.checks.shift.comparison import pvalue_of
 from shiftwatch.core.checks.shift.faults import with_faults
 from shiftwatch.core.checks.shift.settings import Settings
-from shiftwatch.core.networks.default_encoder import default_encoder
+from shiftwatch.core.networks.default_encoder import default_encoder, strong_encoder
 
-SPLITS = {"auto": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
+SPLITS = {"auto": 1000, "thorough": 1000, "c2st": 300, "mmdd": 300, "muks": 300}
 
 # Source; patients in the reference and in the deployment set; which of their images each side gets.
 DESIGNS = {
@@ -53,7 +53,10 @@ def main(share=1.0):
     rows = []
     for number, (title, (source, first, second, images)) in enumerate(DESIGNS.items()):
         sets = decoded_alike(real(source), altered(source, None) if images == "png" else real(source))
-        reference, deployment = (with_model_scores(sample_of(each, default_encoder())) for each in sets)
+        strong = strong_encoder("thorough")
+        reference, deployment = (
+            with_model_scores(sample_of(each, default_encoder(), strong=strong)) for each in sets
+        )
         patients = pd.factorize(real(source).table["patient"])[0]
         row = {"Design, with numbers of patients": title}
         for method, splits in SPLITS.items():
@@ -63,9 +66,13 @@ def main(share=1.0):
                 usual, later = reference.take(left), deployment.take(right)
                 if images == "numbered":
                     usual, later = numbered_by_sex(usual), numbered_by_sex(later)
-                if method == "auto":
+                if method != "thorough":
+                    usual = replace(usual, strong_features=None)
+                if method in ("auto", "thorough"):
                     usual = with_faults(usual, sets[0].select(left), default_encoder())
-                pvalue = pvalue_of(usual, later, Settings(method, seed=seed))
+                pvalue = pvalue_of(
+                    usual, later, Settings("auto" if method == "thorough" else method, seed=seed)
+                )
                 alarms.append(pvalue <= 0.05)
             row[f"{method}, {len(alarms):,} splits"] = rate(sum(alarms), len(alarms))
         print(row, file=sys.stderr, flush=True)

@@ -19,9 +19,9 @@ from benchmarks.usual import usual_features
 from shiftwatch.core import open_images
 from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.networks.backbones import QUICK
-from shiftwatch.core.networks.device import device
 from shiftwatch.core.networks.encoder import local_encoder
 from shiftwatch.core.networks.features import encode
+from shiftwatch.core.networks.hardware import on_gpu
 from shiftwatch.core.parallel import WORKERS, in_order
 
 SETS = {"512 pixels": ((512, 512), 16_000), "12 megapixels": ((4288, 2848), 800)}
@@ -67,7 +67,7 @@ def main(share=1.0):
             {"JPEGs of": title} | rates(Path(top, title), size, round(share * count))
             for title, (size, count) in SETS.items()
         ]
-    publish("gpu", rows) if device().type == "cuda" else print("Not a GPU, so not published:", rows)
+    publish("gpu", rows) if on_gpu() else print("Not a GPU, so not published:", rows)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,17 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import publish
-from benchmarks.timing import dashboard, fundus_photographs, in_fresh_process, report, timed, write_variations
+from benchmarks.interfaces_results import hospital
+from benchmarks.timing import (
+    dashboard,
+    fundus_photographs,
+    in_fresh_process,
+    report,
+    seconds_after_click,
+    seconds_of_command,
+    timed,
+    write_variations,
+)
 from shiftwatch import core
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.workspace import Workspace
@@ -16,6 +26,7 @@ from tests.builders import shiftwatch
 
 SIZES = ((200, 60), (2000, 600))
 ADD, FIRST = "Add the reference", "First shift test, which encodes"
+THOROUGH = "First thorough test, which encodes"
 
 
 def make_plan():
@@ -24,17 +35,21 @@ def make_plan():
 
 
 def by_dashboard(top):
-    def job(button, outcome, *, again=False):
-        """From the click, once the screen is at rest."""
+    def job(button, *texts):
+        return seconds_after_click(reviewer, button, *texts)
 
-        def work():
-            reviewer.page.get_by_role("button", name=button).last.click()
-            if again:
-                reviewer.sees("Cancel")
-            reviewer.sees(outcome)
+    def thorough():
+        reviewer.click("Settings")
+        reviewer.choose("Effort", "Thorough")
+        seconds = job("Run", "Cancel", "Download PDF")
+        reviewer.choose("Effort", "Quick")
+        return seconds
 
-        reviewer.settle()
-        return timed(work)[1]
+    def batch():
+        reviewer.open("Surveillance")
+        reviewer.choose("Month of the cases without a date", "January 2025")
+        reviewer.press("Add to the plan")
+        return job("Count 1 batch", "So far 1 batch")
 
     def screen(name, button="Run", outcome="Download PDF", tab=None):
         reviewer.open(name)
@@ -50,34 +65,33 @@ def by_dashboard(top):
         make_plan()
         return found | {
             FIRST: screen("Shift test"),
-            "Shift test again": job("Run", "Download PDF", again=True),
+            "Shift test again": job("Run", "Cancel", "Download PDF"),
+            THOROUGH: thorough(),
             **{name: screen(name) for name in ("Subgroups", "Triage", "Attention", "Robustness", "Planner")},
             "Train a stand-in": screen("Model", "Train", "A stand-in, trained on", "Train a stand-in"),
-            "A batch under a plan": screen("Surveillance", "Add to the plan", "Added "),
+            "A batch under a plan": batch(),
             "Periodic report": screen("Surveillance", "Issue the", "Download report", "Periodic report"),
         }
 
 
 def by_command(top):
-    def command(*arguments):
-        return timed(shiftwatch, *arguments)[1]
-
-    found = {ADD: command("add", top / "a")}
+    found = {ADD: seconds_of_command("add", top / "a")}
     shiftwatch("add", top / "b")
     make_plan()
     return found | {
-        FIRST: command("test", "a", "b"),
-        "Shift test again": command("test", "a", "b"),
-        "Subgroups": command("subgroups", "a", "b", "--by", "site"),
-        "Triage": command("triage", "a", "b"),
-        "Attention": command("attention", "a", "b"),
-        "Robustness": command("csg", "a"),
-        "Planner": command("power", "a", "--subgroup", "site=S", "--share", "0.55"),
-        "Train a stand-in": command("stand-in", "a"),
-        "A batch under a plan": command("monitor", "Plan", "b"),
-        "Periodic report": command("report", "Plan", "--pdf", top / "report.pdf"),
-        "`history`": command("history"),
-        "`--help`": command("--help"),
+        FIRST: seconds_of_command("test", "a", "b"),
+        "Shift test again": seconds_of_command("test", "a", "b"),
+        THOROUGH: seconds_of_command("test", "a", "b", "--effort=thorough"),
+        "Subgroups": seconds_of_command("subgroups", "a", "b", "--by", "site"),
+        "Triage": seconds_of_command("triage", "a", "b"),
+        "Attention": seconds_of_command("attention", "a", "b"),
+        "Robustness": seconds_of_command("csg", "a"),
+        "Planner": seconds_of_command("power", "a", "--subgroup", "site=S", "--share", "0.55"),
+        "Train a stand-in": seconds_of_command("stand-in", "a"),
+        "A batch under a plan": seconds_of_command("monitor", "Plan", "b", "--period=2025-01"),
+        "Periodic report": seconds_of_command("report", "Plan", "--pdf", top / "report.pdf"),
+        "`history`": seconds_of_command("history"),
+        "`--help`": seconds_of_command("--help"),
     }
 
 
@@ -87,6 +101,7 @@ def by_python(top):
     calls = {
         FIRST: lambda a, b: core.shift_test(a, b),
         "Shift test again": lambda a, b: core.shift_test(a, b),
+        THOROUGH: lambda a, b: core.shift_test(a, b, effort="thorough"),
         "Subgroups": lambda a, b: [core.subgroup_performance(each, by="site") for each in (a, b)],
         "Triage": lambda a, b: core.fit_triage(a).route(b),
         "Train a stand-in": lambda a, b: core.train_stand_in(a),
@@ -109,8 +124,13 @@ def main():
         with tempfile.TemporaryDirectory() as top:
             for seed, count in enumerate(sizes):
                 write_variations(Path(top, "ab"[seed]), sources, count, seed)
-            for interface in INTERFACES:
-                columns[f"{interface}, {sum(sizes):,}"] = in_fresh_process(__spec__.name, interface, top)
+            with hospital(Path(top), *sizes):
+                for interface in INTERFACES:
+                    with_images, without = (
+                        in_fresh_process(f"{__spec__.name}{part}", interface, top)
+                        for part in ("", "_results")
+                    )
+                    columns[f"{interface}, {sum(sizes):,}"] = with_images | without
     features = [name for name in max(columns.values(), key=len) if name != "gigabytes"]
     rows = [
         {"Seconds, by interface and images": name}

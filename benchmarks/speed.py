@@ -12,16 +12,18 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks import peers
-from benchmarks.common import DATA, publish
+from benchmarks.common import DATA, publish, real
 from benchmarks.plots import speed_ratios
-from benchmarks.timing import in_fresh_process, report, write_variations
+from benchmarks.timing import in_fresh_process, report, timed, write_variations
 from benchmarks.usual import usual_features
-from shiftwatch.core import open_images
-from shiftwatch.core.checks.shift.comparison import compare, pvalue_of
+from shiftwatch.core import open_images, shift_test
+from shiftwatch.core.checks.shift.comparison import compare
 from shiftwatch.core.checks.shift.run import compare_sets
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.networks.backbones import INPUT_SIZE, STAGE_WIDTHS
+from shiftwatch.core.networks.default_encoder import default_encoder
 from shiftwatch.core.networks.encoder import LocalEncoder
+from shiftwatch.core.networks.features import encode
 from shiftwatch.core.networks.hardware import fast_precision
 from shiftwatch.core.stats.sample import Faults, Sample
 
@@ -109,12 +111,21 @@ def large_reference():
 
 
 def seconds_of_the_test():
-    reference, deployment = synthetic_pair(1000, 1000)
-    seconds = {title: peer_seconds(title, reference.features, deployment.features) for title in PEER_TESTS}
-    pvalue_of(*synthetic_pair(20, 20), Settings())
-    start = time.perf_counter()
-    pvalue_of(reference, deployment, Settings(permutations=PERMUTATIONS))
-    return seconds, time.perf_counter() - start
+    """On encoded chest X-rays, through the public function: halves that are alike, then PA against AP views."""
+    images = real("nih-chest")
+    patients = pd.factorize(images.table.patient)[0]
+    half = np.random.default_rng(0).permutation(patients.max() + 1)[patients] % 2 == 0
+    features, mine = encode(images, default_encoder()).stages, {}
+    for title, first in (
+        ("no shift", half),
+        ("a shift to explain", (images.table["view"] == "PA").to_numpy()),
+    ):
+        sets = images.select(first), images.select(~first)
+        seconds = [timed(shift_test, *sets, effort="quick", permutations=PERMUTATIONS)[1] for _ in range(4)]
+        mine[f"`shift_test`, with {title}"] = np.median(
+            seconds[1:]
+        )  # The first encodes what the explanation tries.
+    return {title: peer_seconds(title, features[half], features[~half]) for title in PEER_TESTS}, mine
 
 
 def from_folders(write, peer_test):
@@ -133,10 +144,10 @@ def from_folders(write, peer_test):
 def main():
     theirs, mine = seconds_of_the_test()
     fastest, tables, ratios = min(theirs, key=theirs.get), [], {}
-    for write, size in ((write_small, "512 pixels"), (write_large, "12 megapixels")):
+    for write, size, target in ((write_small, "512 pixels", 15), (write_large, "12 megapixels", 12)):
         images, found = from_folders(write, fastest)
         slow, same, *_, best, _ = (each["seconds"] for each in found.values())
-        ratios[f"Folder to verdict, {size}"] = slow / best, 10
+        ratios[f"Folder to verdict, {size}"] = slow / best, target
         ratios[f"With the same network, {size}"] = same / best, None
         tables.append(
             [
@@ -149,14 +160,14 @@ def main():
                 for title, each in found.items()
             ]
         )
-    ratios["The test alone"] = theirs[fastest] / mine, 25
+    ratios |= {title.replace("`", ""): (theirs[fastest] / seconds, 30) for title, seconds in mine.items()}
     alone = [
         {
-            f"The test alone, 1,000 a side, {PERMUTATIONS:,} permutations": title,
+            f"The test alone, 1,860 chest X-rays, {PERMUTATIONS:,} permutations": title,
             "Seconds": f"{seconds:.2f}",
             "Times faster": f"{theirs[fastest] / seconds:.1f}",
         }
-        for title, seconds in (theirs | {"Shiftwatch's default test": mine}).items()
+        for title, seconds in (theirs | mine).items()
     ]
     large = in_fresh_process(__spec__.name, "large_reference")
     bounded = {

@@ -1,6 +1,7 @@
 """What the timing benchmarks share: a fresh process for each measurement, and sets of any size."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -72,3 +73,22 @@ def dashboard(folder, path):
             yield reviewer
     finally:
         server.kill()
+
+
+def seconds_after_click(reviewer, button, *texts):
+    """Once the screen is at rest, and until it has shown each of these."""
+
+    def work():
+        reviewer.page.get_by_role("button", name=button).last.click()
+        for text in texts:
+            reviewer.sees(text)
+
+    reviewer.settle()
+    return timed(work)[1]
+
+
+def seconds_of_command(*words):
+    """In a new interpreter, so with its imports."""
+    from tests.builders import shiftwatch
+
+    return timed(shiftwatch, *words, env=os.environ)[1]
