@@ -4,6 +4,10 @@ This has the few steps that the two spell differently.
 """
 
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,8 @@ from .hardware import on_gpu
 
 type Array = Any
 """NumPy's, or a tensor."""
+
+_limiting = threading.Lock()
 
 
 def library_of(values: Array) -> Any:
@@ -96,9 +102,8 @@ def cholesky(matrix: Array, floor: float) -> Array:
     matrix[diagonal(matrix)] += floor
     if library_of(matrix) is not np:
         return library_of(matrix).linalg.cholesky(matrix)
-    from scipy import linalg
-
-    return linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    with _scipy() as linalg:
+        return linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def solved(factor: Array, columns: Array, *, half: bool = False) -> Array:
@@ -109,8 +114,23 @@ def solved(factor: Array, columns: Array, *, half: bool = False) -> Array:
             if half
             else library.cholesky_solve(columns, factor)
         )
+    with _scipy() as linalg:
+        if half:
+            return linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
+        return linalg.cho_solve((factor, True), columns, check_finite=False)
+
+
+@contextmanager
+def _scipy() -> Iterator[Any]:
+    """On one thread. SciPy and NumPy each have threads that spin when idle, and in turns they halve the speed."""
     from scipy import linalg
 
-    if half:
-        return linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
-    return linalg.cho_solve((factor, True), columns, check_finite=False)
+    with _limiting, _thread_pools().limit(limits=1, user_api="blas"):
+        yield linalg
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 from ..errors import TemporaryError
-from .hardware import device_name
 
 _gpu_turn = threading.RLock()
 
@@ -63,7 +62,7 @@ def within_memory(work: Callable[[np.ndarray], np.ndarray], batch: np.ndarray) -
         except torch.OutOfMemoryError as error:
             if len(batch) == 1:
                 raise TemporaryError(
-                    f"The {device_name()} has no memory left for even one image. End other work on it, and try again."
+                    "The GPU has no memory left for even one image. End other work on it, and try again."
                 ) from error
         # Outside the handler, whose traceback holds on to the memory.
         return np.concatenate([within_memory(work, half) for half in np.array_split(batch, 2)])

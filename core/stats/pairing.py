@@ -107,7 +107,8 @@ class Pair:
     def pictures_of(self, ranked: np.ndarray, most: int) -> list[str]:
         """The first of these rows, one a patient."""
         first = np.sort(np.unique(self.patient[ranked], return_index=True)[1])
-        return [str(picture) for picture in self.pooled.pictures[ranked[first[:most]]]]
+        rows: np.ndarray = ranked[first[:most]]
+        return list(map(str, self.pooled.pictures[rows]))
 
 
 def pair_up(

@@ -35,7 +35,8 @@ def cross_fitted(
     # Fold by fold, so that each is one stretch of rows.
     teaching = np.flatnonzero(weight > 0)
     teaching = teaching[np.argsort(fold[teaching], kind="stable")]
-    ends, y, weights = np.searchsorted(fold[teaching], range(FOLDS + 1)), targets[teaching], weight[teaching]
+    ends: list[int] = np.searchsorted(fold[teaching], range(FOLDS + 1)).tolist()
+    y, weights = targets[teaching], weight[teaching]
     x, root = features[placed(teaching)], np.sqrt(weights)[:, None]
     centre = placed(weights / weights.sum()) @ x
     x -= centre

@@ -60,8 +60,10 @@ def compare(
     except TooFewPatientsError:
         advice = _advice(pair, settings)
         return ShiftResult(Verdict.TOO_FEW, 1.0, settings, counts[0], counts[1], notes=[*pair.notes, advice])
+    deployed: np.ndarray = pair.deployed[outcome.rows]
     for side in (0, 1):
-        tested = pair.patient[outcome.rows[pair.deployed[outcome.rows] == side]]
+        rows: np.ndarray = outcome.rows[deployed == side]
+        tested = pair.patient[rows]
         counts[side] = replace(counts[side], tested_images=len(tested), tested_patients=len(set(tested)))
     progress.report("Looking for what changed")
     shifted = outcome.pvalue <= settings.alpha

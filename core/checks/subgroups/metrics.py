@@ -134,7 +134,9 @@ class Part:
             own = [each[rows] for each in (*arrays, self.patient)]
             if self.weights is None:
                 return measure(*own)
-            return measure(*(each[self.weights[rows] > 0] for each in (*own, self.weights[rows])))
+            weights: np.ndarray = self.weights[rows]
+            counted: np.ndarray = weights > 0
+            return measure(*(each[counted] for each in (*own, weights)))
 
         return when_asked(measured)
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 from shiftwatch.core import open_images
@@ -48,14 +47,14 @@ def test_a_jpeg_and_its_png_copy_get_the_same_features_when_compared(tmp_path):
 
 
 def test_each_image_is_encoded_once_for_each_pipeline(tmp_path):
-    images, encoder = open_images(folder_of(tmp_path / "a", 3)), Counting(precision=torch.float32)
+    images, encoder = open_images(folder_of(tmp_path / "a", 3)), Counting(precision="float32")
     first = encode(images, encoder)
     again = encode(open_images(folder_of(tmp_path / "copy", 3)), encoder)
     assert encoder.seen == 3
     np.testing.assert_array_equal(first.stages, again.stages)
     encode(images.prepared_as(Preprocessing(crop=True)), encoder)
     assert encoder.seen == 6
-    other = Counting(precision=torch.bfloat16)
+    other = Counting(precision="bfloat16")
     encode(images, other)
     assert other.seen == 3
 

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch.nn.utils import fuse_conv_bn_eval
 
-from ..properties import halved, measure
-from ..weights import input_for, pretrained
-from . import QUICK
+from .backbones import QUICK
+from .properties import halved, measure
+from .weights import input_for, pretrained
 
 
 def build() -> Any:

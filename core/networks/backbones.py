@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ...cases.pixels.recent import WORKING_SIZE
+from ..cases.pixels.recent import WORKING_SIZE
 
 STAGE_WIDTHS = (64, 64, 128, 256, 512)
 BLOCK_WIDTHS = (384,) * 6
@@ -16,7 +16,7 @@ STRONG_SIZE = 224
 
 @dataclass(frozen=True)
 class Backbone:
-    name: str
+    module: str
     architecture: str
     description: str
     width: int
@@ -24,10 +24,10 @@ class Backbone:
     @property
     def code(self) -> Any:
         """With `build()` and `features(network, pictures)`. Pictures run from 0 to 255: batch x 3 x size x size."""
-        return import_module(f".{self.name}", __package__)
+        return import_module(f".{self.module}", __package__)
 
 
-QUICK = Backbone("quick", "resnet18", f"five stages, {INPUT_SIZE} pixels", sum(STAGE_WIDTHS) + len(MEASURED))
+QUICK = Backbone("resnet", "resnet18", f"five stages, {INPUT_SIZE} pixels", sum(STAGE_WIDTHS) + len(MEASURED))
 STRONG = Backbone(
-    "strong", "vit_small_patch14_dinov2", f"three blocks, {STRONG_SIZE} pixels", sum(BLOCK_WIDTHS)
+    "dinov2", "vit_small_patch14_dinov2", f"three blocks, {STRONG_SIZE} pixels", sum(BLOCK_WIDTHS)
 )

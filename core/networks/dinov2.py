@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from ..weights import input_for, pretrained
-from . import STRONG, STRONG_SIZE
+from .backbones import STRONG, STRONG_SIZE
+from .weights import input_for, pretrained
 
 _BLOCKS = (2, 5, 8)
 
