@@ -7,7 +7,6 @@ from shiftwatch.core.history.changes import what_changed
 from shiftwatch.core.history.search import find_records
 from shiftwatch.core.render.blocks import Table
 from shiftwatch.core.render.phrases import moment
-from shiftwatch.core.store.trail import Entry
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.wording import capitalised
 
@@ -20,7 +19,17 @@ from .text import plain
 def audit_trail() -> None:
     _verification()
     entries = workspace().trail()
-    found = _filtered(entries)[::-1]
+    text, who, kind, since, until = st.columns([3, 3, 3, 2, 2], vertical_alignment="bottom")
+    found = find_records(
+        entries,
+        text=text.text_input("Search the trail", placeholder="Words, an ID or a hash"),
+        people=who.multiselect("Who", sorted({each.who for each in entries}), placeholder="Anyone"),
+        kinds=kind.multiselect(
+            "About", sorted({each.kind for each in entries}), format_func=capitalised, placeholder="Anything"
+        ),
+        since=since.date_input("From", None, format="YYYY-MM-DD"),
+        until=until.date_input("To", None, format="YYYY-MM-DD"),
+    )[::-1]
     st.caption(f"{len(found):,} of {len(entries):,} records")
     rows = [
         [str(entry.number), moment(entry.happened), entry.who, entry.action, what_changed(entry)]
@@ -53,17 +62,3 @@ def _verification() -> None:
         st.success(plain(text), icon=":material/check_circle:")
     for limit in found.limits:
         st.caption(plain(limit))
-
-
-def _filtered(entries: list[Entry]) -> list[Entry]:
-    text, who, kind, since, until = st.columns([3, 3, 3, 2, 2], vertical_alignment="bottom")
-    return find_records(
-        entries,
-        text=text.text_input("Search the trail", placeholder="Words, an ID or a hash"),
-        people=who.multiselect("Who", sorted({each.who for each in entries}), placeholder="Anyone"),
-        kinds=kind.multiselect(
-            "About", sorted({each.kind for each in entries}), format_func=capitalised, placeholder="Anything"
-        ),
-        since=since.date_input("From", None, format="YYYY-MM-DD"),
-        until=until.date_input("To", None, format="YYYY-MM-DD"),
-    )

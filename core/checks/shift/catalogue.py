@@ -59,5 +59,5 @@ METHODS = {
 EFFORTS = {
     "quick": "One small network looks at the images.",
     "thorough": "A second, larger network also looks at the images. It finds a change in the mix of patients with "
-    "fewer of them, and takes over ten times as long for each new image.",
+    "fewer of them, and takes several times as long for each new image.",
 }

@@ -1,11 +1,14 @@
 """A GPU's faults, injected."""
 
 import re
+import time
+from functools import partial
 
 import pytest
 import torch
 
 from shiftwatch.core.networks import device as module
+from shiftwatch.core.parallel import in_order
 
 
 @pytest.fixture
@@ -41,3 +44,15 @@ def test_a_gpu_convolves_in_full_precision_and_a_fixed_order(gpu, monkeypatch):
     with torch.backends.cudnn.flags(enabled=True, deterministic=False, allow_tf32=True):
         assert gpu().type == "cuda"
         assert torch.backends.cudnn.deterministic and not torch.backends.cudnn.allow_tf32
+
+
+def test_one_batch_at_a_time_has_a_gpu(monkeypatch):
+    monkeypatch.setattr(module, "device", lambda: torch.device("cuda"))
+    inside = []
+
+    def work(batch):
+        inside.append(batch)
+        time.sleep(0.01)
+        return len(inside), inside.pop()
+
+    assert {count for count, _ in in_order(partial(module.within_memory, work), range(8), threads=8)} == {1}
