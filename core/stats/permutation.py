@@ -1,7 +1,6 @@
 """The permutation engine. Patients move whole, and this is the one place that computes a p-value."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -82,13 +81,15 @@ class Permutations:
             or arrangements < 2 / alpha
         ):
             raise TooFewPatientsError
-        self._members, self._others = as_floats(placed(after)), as_floats(placed(before))
+        self._members, self._others = as_floats(placed(after)), placed(before)
         self._all_take_part = bool((after[0] | before[0]).all())
 
-    @cached_property
-    def _signed(self) -> Array:
-        """Weights of the units that give the deployment's mean minus the reference's."""
-        return self._members / self.deployment_patients - self._others / self.reference_patients
+    def _side_sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each column over the deployment's units, and over the reference's."""
+        after = array(self._members @ placed(values)).astype(float)
+        if self._all_take_part:
+            return after, values.sum(0) - after
+        return after, array(as_floats(self._others) @ placed(values)).astype(float)
 
     def mean_difference(self, values: Array) -> np.ndarray:
         """Deployment minus reference for each column, in units of its spread under permutation."""
@@ -100,7 +101,8 @@ class Permutations:
             spread > 1e-6 * np.ptp(exact, axis=0) + 1e-9 * np.abs(exact[0]), spread, np.inf
         )
         scale = math.sqrt(1 / self.deployment_patients + 1 / self.reference_patients)
-        return array(self._signed @ placed(standard)).astype(float) / scale
+        after, before = self._side_sums(standard)
+        return (after / self.deployment_patients - before / self.reference_patients) / scale
 
     def known_mean_difference(self, values: np.ndarray) -> np.ndarray:
         """`mean_difference` over the patients who have a value, as NaN marks none.
@@ -113,10 +115,7 @@ class Permutations:
         known, means = (shares > 0) * 1.0, sums / shares.clip(min=1e-9)
         means = (means - means.sum(0) / known.sum(0)) * known
         means /= np.sqrt((means**2).sum(0) / known.sum(0)).clip(min=1e-9)
-        (after, before), (n, m) = (
-            [array(side @ placed(part)).astype(float) for side in (self._members, self._others)]
-            for part in (means, known)
-        )
+        (after, before), (n, m) = self._side_sums(means), self._side_sums(known)
         n, m = n.clip(min=1e-9), m.clip(min=1e-9)
         return (after / n - before / m) / np.sqrt(1 / n + 1 / m)
 
@@ -128,7 +127,7 @@ class Permutations:
             across = from_deployment - within_deployment
             within_reference = _totals(between).sum() - within_deployment - 2 * across
         else:
-            from_reference = self._others @ between
+            from_reference = as_floats(self._others) @ between
             across, within_reference = (
                 _totals(from_reference * side) for side in (self._members, self._others)
             )
@@ -169,9 +168,10 @@ class Permutations:
         steps = np.flatnonzero(np.diff(values[order]) > 0)
         if not len(steps):
             return np.zeros(len(self._members))
-        weights = array(self._signed)[:, self.shuffles.unit[order]] * self.shuffles.share[order].astype(
-            np.float32
+        signed = array(
+            self._members / self.deployment_patients - as_floats(self._others) / self.reference_patients
         )
+        weights = signed[:, self.shuffles.unit[order]] * self.shuffles.share[order].astype(np.float32)
         return np.abs(weights.cumsum(1, dtype=float)[:, steps]).max(1)
 
 
