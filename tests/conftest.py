@@ -180,7 +180,13 @@ def quality_shift(data, tmp_path_factory):
     return top / "validation", top / "field"
 
 
+def run_statistics_in_torch(monkeypatch):
+    """As on a GPU, whose tensors NumPy cannot read by itself, but on whatever device there is."""
+    monkeypatch.setattr("shiftwatch.core.networks.arrays.on_gpu", lambda: True)
+    monkeypatch.setattr("torch.Tensor.__array__", lambda *_, **__: pytest.fail("NumPy was given a tensor."))
+
+
 @pytest.fixture(params=["numpy", "torch"])
 def either_library(request, monkeypatch):
-    """Statistics run in torch only on a GPU. Here they do so on whatever device there is."""
-    monkeypatch.setattr("shiftwatch.core.networks.arrays.on_gpu", lambda: request.param == "torch")
+    if request.param == "torch":
+        run_statistics_in_torch(monkeypatch)

@@ -13,6 +13,7 @@ from shiftwatch.core.checks.shift.settings import Settings
 from shiftwatch.core.networks.weight_files import weights_file
 from shiftwatch.core.stats.sample import Sample
 from tests.builders import folder_of
+from tests.conftest import run_statistics_in_torch
 
 SETTINGS = Settings(effort="thorough", permutations=99)
 
@@ -48,11 +49,12 @@ def test_it_keeps_its_false_alarms_and_finds_what_only_the_strong_encoder_shows(
 
 
 def test_numpy_and_torch_agree(monkeypatch):
-    def result(on_gpu):
-        monkeypatch.setattr("shiftwatch.core.networks.arrays.on_gpu", lambda: on_gpu)
+    def result():
         return compare(*sides(0, 0.6), SETTINGS, explain=lambda *given: explain(*given, None))
 
-    first, second = result(False), result(True)
+    first = result()
+    run_statistics_in_torch(monkeypatch)
+    second = result()
     assert (first.pvalue, first.effect_size) == pytest.approx((second.pvalue, second.effect_size), abs=1e-3)
     np.testing.assert_allclose(first.null_distribution, second.null_distribution, atol=0.02)
 
