@@ -24,12 +24,17 @@ def private_rows(values: pd.Series, patients: np.ndarray | pd.Series) -> np.ndar
     """
     codes, names = pd.factorize(values)
     patient, everyone = pd.factorize(patients, use_na_sentinel=False)
-    pairs = pd.unique((patient * len(names) + codes)[codes >= 0])
-    holders = np.bincount(pairs % max(len(names), 1), minlength=len(names))
+    holders = patients_with_each(codes, len(names), patient)
     small = holders < SMALLEST_GROUP
     small[np.flatnonzero(small)] = [not _names_nobody(name) for name in names[small]]
     private = small if small.sum() > _MOST_SMALL_GROUPS else small & (holders < max(2, len(everyone) / 10))
     return np.append(private, False)[codes]  # A missing value has the code -1.
+
+
+def patients_with_each(codes: np.ndarray, values: int, patient: np.ndarray) -> np.ndarray:
+    """How many patients have each of so many values. Both are numbered from 0, and the code -1 is no value."""
+    pairs = pd.unique((patient * values + codes)[codes >= 0])
+    return np.bincount(pairs % max(values, 1), minlength=values)
 
 
 def _names_nobody(value: object) -> bool:

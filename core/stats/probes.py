@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from ..cases.privacy import patients_with_each
 from ..networks.arrays import Array, array, cholesky, placed, solved, zeros
 from ..wording import first_spellings
 from .limits import FEWEST_PATIENTS
@@ -111,10 +112,7 @@ def group_names(values: pd.Series) -> np.ndarray:
 def patients_by_group(groups: np.ndarray, patient: np.ndarray) -> pd.Series:
     """How many each group has, in the order of the names. Unknown values are no group."""
     codes, names = pd.factorize(groups, sort=True)
-    pairs = pd.unique((patient * len(names) + codes)[codes >= 0])
-    return pd.Series(
-        np.bincount(pairs % max(len(names), 1), minlength=len(names)), pd.Index(names, dtype=object)
-    )
+    return pd.Series(patients_with_each(codes, len(names), patient), pd.Index(names, dtype=object))
 
 
 def _how_ordinary(group: str) -> tuple[bool, str]:
