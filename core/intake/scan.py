@@ -79,8 +79,7 @@ def inspect_picture(levels: Levels, size: tuple[int, int], *, jpeg: bool = False
 def scan_files(home: Home, folder: Path, paths: Sequence[str]) -> list[Seen]:
     found: list[Seen] = []
     with content_cache(home) as cache:
-        scan = partial(_scan_chunk, home, folder, cache, few=len(paths) <= recent.FITTING)
-        for chunk in in_order(scan, chunks(paths, _FILES_A_TASK)):
+        for chunk in in_order(partial(_scan_chunk, home, folder, cache), chunks(paths, _FILES_A_TASK)):
             progress.report("Reading images", len(found), len(paths))
             found += chunk
     return with_issuers(home, found)
@@ -125,18 +124,14 @@ def _unusable(file: str, cause: str, rest: str) -> Skipped:
     return Skipped.unreadable(file, cause, rest)
 
 
-def _scan_chunk(
-    home: Home, folder: Path, cache: ContentCache, paths: Sequence[str], *, few: bool
-) -> list[Seen]:
+def _scan_chunk(home: Home, folder: Path, cache: ContentCache, paths: Sequence[str]) -> list[Seen]:
     fresh: CacheEntries = []
-    found = [_scan_file(home, folder, path, cache, fresh, few=few) for path in paths]
+    found = [_scan_file(home, folder, path, cache, fresh) for path in paths]
     cache.put(fresh)
     return found
 
 
-def _scan_file(
-    home: Home, folder: Path, path: str, cache: ContentCache, fresh: CacheEntries, *, few: bool
-) -> Seen:
+def _scan_file(home: Home, folder: Path, path: str, cache: ContentCache, fresh: CacheEntries) -> Seen:
     file, header = display_name(path), None
     try:
         data = read_file(folder / path)
@@ -147,7 +142,7 @@ def _scan_file(
             if (header := read_header(data, home)).links.rank is None:
                 return Seen(file, os.fsencode(path), digest, header=header)
         if not (facts := _cached(cache, digest)):
-            facts = facts_of(data, digest, few=few)
+            facts = facts_of(data, digest)
             fresh.append((digest, _PIPELINE, msgspec.json.encode(facts)))
         return Seen(file, os.fsencode(path), digest, facts, header)
     except UnreadableImageError as error:
@@ -158,11 +153,10 @@ def _scan_file(
         )
 
 
-def facts_of(data: bytes, digest: str, *, few: bool = False) -> Facts:
-    """A large picture, or one of `few`, is kept in memory for the encoder."""
+def facts_of(data: bytes, digest: str) -> Facts:
     levels, size = decode(data, at_least=recent.WORKING_SIZE)
     facts = inspect_picture(levels, size, jpeg=data.startswith(b"\xff\xd8"))
-    if (few or size[0] * size[1] >= recent.WORTH_KEEPING_FROM) and not levels.scale:
+    if size[0] * size[1] >= recent.WORTH_KEEPING_FROM and not levels.scale:
         key = digest, facts.shortcut, facts.low, facts.high
         recent.remember(key, Image.fromarray(levels.eight_bit(0, 0)))
     return facts

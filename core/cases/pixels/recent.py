@@ -1,4 +1,4 @@
-"""Small versions of the pictures that were just decoded, so that the next step need not do it again."""
+"""Small versions of the large pictures that were just decoded, so that the next step need not do it again."""
 
 import threading
 
@@ -8,14 +8,12 @@ from PIL import Image
 WORKING_SIZE = 256
 """The pixels a side at which pictures are measured and encoded."""
 WORTH_KEEPING_FROM = 2_000_000
-FITTING = 1600
-"""How many there is room for, at the working size."""
 
 Key = tuple[str, bool, float, float]
 """A file's digest, whether it was decoded at a reduced size, and its black and white."""
 
 _pictures: LRUCache[Key, Image.Image] = LRUCache(
-    FITTING * 4 * WORKING_SIZE**2, lambda picture: 4 * picture.width * picture.height
+    400 * 2**20, lambda picture: 4 * picture.width * picture.height
 )
 _lock = threading.Lock()
 
