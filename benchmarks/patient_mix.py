@@ -24,6 +24,20 @@ def measured(shift):
     return level, found | {each.title: needed(each, shift, level) for each in own}
 
 
+def faults():
+    """The thorough test gives most of its weight to the mix of patients. This is what that costs."""
+    shifts = [shift for shift in (*TUNING, *HELD_OUT) if not shift.subgroup]
+    return [
+        {"Images needed for 80%": shift.title}
+        | {each.title: cell(needed(each, shift, 0.8), most_images(shift)) for each in ON_IMAGES[:2]}
+        for shift in shifts
+    ]
+
+
+def cell(size, largest):
+    return "" if size is None else f"{size:.0f}" if size < math.inf else f"> {largest}"
+
+
 def main():
     levels, sizes = zip(*map(measured, SHIFTS), strict=True)
     most, held_out = (
@@ -43,9 +57,6 @@ def main():
             | {"Worst shift": f"{np.exp(np.nanmin(logs)):.2f}"}
         )
 
-    def cell(size, largest):
-        return "" if size is None else f"{size:.0f}" if size < math.inf else f"> {largest}"
-
     table = [
         {"Images needed": shift.title + (" (held out)" if held_out[row] else ""), "For": f"{levels[row]:.0%}"}
         | {
@@ -54,7 +65,8 @@ def main():
         }
         for row, shift in enumerate(SHIFTS)
     ]
-    publish("patient_mix", [*(summary(own, MMD) for own in ON_IMAGES), summary(WITH_OUTPUTS, MUKS)], table)
+    ratios = [*(summary(own, MMD) for own in ON_IMAGES), summary(WITH_OUTPUTS, MUKS)]
+    publish("patient_mix", ratios, table, faults())
 
 
 if __name__ == "__main__":
