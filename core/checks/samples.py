@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..cases.cases import Cases
-from ..cases.columns import attribute_columns
+from ..cases.columns import attribute_columns, score_columns
+from ..cases.groups import case_names
 from ..cases.image_set import ImageSet
 from ..cases.network_input import network_input
 from ..networks.encoder import Encoder
@@ -41,7 +42,14 @@ def table_sample(cases: Cases, outputs: pd.DataFrame | None = None) -> Sample:
         attributes=cases.without_rare_labels().table[attribute_columns(cases.table)],
         outputs=pd.DataFrame() if outputs is None else outputs,
         unit="case",
+        ranks=None if isinstance(cases, ImageSet) else _ranks(cases.table),
     )
+
+
+def _ranks(table: pd.DataFrame) -> np.ndarray:
+    """By score and name. A case's hash is keyed, so its order would give each workspace its own p-value."""
+    keys = table[score_columns(table)].assign(name=case_names(table).str.lower()).reset_index(drop=True)
+    return np.argsort(keys.sort_values(list(keys)).index)
 
 
 def pixel_loader(*sets: ImageSet) -> PixelLoader:

@@ -174,8 +174,9 @@ def _distinct_rows(samples: list[Sample], notes: list[str]) -> pd.DataFrame:
             "row": np.concatenate([np.arange(len(sample)) for sample in samples]),
             "patient": np.concatenate([sample.patients for sample in samples]),
             "picture": np.concatenate([sample.pictures for sample in samples]),
+            "rank": np.concatenate([np.zeros(len(s)) if s.ranks is None else s.ranks for s in samples]),
         }
-    ).sort_values(["period", "picture"], kind="stable", ignore_index=True)
+    ).sort_values(["period", "rank", "picture"], kind="stable", ignore_index=True)
     unit = samples[0].unit
     repeated = rows.duplicated(["period", "picture"])
     copied = rows.duplicated("picture") & ~repeated

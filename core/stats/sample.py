@@ -23,7 +23,7 @@ class Faults:
 class Sample:
     patients: np.ndarray
     pictures: np.ndarray
-    """Content hashes: equal for the same picture. They also fix an order that no file name affects."""
+    """Content hashes: equal for the same picture."""
     features: np.ndarray
     properties: pd.DataFrame = field(default_factory=pd.DataFrame)
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -39,6 +39,8 @@ class Sample:
     """The strong encoder's, in a thorough test."""
     is_scaled: bool = False
     """Whether the features are on a common scale already."""
+    ranks: np.ndarray | None = None
+    """The order in which rows enter a test. Without it the pictures fix one, which no file name affects."""
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -53,6 +55,7 @@ class Sample:
             pictures=self.pictures[rows],
             features=self.features[rows],
             strong_features=None if self.strong_features is None else self.strong_features[rows],
+            ranks=None if self.ranks is None else self.ranks[rows],
             properties=of(self.properties),
             attributes=of(self.attributes),
             outputs=of(self.outputs),
@@ -63,6 +66,7 @@ def joined(*samples: Sample) -> Sample:
     """One after the other. An attribute may be known for a part; a property or an output must be for all."""
     attributes = [sample.attributes.reindex(range(len(sample))) for sample in samples]
     strong = [sample.strong_features for sample in samples if sample.strong_features is not None]
+    ranks = [each.ranks * len(samples) + n for n, each in enumerate(samples) if each.ranks is not None]
     return Sample(
         patients=np.concatenate([sample.patients for sample in samples]),
         pictures=np.concatenate([sample.pictures for sample in samples]),
@@ -75,4 +79,5 @@ def joined(*samples: Sample) -> Sample:
         counted=samples[0].counted,
         unit=samples[0].unit,
         is_scaled=samples[0].is_scaled,
+        ranks=np.concatenate(ranks) if len(ranks) == len(samples) else None,
     )

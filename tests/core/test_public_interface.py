@@ -1,6 +1,8 @@
 import doctest
 import inspect
 
+import numpy as np
+import pandas as pd
 import pytest
 import timm
 from safetensors.torch import save_file
@@ -40,3 +42,28 @@ def test_a_public_function_has_an_example_that_holds(name, example_files, monkey
 def test_a_public_function_names_every_option(name):
     options = inspect.signature(PUBLIC[name]).parameters.values()
     assert not [option for option in options if option.kind is option.VAR_KEYWORD]
+
+
+def test_a_seed_gives_the_same_numbers_in_every_workspace(tmp_path, monkeypatch):
+    """Each workspace has a random key of its own, with which it hashes cases and patients."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"case": np.arange(600), "patient": np.arange(600) // 2, "score": rng.random(600).round(1)}
+    )
+    table = table.assign(
+        sex=np.repeat(rng.choice(["F", "M"], 300), 2), label=(rng.random(600) < table.score) * 1
+    )
+
+    def numbers(home):
+        monkeypatch.setenv("SHIFTWATCH_HOME", str(tmp_path / home))
+        old, new = core.open_results(table[:300]), core.open_results(table[300:])
+        updated = core.open_results(table[:300].assign(score=table.score[:300] ** 2))
+        return [
+            core.shift_test(old, new).pvalue,
+            core.subgroup_performance(old, by="sex", threshold=0.5).to_csv(),
+            core.draw_audit(new, old, 60, threshold=0.5).rows.tolist(),
+            core.compare_versions(old, updated, threshold=0.5).to_csv(),
+            core.watch_device(old, [new], threshold=0.5).to_csv(),
+        ]
+
+    assert numbers("one") == numbers("another")

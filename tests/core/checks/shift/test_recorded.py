@@ -39,7 +39,7 @@ def test_bookkeeping_counts_only_if_it_is_chosen():
         results(1, split="field", batch=2, date="2025-01-01"),
     )
     found = shift_test(*sets)
-    assert found.settings.attributes == ("sex",) and found.pvalue == pytest.approx(plain.pvalue, abs=0.06)
+    assert found.settings.attributes == ("sex",) and found.pvalue == plain.pvalue
     assert shift_test(*sets, attributes=["split"]).pvalue == 0.001
 
 
