@@ -5,13 +5,14 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
 from shiftwatch.core.access.guard import Guard
-from shiftwatch.core.errors import InputError
+from shiftwatch.core.errors import InputError, speak_of_screens
 from shiftwatch.core.files import SHIPPED
 from shiftwatch.core.home import Home
 from shiftwatch.core.store.actor import Actor
 from shiftwatch.core.store.verification import check_workspace
 from shiftwatch.core.store.workspace import Workspace
 from shiftwatch.core.surveillance.notices.sending import keep_sending
+from shiftwatch.pages.parts.address import enter
 from shiftwatch.pages.parts.damage import warn_of_damage
 from shiftwatch.pages.parts.screens import SCREENS, pages_at_hand, show_failure, warn_of_a_full_disk
 from shiftwatch.pages.parts.session import forget_the_last_person, server_access, workspace
@@ -23,6 +24,7 @@ def main() -> None:
     st.logo(str(SHIPPED / "logo.svg"), icon_image=str(SHIPPED / "icon.svg"), size="large")
     forget_the_last_person()
     screen = st.navigation(pages_at_hand(), expanded=True)
+    enter(screen.title)
     if any(each.titled for each in SCREENS.values() if each.title == screen.title):
         st.title(screen.title, anchor=False)
     try:
@@ -37,6 +39,7 @@ def main() -> None:
 
 def guarded(app: ASGIApp) -> ASGIApp:
     """Made once Streamlit has read its options, which hold the address."""
+    speak_of_screens()
     keep_sending(Workspace.open(actor=Actor("Shiftwatch")))
     return Guard(app, Home.at(), server_access())
 

@@ -16,8 +16,8 @@ from tests.builders import shiftwatch
 
 IMAGES, RUNS, TURNS = 20_000, 1000, 3
 SCREENS = (
-    *("Image sets", "Shift test", "Subgroups", "Triage", "Robustness", "Attention", "Planner", "Model"),
-    *("Surveillance", "History", "Overview"),
+    *("Data", "Shift test", "Subgroups", "Triage", "Robustness", "Attention", "Planner", "Model"),
+    *("Device", "History", "Overview"),
 )
 # From the click until the server has sent the whole screen.
 _CLICK = """link => new Promise(done => {

@@ -46,7 +46,7 @@ def by_dashboard(top):
         return seconds
 
     def batch():
-        reviewer.open("Surveillance")
+        reviewer.open("Device")
         reviewer.choose("Month of the cases without a date", "January 2025")
         reviewer.press("Add to the plan")
         return job("Count 1 batch", "So far 1 batch")
@@ -57,7 +57,7 @@ def by_dashboard(top):
             reviewer.click(tab)
         return job(button, outcome)
 
-    with dashboard(top, "/image_sets") as reviewer:
+    with dashboard(top, "/data") as reviewer:
         reviewer.click("Folder on the server")
         reviewer.type("Path of a folder", top / "a")
         found = {ADD: job("Add set", "Images used")}
@@ -70,7 +70,7 @@ def by_dashboard(top):
             **{name: screen(name) for name in ("Subgroups", "Triage", "Attention", "Robustness", "Planner")},
             "Train a stand-in": screen("Model", "Train", "A stand-in, trained on", "Train a stand-in"),
             "A batch under a plan": batch(),
-            "Periodic report": screen("Surveillance", "Issue the", "Download report", "Periodic report"),
+            "Periodic report": screen("Reports", "Issue the", "Download report"),
         }
 
 

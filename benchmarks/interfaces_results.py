@@ -52,7 +52,7 @@ def add_the_rest(top):
 
 
 def by_dashboard(top):
-    with dashboard(top, "/image_sets") as reviewer:
+    with dashboard(top, "/data") as reviewer:
         reviewer.click("Folder on the server")
         reviewer.type("Path of a folder", top / "reference.csv")
         found = {ADD: seconds_after_click(reviewer, "Add set", "Cases used")}
@@ -64,14 +64,14 @@ def by_dashboard(top):
         reviewer.page.get_by_role("spinbutton", name="Cases to grade").fill("100")
         reviewer.page.keyboard.press("Enter")
         found[AUDIT] += seconds_after_click(reviewer, "Draw 100 cases", "Round 1 has")
-        reviewer.open("Surveillance")
+        reviewer.open("Device")
         reviewer.press("Add to the plan")
         found[BATCH] = seconds_after_click(reviewer, "Count 1 batch", "So far 1 batch")
-        reviewer.page.reload()  # So that the last look's message goes.
+        reviewer.reload()  # So that the last look's message goes.
         reviewer.click("Labels")
         reviewer.upload(top / "labels.csv")
         found[LABELS] = seconds_after_click(reviewer, "Add the labels", "Recorded 1 look")
-        reviewer.open("Image sets")
+        reviewer.open("Data")
         reviewer.click("Add a set")
         reviewer.click("The PACS")
         reviewer.pick_day("First study date", "2025-01-01")

@@ -54,7 +54,7 @@ def false_alarms(name, size):
         rng = np.random.default_rng(seed)
         first, members = rng.random(patient.max() + 1)[patient] < 0.6, labels == seed % 5
         sides = (pool.take(np.flatnonzero(members & side)) for side in (first, ~first))
-        alarms += (neighbour_test(*sides, rng) or 1) <= 0.05
+        alarms += (neighbour_test(*sides, rng).pvalue or 1) <= 0.05
     return rate(alarms, SPLITS)
 
 

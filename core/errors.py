@@ -1,12 +1,31 @@
 import errno
 import os
+import socket
+import ssl
+import threading
+from collections.abc import Iterator
 
+_on_screen = threading.Event()
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_NETWORK_FAULTS = {
+    socket.gaierror: "the server's name was not found, so this machine may be offline",
+    ssl.SSLError: "no secure connection could be made, as happens behind some proxies",
+    TimeoutError: "the server did not answer in time",
+    ConnectionRefusedError: "the connection was refused",
+    PermissionError: "the file may not be written",
+}
 FROM_A_BACKUP = "Set SHIFTWATCH_HOME to a new folder, run 'shiftwatch restore' with your latest backup"
 
 
 class InputError(ValueError):
-    """Something the user can put right. The message names the thing, the cause and the next step."""
+    """Something the user can put right. The message names the thing, the cause and the next step.
+
+    Where that step differs by interface, `in_code` gives it for a command or Python, and `on_screen` for the dashboard.
+    """
+
+    def __init__(self, message: str = "", *, in_code: str = "", on_screen: str = "") -> None:
+        super().__init__(f"{message} {in_code}".rstrip())
+        self.for_the_screen = f"{message} {on_screen}".rstrip()
 
 
 class DamagedError(OSError):
@@ -34,6 +53,31 @@ class UnreadableImageError(Exception):
         return self.cause + self.rest
 
 
+def why_not_downloaded(error: BaseException) -> str:
+    """In plain words. HTTP clients wrap the system's error in their own, so the whole chain is searched."""
+    for each in _chain(error):
+        if status := getattr(getattr(each, "response", None), "status_code", None) or getattr(
+            each, "status", None
+        ):
+            return f"the server refused, with status {status}"
+        if isinstance(each, OSError) and _is_disk_full(each):
+            return "the disk is full"
+        if reason := next((words for kind, words in _NETWORK_FAULTS.items() if isinstance(each, kind)), ""):
+            return reason
+    return "the connection failed or broke off"
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def speak_of_screens() -> None:
+    """From now on, this process explains failures to people at the dashboard."""
+    _on_screen.set()
+
+
 def is_temporary(error: InputError | OSError) -> bool:
     return isinstance(error, TemporaryError) or (isinstance(error, OSError) and _is_disk_full(error))
 
@@ -45,6 +89,8 @@ def _is_disk_full(error: OSError) -> bool:
 
 def explain(error: InputError | OSError) -> str:
     """The message for a failure that is the user's or the machine's, not the program's."""
+    if isinstance(error, InputError) and _on_screen.is_set():
+        return error.for_the_screen
     if isinstance(error, InputError | DamagedError | TemporaryError):
         return str(error)
     place = f" ({error.filename})" if error.filename else ""

@@ -17,26 +17,34 @@ MOST_LISTED = 1000
 def chosen_files(role: str, stored: StoredSet) -> list[str]:
     listed = stored_sets().open(stored).table["file"].head(MOST_LISTED).tolist()
     return st.multiselect(
-        f"{role} images", listed, max_selections=6, placeholder="Six chosen for you", accept_new_options=True
+        f"{role} images",
+        listed,
+        max_selections=6,
+        placeholder="Six chosen for you",
+        accept_new_options=True,
+        **choices.kept(f"mapped files {role} {stored.id}"),
     )
 
 
-sets = choices.needs_sets(
-    2, "Attention maps put reference images beside deployment images, so they need two sets."
-)
+sets = choices.needs_sets(1, "Attention maps show where a model looks, so they need a set with images.")
 left, middle, right = st.columns(3)
 with left:
     reference = choices.choose_set("reference", sets)
 with middle:
-    deployment = choices.choose_set("deployment", sets)
+    deployment = choices.choose_optional_set(
+        "deployment", sets, "Deployment set (optional)", unless=reference
+    )
 with right:
-    model = choices.choose_model("Maps of", "Where the two sets differ", key="mapped model")
+    model = choices.choose_model(
+        "Maps of", "Where the two sets differ" if deployment else "", key="mapped model"
+    )
 if not (choices.have_images(reference, deployment) and choices.are_ready(reference, deployment)):
     st.stop()
 if model is None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            "Scores in a table do not say where a model looked: its maps need the network itself.",
+            "Scores in a table do not say where a model looked: its maps need the network itself."
+            + ("" if deployment else " Without one, choose a second set to see where the two differ."),
             width="content",
         )
         link("model", "Add its weights, or train a stand-in")
@@ -51,12 +59,22 @@ with options, st.expander("Images, class and method"):
         first = chosen_files("Reference", reference)
         classes = model.settings.classes if model else ()
         target = st.selectbox(
-            "Class", classes, None, placeholder="The likeliest for each image", disabled=not model
+            "Class",
+            classes,
+            None,
+            placeholder="The likeliest for each image",
+            disabled=not model,
+            **choices.kept(f"mapped class {classes}"),
         )
     with right:
-        files = {"reference": first, "deployment": chosen_files("Deployment", deployment)}
-        method = st.selectbox("Method", CAM_METHODS, format_func=CAM_METHODS.__getitem__)
+        files = {
+            "reference": first,
+            "deployment": chosen_files("Deployment", deployment) if deployment else [],
+        }
+        method = choices.pick("Method", CAM_METHODS, "", "map method")
     chosen = AttentionOptions(method, target, files, **({} if model else choices.preprocessing_choice()))
 roles = {"reference": reference, "deployment": deployment}
-if run := offer(ATTENTION, roles, chosen, button, model=model, ready=not no_gradients):
+if run := offer(
+    ATTENTION, roles, chosen, button, model=model, ready=bool(model or deployment) and not no_gradients
+):
     show_run(run)

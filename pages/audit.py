@@ -21,7 +21,7 @@ def show_audit(audit: StoredAudit) -> None:
     with st.container(horizontal=True):
         link("audit", "All audits")
         if audit.request.plan:
-            link("plans", "Its plan", plan=audit.request.plan)
+            link("device", "Its device", plan=audit.request.plan)
         if audit.finding:
             link("finding", "Its finding", id=audit.finding)
     if jobs.follow(FINISHING):

@@ -38,7 +38,7 @@ def state(finding: Finding, status: PlanStatus) -> None:
 finding = find_finding(workspace(), st.query_params.get("id", ""))
 status = status_of(workspace(), finding.plan)
 st.subheader(plain(finding.title), anchor=False)
-link("plans", status.plan.name, plan=finding.plan)
+link("device", status.plan.name, plan=finding.plan)
 with st.container():
     state(finding, status)
 if editing := may(Right.DECIDE) and (not finding.closed or is_being_edited(finding)):
@@ -52,7 +52,7 @@ if finding.closed and may(Right.DECIDE):
         if st.button("Reopen"):
             edit_finding(workspace(), finding, {}, close=False)
             st.rerun()
-        link("plans", "Issue the periodic report", plan=finding.plan, view="Periodic report")
+        link("reports", "Issue the periodic report", plan=finding.plan)
 attachments(finding)
 if status.batches and ((audits := audits_under(workspace(), finding.plan, finding.id)) or editing):
     st.subheader("Does it matter?", anchor=False)

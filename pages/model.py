@@ -15,7 +15,7 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import listing
 from shiftwatch.pages.parts import choices, jobs
 from shiftwatch.pages.parts.blocks import Painter
-from shiftwatch.pages.parts.model_form import settings_form
+from shiftwatch.pages.parts.model_form import settings_form, upload_form
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import may, stored_models, stored_sets, workspace
 from shiftwatch.pages.parts.text import plain
@@ -27,7 +27,7 @@ def weights_form() -> None:
     file = st.file_uploader("Weights: safetensors, a PyTorch state dict, or ONNX")
     if file is None:
         return
-    settings = settings_form(None, onnx=file.name.lower().endswith(".onnx"))
+    settings = upload_form(file)
     name = st.text_input("Name", file.name.rsplit(".", 1)[0])
     if st.button("Add model", type="primary"):
         file.seek(0)
@@ -42,7 +42,7 @@ def stand_in_form(sets: list[StoredSet]) -> None:
     with left:
         reference = choices.choose_set("reference", sets)
     options: dict[str, Any] = {
-        "network": choices.network_choice(right, NETWORKS),
+        "network": choices.network_choice(right, NETWORKS, "a stand-in"),
         **choices.preprocessing_choice(),
     }
     if options["network"]:
@@ -99,15 +99,19 @@ if not models:
 
 left, right = st.columns(2)
 with left:
-    stored = models[choices.carried("Model", {key: each.name for key, each in models.items()}, "shown model")]
+    stored = models[
+        choices.carried(
+            "Model", {key: each.name for key, each in models.items()}, "shown model", parameter="model"
+        )
+    ]
 if stored.settings.is_stand_in:
     st.info(
         plain(f"A stand-in, trained on {stored.trained_on}. It is not the monitored device."),
         icon=":material/info:",
     )
 with st.container(horizontal=True):
-    link("subgroups", "Judge it by subgroup")
-    link("attention", "See where it looks")
+    link("subgroups", "Judge it by subgroup", model=stored.id)
+    link("attention", "See where it looks", model=stored.id)
 shown = st.container()
 with st.expander("Settings"):
     facts = [
@@ -116,7 +120,7 @@ with st.expander("Settings"):
     ]
     Painter("model").block(Table([], facts))
     if may(Right.MANAGE_DATA) and not stored.settings.is_stand_in:
-        changed_settings = settings_form(stored, onnx=stored.settings.library == "onnx")
+        changed_settings = settings_form(stored.settings, stored.id)
         if st.button("Save settings"):
             jobs.start(
                 f"Checking {stored.name}",
@@ -132,7 +136,7 @@ with st.expander("Settings"):
         st.rerun()
 if usable := [each for each in sets if each.accounting and each.has_images]:
     with right:
-        images = choices.choose_set("preview", usable, "Preview on")
+        images = choices.choose_set("preview", usable, "Preview on", quietly=True)
     with shown:
         views, remarks = previewed(stored, images)
         painter = Painter("preview", pictures_in(workspace(), [images.id]))

@@ -1,8 +1,6 @@
-from functools import partial
-
 import streamlit as st
 
-from shiftwatch.core.example.study import load_example
+from shiftwatch.core.example.study import example_plans
 from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.runs import list_runs
@@ -14,28 +12,24 @@ from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.surveillance.status_report import levels_of
 from shiftwatch.core.verdicts import Level, gravity
 from shiftwatch.core.wording import count
-from shiftwatch.pages.parts import choices, jobs
 from shiftwatch.pages.parts.blocks import badge
 from shiftwatch.pages.parts.checks import show_interrupted
+from shiftwatch.pages.parts.example import example_controls
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.runs import run_rows
-from shiftwatch.pages.parts.screens import go, link
+from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import may, workspace
 from shiftwatch.pages.parts.text import plain
 
 _FINDINGS_SHOWN = 6
 STEPS = (
     (
-        "1. Add your images",
-        "The set that the model was validated on, and a batch from the field.",
-        "image_sets",
+        "1. Add your data",
+        "Images or a table of results: what the device was validated on, and a month from the field.",
+        "data",
     ),
-    ("2. Test for a shift", "Get a plain verdict, what changed, and a PDF for the file.", "shift_test"),
-    (
-        "3. Watch every month",
-        "A plan adds up evidence from batch to batch, and keeps the record for an audit.",
-        "plans",
-    ),
+    ("2. Make a plan", "Say what the device claims, and at which sites it is watched.", "plans"),
+    ("3. Add each month", "See whether it still works, what changed, and what needs a person.", "device"),
 )
 
 
@@ -43,7 +37,7 @@ def device_row(status: PlanStatus) -> None:
     level, headline = status.state
     name, state, monitors = st.container(border=True).columns([3, 5, 4], vertical_alignment="center")
     with name:
-        link("plans", status.plan.name, plan=status.plan.id)
+        link("device", status.plan.name, plan=status.plan.id)
         latest = f"Latest batch: {status.batches[-1][1].batch}" if status.batches else "No batch yet"
         st.caption(
             plain(
@@ -73,7 +67,7 @@ def needing_a_person(statuses: list[PlanStatus]) -> None:
         st.subheader("Needs a person", anchor=False)
         finding_rows(found[:_FINDINGS_SHOWN], names)
     if len(found) > _FINDINGS_SHOWN:
-        link("history", f"All {len(found)} open findings", view="Findings")
+        link("findings", f"All {len(found)} open findings")
 
 
 def unheard() -> None:
@@ -100,22 +94,10 @@ def first_steps() -> None:
 show_interrupted()
 unheard()
 statuses = [status_of(workspace(), plan.id) for plan in list_plans(workspace())]
-if not statuses:
+examples = example_plans(workspace())
+if all(status.plan in examples for status in statuses):
     first_steps()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button(
-            "Load the example study",
-            type="primary",
-            icon=":material/science:",
-            disabled=not may(Right.MANAGE_PLANS),
-        ):
-            jobs.start("Loading the example study", "overview", partial(load_example, workspace()))
-        st.caption(
-            "Synthetic fundus images, made on this machine: a year with a harmless change and a harmful one."
-        )
-if study := jobs.follow("overview"):
-    choices.remember(reference=study.reference, deployment=study.after_change)
-    go("shift_test")
+    example_controls()
 needing_a_person(statuses)
 if statuses:
     st.subheader("Devices", anchor=False)

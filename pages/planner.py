@@ -12,6 +12,7 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import capitalised, spoken
 from shiftwatch.pages.parts import choices
 from shiftwatch.pages.parts.checks import offer
+from shiftwatch.pages.parts.choices import kept
 from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.session import stored_sets
@@ -19,8 +20,8 @@ from shiftwatch.pages.parts.session import stored_sets
 SUBGROUP, CORRUPTION, OTHER = "More of a subgroup", "Corrupted images", "Another set mixed in"
 
 
-def share_choice(start: int, label: str = "Share of the patients") -> dict[str, Any]:
-    return {"shares": [st.slider(label, 5, 100, start, 5, "%d%%") / 100]}
+def share_choice(start: int, of: str, label: str = "Share of the patients") -> dict[str, Any]:
+    return {"shares": [st.slider(label, 5, 100, start, 5, "%d%%", **kept(f"planned share of {of}")) / 100]}
 
 
 def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
@@ -35,29 +36,37 @@ def subgroup_choice(stored: StoredSet) -> dict[str, Any] | None:
         columns,
         columns.index("quality") if "quality" in columns else 0,
         lambda name: capitalised(spoken(name)),
+        **kept(f"planned attribute {stored.id}"),
     )
     groups = list(groups_of(table[column])[~private_groups(table, column)].dropna().sort_values().unique())
-    wanted = second.multiselect("Groups", groups, groups[-1:])
-    if third.selectbox("How much more", ("To a share", "By a factor")) == "By a factor":
-        strength = {"factors": fourth.multiselect("Factors", (1, 5, 10, 100), (5, 10, 100))}
+    wanted = second.multiselect("Groups", groups, groups[-1:], **kept(f"planned groups {stored.id} {column}"))
+    if (
+        third.selectbox("How much more", ("To a share", "By a factor"), **kept("planned strength"))
+        == "By a factor"
+    ):
+        strength = {
+            "factors": fourth.multiselect("Factors", (1, 5, 10, 100), (5, 10, 100), **kept("planned factors"))
+        }
     else:
         with fourth:
             usual = images.share_of_patients({column: wanted})
             strength = share_choice(
-                min(5 * round(20 * usual + 7), 100), f"Share of the patients (now {usual:.0%})"
+                min(5 * round(20 * usual + 7), 100),
+                f"{stored.id} {column} {wanted}",
+                f"Share of the patients (now {usual:.0%})",
             )
     return {"subgroup": {column: wanted}, **strength} if wanted else None
 
 
 def corruption_choice(stored: StoredSet) -> dict[str, Any]:
     first, second, third, fourth = st.columns(4)
-    kind = first.selectbox("Corruption", KINDS, format_func=kind_title)
+    kind = first.selectbox("Corruption", KINDS, format_func=kind_title, **kept("planned corruption"))
     with second:
-        corruption = levels_choice(kind, corruptions_of([kind])[:1])[0]
+        corruption = levels_choice(kind, "planner", corruptions_of([kind])[:1])[0]
     with fourth:
         previews(stored, [corruption], 2)
     with third:
-        return {"corruption": corruption, **share_choice(30)}
+        return {"corruption": corruption, **share_choice(30, CORRUPTION)}
 
 
 sets = choices.needs_sets(1, "The planner simulates shifts from your reference, so it needs one.")
@@ -65,7 +74,11 @@ left, right = st.columns(2)
 with left:
     reference = choices.choose_set("reference", sets)
 kind = right.segmented_control(
-    "The shift to detect", (SUBGROUP, CORRUPTION, OTHER), default=SUBGROUP, required=True
+    "The shift to detect",
+    (SUBGROUP, CORRUPTION, OTHER),
+    default=SUBGROUP,
+    required=True,
+    **kept("planned shift"),
 )
 if not (choices.have_images(reference) and choices.are_ready(reference)):
     st.stop()
@@ -75,17 +88,21 @@ if kind == OTHER:
     with left:
         other = choices.choose_set("deployment", sets, "The other set")
     with right:
-        shift = share_choice(20) if choices.have_images(other) and choices.are_ready(other) else None
+        shift = share_choice(20, OTHER) if choices.have_images(other) and choices.are_ready(other) else None
 else:
     shift = subgroup_choice(reference) if kind == SUBGROUP else corruption_choice(reference)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     left, right = st.columns(2)
     with left:
-        methods = st.multiselect("Tests", METHODS, ["auto"], lambda name: METHODS[name].short_title)
+        methods = st.multiselect(
+            "Tests", METHODS, ["auto"], lambda name: METHODS[name].short_title, **kept("planned tests")
+        )
         alpha, seed = choices.alpha_choice(), choices.seed_choice()
     with right:
-        repeats = st.number_input("Simulated tests for each point", 10, 2000, 60, 10)
+        repeats = st.number_input(
+            "Simulated tests for each point", 10, 2000, 60, 10, **kept("planned repeats")
+        )
         effort = choices.effort_choice() if "auto" in methods else None
         model, preprocessing = choices.choose_model(), choices.preprocessing_choice()
 tests = [

@@ -9,5 +9,5 @@ with st.container(horizontal=True):
     link("history", "All runs")
     run = load_run(workspace(), st.query_params.get("id", ""))
     if run.plan:
-        link("plans", "Its plan and findings", plan=run.plan)
+        link("device", "Its device", plan=run.plan)
 show_run(run)

@@ -32,7 +32,7 @@ def chosen_settings() -> Settings:
     network, resolution, epochs = None, None, 25
     if METHODS[method].trains:
         left, middle, right = st.columns([2, 1, 1])
-        network = choices.network_choice(left, NETWORKS)
+        network = choices.network_choice(left, NETWORKS, "a shift test")
         if network:
             resolution = middle.number_input("Image size in pixels", 32, 1024, METHODS[method].resolution, 32)
             epochs = right.number_input("Epochs", 1, 1000, epochs)

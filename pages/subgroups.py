@@ -37,7 +37,7 @@ if not (model or has_outputs(table)):
     )
     link("model", "Add the model's weights, or train a stand-in")
     link(
-        "image_sets",
+        "data",
         "Or choose the table's score column",
         set=reference.parent or reference.id,
         view="Patients and columns",
@@ -51,13 +51,17 @@ attributes = left.multiselect(
     columns,
     columns,
     lambda name: capitalised(spoken(name)),
-    key=f"by {reference.id} {columns}",
+    **choices.kept(f"by {reference.id} {columns}"),
 )
 settled = judging_choices(opened, model, reference.id, right)
 conditions = chosen_conditions(opened[0], settled) if settled and not model else []
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
-    crossed = st.toggle("Combine the first two, such as women over 70", disabled=len(attributes) < 2)
+    crossed = st.toggle(
+        "Combine the first two, such as women over 70",
+        disabled=len(attributes) < 2,
+        **choices.kept("crossed"),
+    )
     task, claimed = claims_choice(settled or Task(), "claim", conditions)
 groupings = [attributes[:2]] if crossed and len(attributes) > 1 else [[name] for name in attributes]
 roles, chosen = {"reference": reference, "deployment": deployment}, SubgroupOptions(groupings, task, claimed)

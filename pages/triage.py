@@ -31,12 +31,12 @@ with options, st.expander("Settings"):
         other_domain = choices.choose_optional_set(
             "other source", sets, "The same kind of image from another source", reference
         )
-        network = choices.network_choice(left, NETWORKS)
+        network = choices.network_choice(left, NETWORKS, "triage")
         seed = choices.seed_choice()
     with right:
-        policy = Policy(share / 100, st.selectbox("Rule", RULES, format_func=RULES.__getitem__))
+        policy = Policy(share / 100, choices.pick("Rule", RULES, "", "triage rule"))
         unrelated = choices.choose_optional_set("unrelated", sets, "Unrelated images", reference)
-        model = choices.choose_model("Model whose errors to plot")
+        model = choices.choose_model("The model's answers")
     settings = FitSettings(seed, network, **choices.preprocessing_choice())
 roles = dict(
     zip(

@@ -24,11 +24,11 @@ places = st.columns(4)
 with places[0]:
     old = choices.choose_set("reference", sets, "Old version: set")
 with places[1]:
-    old_model = choices.choose_model("Old version: model", key="old model")
+    old_model = choices.choose_model("Old version: model", key="old model", parameter="old_model")
 with places[2]:
     new = choices.choose_set("deployment", sets, "New version: set")
 with places[3]:
-    new_model = choices.choose_model("New version: model", key="new model")
+    new_model = choices.choose_model("New version: model", key="new model", parameter="new_model")
 if not choices.are_ready(old, new):
     st.stop()
 opened = [stored_sets().open(stored) for stored in (old, new)]
@@ -55,10 +55,15 @@ with settings, st.expander("Settings"):
         name for name in groupable_columns(*(each.by_case().table for each in opened)) if name != "version"
     ]
     attributes = st.multiselect(
-        "Subgroups by", columns, columns, lambda name: capitalised(spoken(name)), key=f"versions by {columns}"
+        "Subgroups by",
+        columns,
+        columns,
+        lambda name: capitalised(spoken(name)),
+        **choices.kept(f"versions by {columns}"),
     )
     by_order = st.toggle(
-        "The tables list the same cases in the same order, under other names", key=f"order {old.id} {new.id}"
+        "The tables list the same cases in the same order, under other names",
+        **choices.kept(f"order {old.id} {new.id}"),
     )
 options = VersionOptions(
     replace(task or Task(), threshold=threshold),

@@ -24,11 +24,6 @@ from .values import read_attribute
 
 GRADE = "label_grade"
 """In `records`, what an audit found of one condition among several."""
-PATIENT_CHOICES = (
-    "Name the patient column (--patient), give a file-name or subfolder pattern (--patient-pattern), or "
-    "state that each is of a different patient (--one-per-patient). In the dashboard, these choices "
-    "are under Image sets."
-)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -154,7 +149,10 @@ class Cases:
             which = f"any {self.unit}" if unknown.all() else listing(case_names(self.table)[unknown])
             raise InputError(
                 f"'{self.name}' does not give the patient for {which}. {capitalised(self.unit)}s of one patient "
-                f"are alike, and treating them as independent causes false alarms. {PATIENT_CHOICES}"
+                f"are alike, and treating them as independent causes false alarms.",
+                in_code="Name the patient column (--patient), give a file-name or subfolder pattern "
+                "(--patient-pattern), or state that each is of a different patient (--one-per-patient).",
+                on_screen="Under Data, answer how its patients are told apart.",
             )
 
     @property

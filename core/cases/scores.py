@@ -31,7 +31,10 @@ def checked_threshold(threshold: float | None, scores: np.ndarray) -> float:
     if threshold is None:
         if are_probabilities(scores):
             return USUAL_THRESHOLD
-        raise InputError(f"{span}, not from 0 to 1, so the operating point is unknown. Set the threshold.")
+        raise InputError(
+            f"{span}, not from 0 to 1, so the operating point is unknown. Set it.",
+            in_code="Its option is the threshold.",
+        )
     if are_probabilities(scores):
         fits, example = 0 < threshold <= 1, threshold / 100 if 1 < threshold <= 100 else USUAL_THRESHOLD
     elif scores.min() >= 0 and 10 < scores.max() <= 100:
@@ -40,7 +43,7 @@ def checked_threshold(threshold: float | None, scores: np.ndarray) -> float:
         fits, example = abs(threshold - scores.mean()) <= 2 * np.abs(scores).max(), np.median(scores)
     if not fits:
         raise InputError(
-            f"{span}, so an operating point of {threshold:g} is on another scale. Set the threshold on the scale "
+            f"{span}, so an operating point of {threshold:g} is on another scale. Set it on the scale "
             f"of the scores, such as {example:.3g}."
         )
     return threshold

@@ -17,8 +17,8 @@ _LISTED: list[Check[Any, Any]] = [
     SUBGROUPS,
     AUDIT,
     TRIAGE,
-    ROBUSTNESS,
     ATTENTION,
+    ROBUSTNESS,
     SAMPLE_SIZE,
     VERSIONS,
 ]

@@ -5,9 +5,10 @@ result. The description, the options and the result import no torch, so that lis
 What a public function needs imports no DuckDB, so that a notebook needs no history.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -23,6 +24,8 @@ from ..store.run import Request, Run, SetSummary
 if TYPE_CHECKING:
     from ..networks.models import Model
     from ..store.workspace import Workspace
+
+INVESTIGATE, BEFORE_RELEASE = "Investigate", "Before release"
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,14 @@ class RunKind[Result]:
     """A frozen dataclass of plain values, with a field `versions`."""
     banner: Callable[[Result], Banner]
     sections: Callable[[Result], list[Section]]
-    rows: Callable[[Result], list[Any]] | None = None
+    rows: Callable[[Result], Iterable[Any]] | None = None
     """The result as a table to export: dataclasses or dictionaries."""
     cases: CaseList[Result] | None = None
+    judges_scores: bool = False
+    """Whether its verdict rests on one model's scores, and so must say whose they are."""
+
+    def has_table(self, run: Run) -> bool:
+        return bool(self.rows and list(islice(self.rows(self.result_of(run)), 1)))
 
     def result_of(self, run: Run) -> Result:
         return msgspec.json.decode(run.result, type=self.result)
@@ -67,6 +75,8 @@ class Screen:
     titled: bool = True
     """Whether its title takes up room on it."""
     right: Right = Right.READ
+    section: str = INVESTIGATE
+    """Where the navigation lists a check."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,13 +34,14 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         findings.findings,
         findings.finding,
     ],
-    "Image sets": [
+    "Data": [
         sets.inspect,
         sets.example,
         sets.add,
         sets.sets,
         sets.table,
         sets.subset,
+        sets.split,
         sets.rename,
         sets.delete,
     ],

@@ -141,7 +141,9 @@ def triage(
 
 def attention(
     reference: options.Reference,
-    deployment: options.Deployment,
+    deployment: Annotated[
+        str | None, typer.Argument(help="A second set. With a model it is optional.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(help="A model's name. Without one: where the sets differ.")
     ] = None,

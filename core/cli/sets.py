@@ -84,14 +84,19 @@ def _item_options(cases: "Cases") -> "list[Text]":
 
 def example(
     folder: Annotated[Path | None, typer.Argument(help="Also write its files to this new folder.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take its sets and its plan out again.")] = False,
     json: options.Json = False,
 ) -> None:
     """Load the synthetic example study into the workspace."""
     from ..example.sets import late_labels, write_field_year, write_reference
-    from ..example.study import load_example
+    from ..example.study import load_example, remove_example
     from ..render.terminal import print_json, say
     from .common import working
 
+    if remove:
+        with working("Removing the example study") as workspace:
+            remove_example(workspace)
+        return sets(json)
     if folder and folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Name a new one.")
     with working("Loading the example study") as workspace:
@@ -182,13 +187,30 @@ def subset(
 ) -> None:
     """Make a named subset of a set, such as one site or one month."""
     from ..store.sets import Sets
+    from ..store.subsets import make_subset
     from ..store.workspace import Workspace
     from .common import conditions
 
     stored_sets = Sets(Workspace.open())
-    stored_sets.make_subset(
-        stored_sets.check_files(stored_sets.find(parent)), name, conditions(where, "--where")
+    make_subset(
+        stored_sets, stored_sets.check_files(stored_sets.find(parent)), name, conditions(where, "--where")
     )
+    sets(json)
+
+
+def split(
+    name: SetName,
+    share: Annotated[float, typer.Option(help="Of the patients, for the first part.")] = 0.5,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Split a set into two subsets of random patients."""
+    from ..store.sets import Sets
+    from ..store.subsets import split_at_random
+    from ..store.workspace import Workspace
+
+    stored_sets = Sets(Workspace.open())
+    split_at_random(stored_sets, stored_sets.check_files(stored_sets.find(name)), share, seed)
     sets(json)
 
 

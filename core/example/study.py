@@ -12,13 +12,15 @@ from ..store.adding import keep, read_copies
 from ..store.labels import import_labels, preview_labels
 from ..store.sets import SetChanged, Sets
 from ..store.stored_set import COPIES, StoredSet
+from ..store.subsets import make_subset
 from ..store.workspace import Workspace
 from ..surveillance.plan import Plan, PlanSaved
-from ..surveillance.plans import list_plans, save_plan
+from ..surveillance.plans import list_plans, retire_plan, save_plan
 from ..surveillance.terms import Device, Terms
 
 LATE_LABELS = "Synthetic late labels"
 _FIELD_YEAR = "Synthetic field year"
+_PLAN = "Synthetic retinopathy screening"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def load_example(workspace: Workspace) -> ExampleStudy:
 
     def quarter(name: str, first_month: int) -> StoredSet:
         months = [f"{YEAR}-{month:02}" for month in range(first_month, first_month + 3)]
-        return present.get(name) or sets.make_subset(field_year, name, {"date": months})
+        return present.get(name) or make_subset(sets, field_year, name, {"date": months})
 
     reference = painted("Synthetic validation set", write_reference)
     field_year = painted(_FIELD_YEAR, write_field_year)
@@ -56,9 +58,26 @@ def load_example(workspace: Workspace) -> ExampleStudy:
     return ExampleStudy(reference, field_year, *quarters, _plan(workspace, reference))
 
 
+def example_plans(workspace: Workspace) -> list[Plan]:
+    """Its own, and any other that rests on one of its sets."""
+    ids = {stored.id for stored in Sets(workspace).all() if stored.synthetic}
+    return [plan for plan in list_plans(workspace) if plan.terms.reference in ids or plan.name == _PLAN]
+
+
+def remove_example(workspace: Workspace) -> None:
+    """Its sets are deleted, and its plans are listed no more. Loading it again starts afresh."""
+    workspace.require(SetChanged)
+    workspace.require(PlanSaved)
+    sets, plans = Sets(workspace), example_plans(workspace)
+    for stored in sets.all():
+        if stored.synthetic and not stored.parent:
+            sets.delete(stored)
+    for plan in plans:
+        retire_plan(workspace, plan, "The example study was removed.", unlisted=True)
+
+
 def _plan(workspace: Workspace, reference: StoredSet) -> Plan:
-    name = "Synthetic retinopathy screening"
-    plan = next((plan for plan in list_plans(workspace) if plan.name == name), None)
+    plan = next((plan for plan in list_plans(workspace) if plan.name == _PLAN), None)
     if plan and plan.terms.reference == reference.id:
         return plan
     terms = Terms(
@@ -73,9 +92,10 @@ def _plan(workspace: Workspace, reference: StoredSet) -> Plan:
         task=Task(positive_from=2),
         claimed={"sensitivity": 0.8, "specificity": 0.85},
         subgroups=["sex", "age", "site", "quality"],
+        effort="quick",
     )
     return save_plan(
-        workspace, name, terms, reason="The example study was loaded again." if plan else "", after=plan
+        workspace, _PLAN, terms, reason="The example study was loaded again." if plan else "", after=plan
     )
 
 

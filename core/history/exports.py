@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..cases.cases import Cases
-from ..checks.triage.decisions import decisions_of
+from ..checks.triage.check import TRIAGE
+from ..checks.triage.decisions import decisions_on
 from ..errors import InputError
 from ..files import now
 from ..render.csv_export import to_csv
@@ -31,15 +32,26 @@ def run_table(workspace: Workspace, run: Run) -> pd.DataFrame:
         )
     table = pd.DataFrame(rows(KINDS[run.kind].result_of(run)))
     if "picture" in table:
-        decisions, pictures = decisions_of(workspace, run.id), table.pop("picture")
-        sets = images_at_hand(workspace, [run.sets[1].id])
-        if sets and sets[0].records["picture"].tolist() == pictures.tolist():
-            table.insert(0, "file", sets[0].table["file"])
+        decisions = decisions_on(workspace, pictures := table.pop("picture"))
+        if (files := _files_of(workspace, run, pictures)).notna().all():
+            table.insert(0, "file", files)
         else:
             table.insert(0, "picture_hash", pictures)
         table["decision"] = [decisions[each].decision if each in decisions else "" for each in pictures]
         table["decided_by"] = [decisions[each].who if each in decisions else "" for each in pictures]
     return table
+
+
+def _files_of(workspace: Workspace, run: Run, pictures: pd.Series) -> pd.Series:
+    """Where one picture has several files, each row gets the next."""
+
+    def numbered(own: pd.Series) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([own, own.groupby(own).cumcount()])
+
+    for images in images_at_hand(workspace, [run.sets[1].id]):
+        files = images.table["file"].set_axis(numbered(images.records["picture"]))
+        return files.reindex(numbered(pictures)).set_axis(pictures.index)
+    return pd.Series(None, index=pictures.index, dtype="str")
 
 
 def run_cases(workspace: Workspace, run: Run) -> pd.DataFrame:
@@ -82,7 +94,8 @@ def set_csv(workspace: Workspace, cases: Cases, *, skipped: bool = False) -> byt
 
 def run_pdf(workspace: Workspace, run: Run, *, with_images: bool = False) -> bytes:
     """Issued once, and again only after new decisions. One with images and names never enters the history."""
-    decisions = Counter(each.decision for each in decisions_of(workspace, run.id).values())
+    pictures = TRIAGE.result_of(run).routes["picture"] if run.kind == TRIAGE.name else []
+    decisions = Counter(each.decision for each in decisions_on(workspace, pictures).values())
 
     def render() -> bytes:
         from ..render.pdf import render_pdf

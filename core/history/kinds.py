@@ -7,7 +7,8 @@ from typing import Any
 from ..cases.accounting import OTHER_OBJECTS, SET_ASIDE
 from ..checks.catalogue import CHECKS
 from ..checks.contract import RunKind
-from ..checks.notices import notices
+from ..checks.notices import notices, whose_scores
+from ..networks.model_settings import model_named_in
 from ..render.blocks import Document, Section, Table
 from ..render.phrases import moment
 from ..store.run import Run, SetSummary
@@ -22,8 +23,9 @@ def document_of(run: Run, decisions: Mapping[str, int] | None = None) -> Documen
     kind = KINDS[run.kind]
     own = kind.sections(result := kind.result_of(run))
     decided = [[decision, f"{number:,}"] for decision, number in (decisions or {}).items()]
+    whose = [whose_scores(result.versions)] if kind.judges_scores or model_named_in(result.versions) else []
     sections = [
-        Section("", [kind.banner(result), *notices(run.sets)]),
+        Section("", [kind.banner(result), *whose, *notices(run.sets)]),
         *(section for section in own if not section.technical),
         *([Section("Decisions by people", [Table([], decided)])] if decided else []),
         Section("Data and exclusions", [_data_table(some) for some in batched(run.sets, _SETS_A_TABLE)]),

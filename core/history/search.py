@@ -1,15 +1,28 @@
 """Find recorded runs, and records of the trail."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from ..errors import InputError
+from ..store.models import StoredModel
 from ..store.run import Request, Run
 from ..store.runs import list_runs, load_run
+from ..store.sets import Sets
 from ..store.trail import Entry
 from ..store.workspace import Workspace
+from ..verdicts import with_level
 from ..wording import listing, without_controls
 from .kinds import KINDS
+
+
+def _verdict(run: Run) -> str:
+    return with_level(run.level, run.headline).casefold()
+
+
+def distinct_title(run: Run) -> str:
+    """Two runs may share their sets and their minute."""
+    return f"{run.created:%Y-%m-%d %H:%M:%S}, {run.title}: {run.headline} (run {run.id})"
 
 
 def find_runs(
@@ -22,11 +35,13 @@ def find_runs(
 ) -> list[Run]:
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise InputError(f"There is no kind of run '{unknown[0]}'. Choose from {listing(KINDS, most=9)}.")
+    wanted = without_controls(text).strip().casefold()
+    affirmed = re.compile(rf"(?<!\bno ){re.escape(wanted)}")  # "No shift detected" is no "shift detected".
     return [
         run
         for run in list_runs(workspace)
         if run.kind in (kinds or KINDS)
-        and without_controls(text).casefold() in f"{run.id} {run.title} {run.headline}".casefold()
+        and (wanted in f"{run.id} {run.title}".casefold() or affirmed.search(_verdict(run)))
         and run.created.date() >= (since or date.min)
         and (not alerts_only or (run.level and run.level.needs_a_person))
     ]
@@ -67,3 +82,14 @@ def runs_on(workspace: Workspace, request: Request, *, preferred: Collection[str
     return (
         load_run(workspace, run_id) for run_id in sorted(found, key=lambda run_id: run_id not in preferred)
     )
+
+
+def is_outdated(workspace: Workspace, run: Run) -> bool:
+    """Whether one of its sets has since been corrected, or has gained labels or cases."""
+    sets, used = Sets(workspace), {each.id for each in run.sets}
+    return any(sets.revised_since(stored, run.created) for stored in sets.all() if stored.id in used)
+
+
+def is_of_model(run: Run, model: StoredModel | None) -> bool:
+    """Whether it used these weights. Without a model any run will do, as it says whose scores it used."""
+    return model is None or model.weights_hash in KINDS[run.kind].result_of(run).versions.values()

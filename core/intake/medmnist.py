@@ -15,7 +15,7 @@ from .. import progress
 from ..cases import limits
 from ..cases.pixels.levels import Levels
 from ..environment import setting
-from ..errors import InputError, TemporaryError
+from ..errors import InputError, TemporaryError, why_not_downloaded
 from ..files import SHIPPED
 from ..wording import column_name
 from .inventory import Scan, records_frame
@@ -56,7 +56,7 @@ def download(name: str, size: int, folder: Path) -> Path:
                     progress.report("Downloading", copy.tell(), max(total, copy.tell()))
         except (OSError, http.client.HTTPException) as error:
             raise TemporaryError(
-                f"{file} could not be downloaded ({error}). Check the network and the free disk space, "
+                f"{file} could not be downloaded: {why_not_downloaded(error)}. Try again later, "
                 "or fetch the file from medmnist.com and upload it."
             ) from error
     if checksum.hexdigest() != catalogue()[name].md5[size]:

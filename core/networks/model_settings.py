@@ -1,5 +1,7 @@
 """How to run a monitored model. Plain values, so that screens need not import torch to show them."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..cases.preprocessing import Preprocessing
@@ -15,12 +17,35 @@ NORMALISATIONS = {
 }
 NETWORKS = {"resnet50": "ResNet-50", "resnet18": "ResNet-18", "shallow": "Shallow network"}
 LIBRARIES = ("timm", "torchvision", "onnx")
+USUAL_ARCHITECTURES = {
+    "torchvision": (
+        *(f"resnet{depth}" for depth in (18, 34, 50, 101, 152)),
+        *(f"densenet{depth}" for depth in (121, 169, 201)),
+        *("resnext50_32x4d", "wide_resnet50_2", "inception_v3", "googlenet", "convnext_tiny", "vgg16"),
+        *("efficientnet_b0", "efficientnet_b4", "efficientnet_v2_s", "mobilenet_v2", "mobilenet_v3_large"),
+        "vit_b_16",
+    ),
+    "timm": (
+        *("resnet18", "resnet50", "densenet121", "inception_resnet_v2", "mobilenetv3_large_100"),
+        *(f"efficientnet_b{size}" for size in range(5)),
+        *(f"convnext_{size}" for size in ("tiny", "small", "base")),
+        *(f"vit_{size}_patch16_224" for size in ("small", "base", "large")),
+        *("efficientnetv2_s", "swin_tiny_patch4_window7_224"),
+    ),
+}
+"""Those that are recognised from a file. Any other of the two libraries can be named."""
 STAND_IN = "stand-in"
-WITH_TRANSFORM_INPUT = ("googlenet", "inception_v3")
+MODEL, STAND_IN_MODEL = "Model", "Stand-in model"
+WITH_TRANSFORM_INPUT = ("googlenet", "inceptionv3")
 NO_MAPS_FOR_ONNX = (
     "Attention maps need a network's gradients, which ONNX Runtime does not give. "
     "Add the model's PyTorch weights, or train a stand-in."
 )
+
+
+def architecture_key(name: str) -> str:
+    """The same for ResNet-18, resnet18 and resnet18.a1_in1k."""
+    return re.sub(r"[\s_-]", "", name.partition(".")[0]).casefold()
 
 
 @dataclass(frozen=True)
@@ -59,10 +84,15 @@ class ModelSettings(Preprocessing):
 
     @property
     def can_transform_input(self) -> bool:
-        return self.library == "torchvision" and self.architecture.split(".")[0] in WITH_TRANSFORM_INPUT
+        return self.library == "torchvision" and architecture_key(self.architecture) in WITH_TRANSFORM_INPUT
 
     @property
     def transforms_input(self) -> bool:
         """The pretrained weights take -1 to 1, and torchvision converts to that inside the network."""
         converted_already = {*self.mean, *self.std} == {0.5}
         return not converted_already if self.transform_input is None else self.transform_input
+
+
+def model_named_in(versions: Mapping[str, str]) -> str:
+    """From a result's provenance. Empty if its scores came from the tables."""
+    return next((versions[title] for title in (MODEL, STAND_IN_MODEL) if title in versions), "")

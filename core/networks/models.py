@@ -25,7 +25,14 @@ from .device import device, tensor, within_memory
 from .encoder import SOFTWARE
 from .features import cache_keys, computed_once
 from .hardware import device_name, on_gpu
-from .model_settings import IMAGENET_MEAN, IMAGENET_STD, NO_MAPS_FOR_ONNX, ModelSettings
+from .model_settings import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    MODEL,
+    NO_MAPS_FOR_ONNX,
+    STAND_IN_MODEL,
+    ModelSettings,
+)
 from .onnx_graph import OnnxGraph
 from .weights import load_into, normalised, read_state
 
@@ -57,7 +64,7 @@ class Model:
             "transform_input" if settings.can_transform_input and settings.transforms_input else "",
             settings.output and f"output {settings.output}",
         ]
-        title = "Stand-in model" if settings.is_stand_in else "Model"
+        title = STAND_IN_MODEL if settings.is_stand_in else MODEL
         return {
             title: f"{self.name} ({', '.join(filter(None, facts))})",
             f"{title}'s weights (SHA-256)": self.weights_hash,
@@ -155,8 +162,8 @@ class TorchModel(Model):
     def __init__(self, name: str, settings: ModelSettings, path: Path) -> None:
         super().__init__(name, settings, file_hash(path))
         state = without_auxiliary_heads(read_state(path))
-        self._network, self._grey = network_to_fit(state, settings)
-        described = f"{settings.architecture} with {len(settings.classes)} classes"
+        self._network, self._grey = network_to_fit(state, settings, path.name)
+        described = f"{settings.architecture} at {settings.size} pixels"
         load_into(self._network, state, path.name, described)
         self._network.to(device()).eval().requires_grad_(False)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cases.image_set import ImageSet
 from ..cases.views import View
-from ..wording import class_key, group_name
+from ..wording import class_key, count, group_name, listing
 
 if TYPE_CHECKING:
     from .models import Model
@@ -29,10 +29,18 @@ def preview(model: "Model", images: ImageSet) -> tuple[list[View], list[str]]:
         for row, answer in enumerate(answers[:12])
     ]
     remarks = []
-    if labels:
-        agreed = sum(class_key(answers[row]) == class_key(label) for row, label in labels.items())
+    known = set(map(class_key, classes))
+    comparable = {row: label for row, label in labels.items() if class_key(label) in known}
+    if comparable:
+        agreed = sum(class_key(answers[row]) == class_key(label) for row, label in comparable.items())
         remarks.append(
-            f"The model agrees with the label on {agreed} of {len(labels)} images chosen at random."
+            f"The model agrees with the label on {agreed} of {len(comparable)} images chosen at random."
+        )
+    if foreign := sorted({label for row, label in labels.items() if row not in comparable}):
+        remarks.append(
+            f"{count(len(labels) - len(comparable), 'image')} could not be compared: this set has the labels "
+            f"{listing(foreign)}, and the model's classes are {listing(classes, most=12)}. If they mean the same, "
+            "change the class names under Settings. Otherwise choose another set."
         )
     if len(set(answers)) == 1 and len(answers) >= 12:
         remarks.append(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import progress
 from ..environment import setting
-from ..errors import InputError, TemporaryError
+from ..errors import InputError, TemporaryError, why_not_downloaded
 from ..files import file_hash
 from .backbones import QUICK, STRONG
 
@@ -106,7 +106,8 @@ def _downloaded(name: str, commit: str) -> Path:
         return Path(hf_hub_download(repository, file, revision=commit))
     except Exception as error:  # The hub client raises its HTTP library's types as well as its own.
         raise TemporaryError(
-            f"Shiftwatch needs its pretrained weights (timm/{name}), and could not download them. Connect this "
+            f"Shiftwatch needs its pretrained weights (timm/{name}), and could not download them: "
+            f"{why_not_downloaded(error)}. Connect this "
             "machine to the internet once. Or ask your engineer to run 'shiftwatch weights FOLDER' on another "
             "machine, copy that folder here, and set SHIFTWATCH_WEIGHTS to it."
         ) from error

@@ -9,25 +9,39 @@ from ..errors import InputError
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD
 from .weight_files import weights_file
 
+_SAVE_AGAIN = {
+    "in_code": "Save the model's state_dict() as safetensors.",
+    "on_screen": "Ask whoever trained it for its weights as a safetensors or an ONNX file.",
+}
+
 
 def read_state(path: Path) -> dict[str, torch.Tensor]:
-    """The tensors in a safetensors file or a weights-only PyTorch file."""
+    return read_checkpoint(path)[0]
+
+
+def read_checkpoint(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+    """The tensors in a safetensors file or a weights-only PyTorch file, and what else was saved with them."""
+    from safetensors import safe_open
     from safetensors.torch import load
 
     with path.open("rb") as stream:
         is_safetensors = stream.read(9)[8:] == b"{"
     try:
         state: Any = load(path.read_bytes()) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+        notes = (safe_open(path, "pt").metadata() or {}) if is_safetensors else state
     except Exception as error:  # Both readers raise many types for a foreign file.
         raise InputError(
             f"{path.name} is neither safetensors nor a plain PyTorch state dict; files that need unpickling "
-            "are never opened. Save the model's state_dict() as safetensors."
+            "are never opened.",
+            **_SAVE_AGAIN,
         ) from error
     for wrapper in ("state_dict", "model_state_dict", "model"):
         state = state.get(wrapper, state) if isinstance(state, dict) else state
     if not isinstance(state, dict) or not all(isinstance(value, torch.Tensor) for value in state.values()):
-        raise InputError(f"{path.name} holds no state dict. Save the model's state_dict() as safetensors.")
-    return {name.removeprefix("module.").removeprefix("_orig_mod."): value for name, value in state.items()}
+        raise InputError(f"{path.name} holds no state dict.", **_SAVE_AGAIN)
+    return {
+        name.removeprefix("module.").removeprefix("_orig_mod."): each for name, each in state.items()
+    }, notes
 
 
 def with_prefix(state: dict[str, torch.Tensor], prefix: str) -> dict[str, torch.Tensor]:
@@ -56,9 +70,8 @@ def load_into(
     try:
         network.load_state_dict(state, assign=assign)
     except RuntimeError as error:
-        detail = " ".join(str(error).split("\n")[1].split())[:140]
         raise InputError(
-            f"{file} does not fit the architecture {architecture} ({detail}). Check which one it is for."
+            f"{file} does not fit the architecture {architecture}. Check which one it is for."
         ) from error
 
 

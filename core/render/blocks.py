@@ -5,6 +5,7 @@ All text is plain: whoever draws it escapes it.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..cases.views import View
 from ..verdicts import Level
@@ -23,6 +24,8 @@ class Banner:
 class Text:
     text: str
     quiet: bool = False
+    explains: Literal["", "charts", "pictures"] = ""
+    """It is left out wherever those are."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class Section:
     blocks: Sequence[Block]
     technical: bool = False
     """On screen it sits in an expander."""
+    has_charted_values: bool = False
+    """A terminal draws no chart, so it prints such a section although it is technical."""
 
 
 def points_to_note(notes: Sequence[str]) -> list[Section]:

@@ -1,7 +1,7 @@
 """Charts as data. `plotly_charts` draws them for the screen and `print_charts` for the PDF."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -78,6 +78,11 @@ class Chart:
         return 200 if self.low else 290
 
     @property
+    def description(self) -> str:
+        """For a screen reader."""
+        return ". ".join(filter(None, ["Chart", self.title, self.x.title, self.y.title]))
+
+    @property
     def banded_rows(self) -> range:
         """Every other named row is shaded, to lead the eye from its name to its dots."""
         return range(0, len(self.y.names) if len(self.y.names) > 2 else 0, 2)
@@ -106,6 +111,22 @@ class Heatmap:
     dark_is_high: bool = True
     levels: Sequence[Sequence[Level | None]] = ()
     """If given, they colour the cells in place of the values."""
+    key: Mapping[str, float] = field(default_factory=dict)
+    """What some values mean. A legend shows their colours."""
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """A colour for each entry of the key."""
+        low, high = (np.array(list(bytes.fromhex(colour[1:]))) for colour in HEAT)
+        shades = {name: value if self.dark_is_high else 1 - value for name, value in self.key.items()}
+        return {
+            name: f"#{bytes(map(round, low + shade * (high - low))).hex()}" for name, shade in shades.items()
+        }
+
+    @property
+    def description(self) -> str:
+        """For a screen reader."""
+        return f"Grid of {len(self.rows)} rows and {len(self.columns)} columns. {self.title}"
 
     @property
     def scale(self) -> Sequence[str]:
@@ -130,7 +151,7 @@ class Heatmap:
     @property
     def height(self) -> int:
         two_lines = any("\n" in label for row in self.labels for label in row)
-        return 110 + (38 if two_lines else 27) * len(self.rows)
+        return (140 if self.key else 110) + (38 if two_lines else 27) * len(self.rows)
 
 
 def bars_of_both(

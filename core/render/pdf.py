@@ -9,7 +9,7 @@ from typing import Any
 import typst
 
 from ..files import SHIPPED
-from .blocks import Banner, Beside, Block, Document, Gallery, Pictures, Section
+from .blocks import Banner, Beside, Block, Document, Gallery, Pictures, Section, Text
 from .charts import Chart, Heatmap
 from .fonts import FAMILIES, FOLDER, printable
 from .print_charts import svg
@@ -58,6 +58,8 @@ def _plain(block: Block, width: float, pictures: Pictures | None) -> dict[str, A
             half for side in (block.left, block.right) if (half := _plain(side, width / 2 - 0.1, pictures))
         ]
         return {"type": "Beside", "halves": halves} if halves else None
+    if isinstance(block, Text) and block.explains == "pictures" and not pictures:
+        return None
     if isinstance(block, Banner):
         return {"type": "Banner", **asdict(block), "word": block.level.word if block.level else ""}
     if isinstance(block, Chart | Heatmap):

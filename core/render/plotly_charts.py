@@ -14,14 +14,16 @@ def _text(text: str) -> str:
     return html.escape(text, quote=False).replace("\n", "<br>")
 
 
-def figure(chart: Chart | Heatmap) -> go.Figure:
-    drawn = _heatmap(chart) if isinstance(chart, Heatmap) else _chart(chart)
+def figure(chart: Chart | Heatmap, *, clickable: bool = False) -> go.Figure:
+    """A click on a `clickable` heatmap selects the point at its cell's column and row."""
+    drawn = _heatmap(chart, clickable=clickable) if isinstance(chart, Heatmap) else _chart(chart)
     # Room for a legend of two lines, so that the rows of two charts side by side stay level.
     top = 56 if isinstance(chart, Chart) and chart.banded_rows else 30
     return drawn.update_layout(
         height=chart.height,
         margin={"l": 0, "r": 16, "t": top, "b": 0},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        legend={"orientation": "h", "x": 0}
+        | ({"y": 1, "yanchor": "bottom"} if isinstance(chart, Chart) else {"y": 0, "yanchor": "top"}),
         barmode="overlay",
         dragmode=False,
     )
@@ -102,7 +104,7 @@ def _axis(axis: Axis, *, downwards: bool) -> dict[str, Any]:
     return layout
 
 
-def _heatmap(chart: Heatmap) -> go.Figure:
+def _heatmap(chart: Heatmap, *, clickable: bool) -> go.Figure:
     cells = go.Heatmap(
         z=np.nan_to_num(chart.darkness),
         text=[[_text(label) for label in row] for row in chart.labels],
@@ -117,6 +119,16 @@ def _heatmap(chart: Heatmap) -> go.Figure:
         ygap=2,
     )
     x, y = Axis(chart.x_title, names=chart.columns), Axis(chart.y_title, names=chart.rows)
-    return go.Figure(
-        cells, {"xaxis": _axis(x, downwards=False) | {"side": "top"}, "yaxis": _axis(y, downwards=True)}
-    )
+    square = {"symbol": "square", "size": 14, "line": {"color": GREY, "width": 1}}
+    traces = [
+        go.Scatter(x=[None], y=[None], mode="markers", name=_text(name), marker=square | {"color": colour})
+        for name, colour in chart.legend.items()
+    ]
+    layout = {"xaxis": _axis(x, downwards=False) | {"side": "top"}, "yaxis": _axis(y, downwards=True)}
+    layout["legend"] = {"itemclick": False, "itemdoubleclick": False}
+    if not clickable:
+        return go.Figure([cells, *traces], layout)
+    # Plotly selects no cell of a heatmap, so an unseen point lies in each, and the nearest takes the click.
+    rows, columns = np.indices(chart.darkness.shape).reshape(2, -1).tolist()
+    points = go.Scatter(x=columns, y=rows, mode="markers", opacity=0, showlegend=False, hoverinfo="none")
+    return go.Figure([cells, *traces, points], layout | {"hovermode": "closest", "hoverdistance": -1})

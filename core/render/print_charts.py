@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
 
 from .charts import GREY, Axis, Chart, Heatmap, Series, bar_width
@@ -121,3 +122,6 @@ def _draw_heatmap(axes: Axes, chart: Heatmap) -> None:
     _set_axis(axes, "x", Axis(chart.x_title, names=chart.columns))
     _set_axis(axes, "y", Axis(chart.y_title, names=chart.rows))
     axes.spines[:].set_visible(False)
+    if key := [Patch(facecolor=own, edgecolor=GREY, label=name) for name, own in chart.legend.items()]:
+        columns = len(key) if axes.figure.bbox.width > 500 else 2
+        axes.figure.legend(handles=key, loc="outside lower center", ncols=columns, frameon=False)

@@ -42,11 +42,15 @@ def warn(message: object) -> None:
     print(without_controls(str(message)), file=sys.stderr)
 
 
+def _is_drawn(block: Block) -> bool:
+    return isinstance(block, Chart | Gallery) or (isinstance(block, Text) and bool(block.explains))
+
+
 def print_sections(sections: Iterable[Section]) -> None:
     """The words and numbers; pictures and method details are left to the PDF."""
     for section in sections:
-        blocks = [block for block in flattened(section.blocks) if not isinstance(block, Chart | Gallery)]
-        if blocks and not section.technical:
+        blocks = [block for block in flattened(section.blocks) if not _is_drawn(block)]
+        if blocks and (section.has_charted_values or not section.technical):
             if section.title:
                 say(f"\n{section.title}", "bold")
             for block in blocks:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..cases.cases import Cases
 from ..cases.groups import case_names
-from ..errors import DamagedError
+from ..errors import DamagedError, InputError
 from ..home import is_pseudonym
 from .sets import Sets
 from .workspace import Workspace
@@ -20,8 +20,9 @@ def sets_at_hand(workspace: Workspace, set_ids: Collection[str]) -> list[Cases]:
     found, sets = [], Sets(workspace)
     for stored in sets.all():
         if stored.id in set_ids and stored.accounting:
-            with suppress(DamagedError):
-                found.append(sets.open(stored))
+            # A subset whose column is gone has no rows any more, but its cases are still in the whole set.
+            with suppress(DamagedError, InputError):
+                found.append(sets.open(sets.root_of(stored) if stored.question else stored))
     return found
 
 

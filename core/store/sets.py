@@ -23,7 +23,7 @@ from ..cases.label_additions import LabelAddition, with_labels
 from ..cases.pixels import recent
 from ..errors import InputError, TemporaryError
 from ..files import file_hash, new_id, now, write_whole
-from ..home import Home, Scratch
+from ..home import Home
 from ..intake.assembly import assemble
 from ..intake.inventory import Other
 from ..intake.scan import Seen
@@ -114,7 +114,7 @@ class Sets(Folders[StoredSet]):
             check_key(self.workspace)
         folder = self.intact_folder(stored)
         if stored.parent:
-            return self._subset(stored, as_of, additions)
+            return self.open_subset(stored, as_of, additions)
         with self.lock:
             images = _assembled(self.home, folder, msgspec.json.encode(stored))
             superseded = stored.replacements[-1].after_labels if stored.replacements else 0
@@ -127,11 +127,13 @@ class Sets(Folders[StoredSet]):
             ]
         return with_labels(images, added, as_of)
 
-    def _subset(
+    def open_subset(
         self, stored: StoredSet, as_of: datetime | None = None, additions: int | None = None
     ) -> Cases:
         parent = self.open(self.find(stored.parent), as_of, additions)
-        return replace(parent.where(stored.where), name=stored.name)
+        return replace(
+            stored.part.of(parent) if stored.part else parent.where(stored.where), name=stored.name
+        )
 
     def source(self, stored: StoredSet) -> Source:
         with self.lock:
@@ -183,6 +185,8 @@ class Sets(Folders[StoredSet]):
     def change_reading(self, stored: StoredSet, reading: Reading) -> None:
         with self.lock:
             self._refuse_while_graded(current := self.find(stored.id))
+            with suppress(ColumnQuestionError, AmbiguousDatesError):  # The user may answer those later.
+                assemble(self.source(current), reading)
             self._revise(
                 replace(
                     current, reading=reading, earlier_readings=[*current.earlier_readings, current.reading]
@@ -221,7 +225,8 @@ class Sets(Folders[StoredSet]):
             ]
             if not holding:
                 raise InputError(
-                    f"No labels of an import '{import_id}' are in use. 'shiftwatch labels SET' lists them."
+                    f"No labels of an import '{import_id}' are in use.",
+                    in_code="'shiftwatch labels SET' lists them.",
                 )
             for root in holding:
                 labels = [
@@ -289,24 +294,6 @@ class Sets(Folders[StoredSet]):
         for member in (root, *self.subsets_of(root)):
             member = replace(member, has_images=root.has_images)
             self.update(assessed(member, partial(self.open, member)), "Changed" if member.parent else verb)
-
-    def make_subset(self, parent: StoredSet, name: str, where: dict[str, list[str]]) -> StoredSet:
-        with self.lock, Scratch(self.home) as staging:
-            subset = StoredSet(
-                new_id(),
-                self.free_name(name),
-                now(),
-                synthetic=parent.synthetic,
-                parent=parent.id,
-                where=where,
-                has_images=parent.has_images,
-            )
-            if not len(images := self._subset(subset)):
-                raise InputError(
-                    f"Nothing in '{parent.name}' meets all of these conditions. Choose other groups."
-                )
-            self.publish(subset := assessed(subset, lambda: images), staging)
-        return subset
 
     def delete(self, stored: StoredSet | Damaged) -> None:
         """Remove its copies, rows, labels, subsets and features. The user's own folder and past runs stay."""

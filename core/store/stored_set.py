@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..cases.accounting import Accounting, Skipped, skipped_frame
 from ..cases.privacy import SMALL_SET
+from ..cases.random_parts import RandomPart
 from ..files import write_whole
 from ..home import Home
 from ..intake.inventory import Other, Scan, inventory, with_reports
@@ -103,6 +104,8 @@ class StoredSet:
     plan: str = ""
     """The ID of the plan that pulled it, as one month."""
     arrivals: list[StoredArrival] = field(default_factory=list)
+    part: RandomPart | None = None
+    """For a subset of random patients."""
 
     @property
     def tables(self) -> list[Path]:

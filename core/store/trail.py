@@ -66,8 +66,8 @@ def noted_head(home: Home) -> tuple[int, str] | None:
         return None
     except ValueError as error:
         raise DamagedError(
-            f"The workspace's file {HEAD} is damaged. It only notes the trail's latest record. Delete it, and check "
-            "the trail with 'shiftwatch verify --hash' and the hash from the latest PDF."
+            f"The workspace's file {HEAD} is damaged. It only notes the trail's latest record. Delete it, and verify "
+            "the trail with the hash from the latest PDF."
         ) from error
 
 

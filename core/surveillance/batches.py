@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from ..cases.image_set import images_of
-from ..errors import InputError
+from ..errors import InputError, explain
 from ..files import new_id, now
 from ..store.run import Run
 from ..store.runs import RunRecorded, counted_pictures, insert_received
@@ -166,7 +166,7 @@ class BatchCounter:
             try:
                 run = self.looker.look_at(batch, self.receiver.counted)
             except InputError as error:  # One bad batch must not end the surveillance of those after it.
-                self.arrivals.failures.append(f"{batch.name} was not counted, and waits. {error}")
+                self.arrivals.failures.append(f"{batch.name} was not counted, and waits. {explain(error)}")
                 continue
             self.receiver.note_counted(run.id, batch)
             self.arrivals.runs.append(run)
@@ -181,7 +181,7 @@ def _look_again(workspace: Workspace, plan: Plan, arrivals: Arrivals) -> None:
             run = Looker(workspace, version).look_again(counted_pictures(workspace, plan.id))
         except InputError as error:
             arrivals.messages.append(
-                f"Version {version.version} of '{plan.name}' could not look again. {error}"
+                f"Version {version.version} of '{plan.name}' could not look again. {explain(error)}"
             )
             continue
         arrivals.runs += [run] if run else []

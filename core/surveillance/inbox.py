@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, explain
 from ..files import now
 from ..intake.archives import ARCHIVE_SUFFIXES
 from ..intake.listing import is_litter
@@ -39,7 +39,7 @@ def take_folder(counter: BatchCounter, folder: Path, reading: Reading, offer: Of
             )
             counter.take(stored, replace(offer, period=period))
         except InputError as error:  # One bad batch must not end the surveillance of those after it.
-            counter.arrivals.failures.append(f"{source.name} was not counted. {error}")
+            counter.arrivals.failures.append(f"{source.name} was not counted. {explain(error)}")
 
 
 def monitor_folder(

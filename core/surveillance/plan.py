@@ -37,6 +37,8 @@ class Retirement:
     reason: str
     who: str
     when: datetime
+    unlisted: bool = False
+    """For the example's plan, once that is removed. Its runs stay in the history."""
 
 
 class PlanRetired(Event[Retirement]):

@@ -8,6 +8,7 @@ from ..cases.judging.recording import for_the_record
 from ..checks.shift.effort import with_effort
 from ..errors import InputError
 from ..files import new_id, now
+from ..store.database import Connection
 from ..store.models import Models
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
@@ -39,7 +40,8 @@ def save_plan(
             raise InputError(
                 f"Someone has made a newer version of '{after.name}' meanwhile. Open it, and start from that."
             )
-        if any(other.name == name.strip() and other.id != (after and after.id) for other in plans.values()):
+        others = [other for other in _listed(change.connection).values() if other.id != (after and after.id)]
+        if any(other.name == name.strip() for other in others):
             raise InputError(
                 f"There is a plan called '{name}' already. Choose another name, or make a new version of it."
             )
@@ -79,18 +81,25 @@ def _effort(terms: Terms, reference: Cases | None) -> str | None:
     return with_effort(terms.test, for_plan=True).effort
 
 
-def retire_plan(workspace: Workspace, plan: Plan, reason: str) -> None:
+def retire_plan(workspace: Workspace, plan: Plan, reason: str, *, unlisted: bool = False) -> None:
     """It takes no more batches, and is never overdue. Its records stay, and a new version brings it back."""
     if not reason.strip():
         raise InputError("Retiring a plan needs a reason. Say why the device is no longer watched.")
-    retirement = Retirement(plan.version, reason.strip(), workspace.actor.name, now())
+    retirement = Retirement(plan.version, reason.strip(), workspace.actor.name, now(), unlisted)
     workspace.record(PlanRetired(plan.id, f"Retired the plan {plan.name}: {retirement.reason}", retirement))
 
 
 def list_plans(workspace: Workspace) -> list[Plan]:
     """The current version of each."""
     with workspace.reading() as connection:
-        return list(latest_values(connection, PlanSaved).values())
+        return list(_listed(connection).values())
+
+
+def _listed(connection: Connection) -> dict[str, Plan]:
+    gone = {
+        plan for plan, retirement in latest_values(connection, PlanRetired).items() if retirement.unlisted
+    }
+    return {key: plan for key, plan in latest_values(connection, PlanSaved).items() if key not in gone}
 
 
 def plans_resting_on(workspace: Workspace, stored: StoredSet) -> list[Plan]:
@@ -103,4 +112,8 @@ def find_plan(workspace: Workspace, name_or_id: str) -> Plan:
     for plan in list_plans(workspace):
         if name_or_id in (plan.id, plan.name):
             return plan
-    raise InputError(f"There is no plan '{name_or_id}'. 'shiftwatch plans' lists those there are.")
+    raise InputError(
+        f"There is no plan '{name_or_id}'.",
+        in_code="'shiftwatch plans' lists those there are.",
+        on_screen="The Overview lists those there are.",
+    )

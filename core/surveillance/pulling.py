@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ..cases.accounting import NO_CASE
 from ..cases.report_items import settled_meanings
-from ..errors import InputError, TemporaryError
+from ..errors import InputError, TemporaryError, explain
 from ..files import digest_of
 from ..intake.pacs.client import Pacs
 from ..intake.pacs.query import Query
@@ -133,7 +133,7 @@ def pull_for_plan(
                     )
                 except InputError as error:  # Later months wait too, or they would find this one missing.
                     counter.arrivals.failures.append(
-                        f"{stored.name} was not counted, and later months wait. {error}"
+                        f"{stored.name} was not counted, and later months wait. {explain(error)}"
                     )
                     break
     return counter.arrivals
@@ -174,7 +174,9 @@ class _Months:
                 tally = (puller := Puller(self.sets, self.pacs, wanted)).pull()
             except TemporaryError as error:
                 self.unfinished.add(month)
-                self.failures.append(f"{month} and any later months are not complete. {error} {_KEPT}")
+                self.failures.append(
+                    f"{month} and any later months are not complete. {explain(error)} {_KEPT}"
+                )
                 break
             self._note(month, wanted, puller.stored, tally)
             total = Tally(

@@ -117,8 +117,10 @@ class Receiver:
             for run in self._taken_back
         ):
             raise InputError(
-                f"'{cases.name}' holds a part of a batch that was withdrawn. If it is the corrected file, count those "
-                "cases again (on the command line, --again). If not, take them out of it."
+                f"'{cases.name}' holds a part of a batch that was withdrawn. Take those cases out of it or, if it "
+                "is the corrected file,",
+                in_code="count them again with --again.",
+                on_screen="tick 'Count any cases that were withdrawn again'.",
             )
         receipt.withdrawn, receipt.repeated = len(withdrawn), len(here - new - withdrawn)
         excluded = Counter({IN_THE_REFERENCE: len(new & self._reference)})

@@ -95,5 +95,7 @@ def check_reports_are_read(status: PlanStatus, reference: Cases | None, cases: C
     if expects_results and likely and status.report_items is None and not has_outputs(cases.table):
         raise UnreadReportsError(
             f"The reports of '{cases.name}' seem to hold results, in {listing(repr(each.name) for each in likely)}. "
-            f"Say once what their items mean: under the plan's Source, or on the command line with --item."
+            "Say once what their items mean,",
+            in_code="with --item.",
+            on_screen="under Source on the device's page.",
         )

@@ -1,5 +1,6 @@
 """The ways to add a set."""
 
+import io
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,10 +16,11 @@ from shiftwatch.core.store.adding import add_medmnist, add_path, add_upload
 from shiftwatch.core.wording import count, listing
 
 from . import jobs, pacs
+from .example import example_controls
 from .session import server_access, workspace
 from .text import plain
 
-_SCREEN = "image_sets"
+_SCREEN = "data"
 
 
 def add_set_form() -> None:
@@ -29,13 +31,18 @@ def add_set_form() -> None:
         "Folder on the server": _server_folder,
         "The PACS": partial(pacs.set_form, _SCREEN),
         "MedMNIST": _medmnist,
+        "The example": example_controls,
     }
     way = st.segmented_control("What do you have?", list(ways), default="Upload files", required=True)
     ways[way]()
 
 
+def empty_the_uploaders() -> None:
+    """By new keys, which frees their memory. Not before a set is added, or a refusal would cost the upload."""
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+
+
 def _upload(*, folder: bool) -> None:
-    # A new key empties the uploaders, which frees their memory.
     turn = st.session_state.setdefault("uploads", 0)
     left, right = st.columns(2)
     # No filter on type: DICOM files often have no extension.
@@ -78,8 +85,9 @@ def _name_and_add(images: Sequence[Any], tables: Sequence[Any], turn: int, *, fo
         or suggested
     )
     if st.button("Add set", type="primary", disabled=not files):
-        st.session_state["uploads"] += 1
-        uploads = ([Entry(file.name, file) for file in each] for each in (images, tables))
+        uploads = (
+            [Entry(file.name, io.BytesIO(file.getvalue())) for file in each] for each in (images, tables)
+        )
         work = partial(add_upload, workspace(), *uploads, name=name)
         jobs.start(f"Adding {name}", _SCREEN, work, [file.file_id for file in files])
 

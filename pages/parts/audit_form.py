@@ -64,7 +64,7 @@ def of_a_finding(finding: Finding) -> Preparation:
 
 
 def of_a_plan(status: PlanStatus) -> Preparation | None:
-    link("plans", status.plan.name, plan=status.plan.id)
+    link("device", status.plan.name, plan=status.plan.id)
     if not (most := len(status.current_batches)):
         st.info("This version of the plan has no batch yet.", icon=":material/info:")
         return None

@@ -26,7 +26,7 @@ from .screens import link
 from .session import may, stored_sets, workspace
 from .text import plain
 
-SCREEN = "plans"
+SCREEN = "device"
 _MONTHS_OFFERED = 120
 
 
@@ -60,7 +60,7 @@ def adding(status: PlanStatus, sets: list[StoredSet]) -> None:
 
 def _upload_link(label: str) -> None:
     if may(Right.MANAGE_DATA):
-        link("image_sets", label)
+        link("data", label)
     else:
         st.caption("An administrator uploads new sets.")
 

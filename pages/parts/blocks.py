@@ -1,7 +1,8 @@
 """Draws the report's blocks on the screen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -53,8 +54,16 @@ def _banner(banner: Banner) -> None:
 class Painter:
     """`name` keeps its charts apart from those of another painter on the same screen."""
 
-    def __init__(self, name: str, pictures: Pictures | None = None, *, stacked: bool = False) -> None:
-        self._pictures, self._stacked = pictures, stacked
+    def __init__(
+        self,
+        name: str,
+        pictures: Pictures | None = None,
+        *,
+        stacked: bool = False,
+        on_cell: Callable[[Heatmap, int, int], None] | None = None,
+    ) -> None:
+        """`on_cell` is called with a heatmap, and the row and the column that were clicked."""
+        self._pictures, self._stacked, self._on_cell = pictures, stacked, on_cell
         self._keys = (f"{name} chart {number}" for number in count())
 
     def sections(self, sections: Iterable[Section]) -> None:
@@ -85,7 +94,7 @@ class Painter:
             case Chart() | Heatmap():
                 if block.title:
                     st.markdown(f"**{plain(block.title)}**")
-                st.plotly_chart(figure(block), key=next(self._keys), config={"displayModeBar": False})
+                self._chart(block)
                 if block.caption:
                     st.caption(plain(block.caption))
             case Beside(left, right):
@@ -94,6 +103,23 @@ class Painter:
                 for column, half in zip(places, (left, right), strict=True):
                     with column:
                         self.block(half, narrow=True)
+
+    def _chart(self, chart: Chart | Heatmap) -> None:
+        key, on_cell = next(self._keys), self._on_cell
+        shared: dict[str, Any] = {"config": {"displayModeBar": False}, "alt": chart.description}
+        if not (on_cell and isinstance(chart, Heatmap)):
+            st.plotly_chart(figure(chart), key=key, **shared)
+            return
+        # A new key after each click, or a second one on that cell would only deselect it.
+        turn = st.session_state.setdefault(f"clicks on {key}", 0)
+
+        def clicked() -> None:
+            st.session_state[f"clicks on {key}"] += 1
+            for point in st.session_state[f"{key} {turn}"].selection.points[:1]:
+                on_cell(chart, round(point["y"]), round(point["x"]))
+
+        drawn = figure(chart, clickable=True)
+        st.plotly_chart(drawn, key=f"{key} {turn}", on_select=clicked, selection_mode="points", **shared)
 
     def _gallery(self, gallery: Gallery, columns: int) -> None:
         if gallery.title:
@@ -111,7 +137,7 @@ class Painter:
 def image_grid(images: Sequence[tuple[bytes, str]], columns: int) -> None:
     for start in range(0, len(images), columns):
         for column, (jpeg, caption) in zip(st.columns(columns, gap="xsmall"), images[start:], strict=False):
-            column.image(jpeg, plain(caption), width="stretch")
+            column.image(jpeg, plain(caption), width="stretch", alt=caption or "An image")
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

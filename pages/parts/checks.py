@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from shiftwatch.core.checks.catalogue import CHECKS
 from shiftwatch.core.checks.contract import Check
 from shiftwatch.core.checks.runner import run_check
-from shiftwatch.core.history.search import runs_on
+from shiftwatch.core.history.search import is_of_model, is_outdated, runs_on
 from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.job_notes import dismiss, interrupted
@@ -38,7 +38,7 @@ def offer[Options](
     ready: bool = True,
     fits: Callable[[Run], bool] = lambda _: True,
 ) -> Run | None:
-    """This tab's last run on the chosen sets, or else anyone's that `fits`. None while it runs."""
+    """This tab's last run on the chosen sets and model, or else anyone's that `fits`. None while it runs."""
     screen, set_ids = check.screen.name, {role: stored.id for role, stored in sets.items() if stored}
     request = Request(check.name, set_ids, options, model.id if model else "")
     ready = ready and are_unchanged(*sets.values())
@@ -58,12 +58,14 @@ def offer[Options](
         return None
     if not ready:
         return None
-    if not (run := next(filter(fits, runs_on(workspace(), request, preferred=own)), None)):
-        runs = may(Right.RUN_CHECKS)
+    runs = (run for run in runs_on(workspace(), request, preferred=own) if is_of_model(run, model))
+    if not (run := next(filter(fits, runs), None)):
         st.markdown(
-            f"Press **Run** to learn {check.purpose}." if runs else "No reviewer has run this for these sets."
+            f"Press **Run** to learn {check.purpose}."
+            if may(Right.RUN_CHECKS)
+            else "No reviewer has run this for these sets."
         )
-    elif any(stored_sets().revised_since(stored, run.created) for stored in sets.values() if stored):
+    elif is_outdated(workspace(), run):
         st.markdown(
             "**The labels or the table of a set have changed since the last result.** Press Run for a new one."
         )

@@ -11,11 +11,15 @@ from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.checks.shift.catalogue import EFFORTS
 from shiftwatch.core.checks.shift.recorded import columns_in_all, counts_by_default
 from shiftwatch.core.errors import DamagedError, InputError
+from shiftwatch.core.example.study import example_plans
 from shiftwatch.core.render.phrases import share_text
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.stored_set import StoredSet
+from shiftwatch.core.surveillance.plan import Plan
+from shiftwatch.core.surveillance.plans import list_plans
 from shiftwatch.core.wording import capitalised, listing, spoken
 
+from .address import asked_for, put_in_address
 from .screens import link
 from .session import server_access, stored_models, stored_sets, workspace
 from .text import plain
@@ -28,17 +32,23 @@ _HELP = {
 
 def remember(**chosen: StoredSet) -> None:
     for role, stored in chosen.items():
-        st.session_state[role] = _last_choices(workspace().actor.name)[role] = stored.id
+        _choose(role, stored.id)
+
+
+def _choose(role: str, set_id: str) -> None:
+    st.session_state[role] = _last_choices(workspace().actor.name)[role] = set_id
 
 
 def welcome(stored: StoredSet) -> None:
-    """Any set but the first is the one to test next. A reference that holds all of it gives way."""
+    """Any set but the first is the one to test next. The example gives way, as does a reference that holds it."""
     st.session_state["newest set"], sets = stored.id, stored_sets().all()
     if len(sets) > 1:
         remember(deployment=stored)
-    chosen = [each for each in sets if each.id == st.session_state.get("reference")]
-    if chosen and stored.id in stored_sets().ids_within(chosen[0]):
-        st.session_state["reference"] = _last_choices(workspace().actor.name)["reference"] = ""
+    for role in ("reference", "preview"):
+        earlier = st.session_state.get(role) or _last_choices(workspace().actor.name).get(role)
+        for chosen in (each for each in sets if each.id == earlier):
+            if chosen.synthetic > stored.synthetic or stored.id in stored_sets().ids_within(chosen):
+                _choose(role, "")
 
 
 @st.cache_resource(show_spinner=False)
@@ -53,9 +63,10 @@ def needs_sets(number: int, purpose: str) -> list[StoredSet]:
     if len(sets) < number:
         st.info(plain(purpose), icon=":material/info:")
         if sets:
-            link("image_sets", "Add another set, or split this one into subsets")
+            link("data", "Add another set")
+            link("data", "Or split this one in two", set=sets[0].id, view="Make a subset")
         else:
-            link("image_sets", "Add an image set")
+            link("data", "Add images or results")
             link("overview", "Or load the example study")
         st.stop()
     return sets
@@ -67,11 +78,16 @@ def pick(label: str, titles: dict[str, str], start: str, key: str, explanation: 
     return st.selectbox(label, titles, index, titles.__getitem__, key, explanation, persist_state="session")
 
 
-def carried(label: str, titles: dict[str, str], name: str, explanation: str | None = None) -> str:
-    """A choice that several screens share and that code may set. It lives in `st.session_state[name]`.
+def carried(
+    label: str, titles: dict[str, str], name: str, explanation: str | None = None, *, parameter: str = ""
+) -> str:
+    """A choice by ID that screens share and code may set, in `st.session_state[name]` and in the address.
 
     The widget has a key of its own: under a shared key, Streamlit can show a screen the first option instead.
     """
+    parameter = parameter or name.replace(" ", "_")
+    if (wanted := asked_for(parameter)) in titles:
+        st.session_state[name] = wanted
     current = st.session_state.get(name)
     index = list(titles).index(current) if current in titles else 0
     # With its title, or a renamed option would keep its old text.
@@ -83,22 +99,31 @@ def carried(label: str, titles: dict[str, str], name: str, explanation: str | No
         st.session_state[name] = last[name] = st.session_state[key]
 
     st.selectbox(label, titles, index, titles.__getitem__, key, explanation, keep)
-    return list(titles)[index]
-
-
-def in_the_address(label: str, titles: dict[str, str], name: str) -> str:
-    """A choice that the page's address holds by its ID, so that a reload or a link shows the same."""
-    shown = f"{name} in the address"
-    if (wanted := st.query_params.get(name)) in titles and (wanted != st.session_state.get(shown)):
-        st.session_state[name] = wanted
-    st.query_params[name] = st.session_state[shown] = chosen = carried(label, titles, name)
+    put_in_address(parameter, chosen := list(titles)[index])
     return chosen
+
+
+def needs_a_plan(purpose: str) -> list[Plan]:
+    """As `needs_sets`."""
+    if not (plans := list_plans(workspace())):
+        st.info(f"{purpose} It needs a plan, which says how the device is watched.", icon=":material/info:")
+        link("plans", "Make a plan")
+        link("overview", "Or load the example study")
+        st.stop()
+    return plans
+
+
+def choose_plan(plans: list[Plan]) -> str:
+    """The example's plans come last."""
+    examples = example_plans(workspace())
+    return carried("Plan", {plan.id: plan.name for plan in sorted(plans, key=examples.__contains__)}, "plan")
 
 
 def _first_choice(role: str, sets: list[StoredSet]) -> str:
     """The oldest set as the reference, unless the newest was taken from it; the newest in any other role."""
     if (last := _last_choices(workspace().actor.name).get(role)) in [stored.id for stored in sets]:
         return str(last)
+    sets = [stored for stored in sets if not stored.synthetic] or sets
     if role not in ("reference", "preview"):
         return sets[-1].id
     return next(
@@ -109,11 +134,11 @@ def _first_choice(role: str, sets: list[StoredSet]) -> str:
 def choose_set(role: str, sets: list[StoredSet], label: str = "", *, quietly: bool = False) -> StoredSet:
     """`quietly` is for a list that leaves out some sets on purpose."""
     by_id = {stored.id: stored for stored in sets}
-    if (earlier := st.session_state.get(role)) not in by_id:
+    if (earlier := asked_for(role) or st.session_state.get(role)) not in by_id:
         st.session_state[role] = _first_choice(role, sets)
-        if (
-            earlier and not quietly
-        ):  # Start over, or a click that was meant for the deleted set would go to another.
+        put_in_address(role, st.session_state[role])
+        # Start over, or a click that was meant for the deleted set would go to another.
+        if earlier and not quietly:
             st.session_state["set deleted"] = True
             st.rerun()
     if st.session_state.pop("set deleted", False):
@@ -133,13 +158,16 @@ def choose_optional_set(
 
 
 def choose_model(
-    label: str = "Model outputs", none: str = "Scores in the table", key: str = "model"
+    label: str = "Model outputs",
+    none: str = "Scores in the table",
+    key: str = "model",
+    parameter: str = "model",
 ) -> StoredModel | None:
     """Without `none`, a model must be chosen if there is one, and the newest comes first."""
     models = {stored.id: stored for stored in stored_models().all()}
     names = {"": none or "None added yet"} if none or not models else {}
     names |= {stored.id: stored.name for stored in reversed(models.values())}
-    return models.get(carried(label, names, key))
+    return models.get(carried(label, names, key, parameter=parameter))
 
 
 def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:
@@ -153,8 +181,9 @@ def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:
 def are_ready(*sets: StoredSet | None) -> bool:
     waiting = {stored.id: stored for stored in sets if stored and stored.question}
     for stored in waiting.values():
-        st.warning(plain(stored.question), icon=":material/help:")
-        link("image_sets", f"Answer this for {stored.name}", set=stored.id)
+        text = f"'{stored.name}' cannot be used until a question about its patients or its table is answered."
+        st.warning(plain(text), icon=":material/help:")
+        link("data", f"Answer this for {stored.name}", set=stored.id)
     return not waiting and are_unchanged(*sets)
 
 
@@ -165,7 +194,7 @@ def are_unchanged(*sets: StoredSet | None) -> bool:
             stored_sets().check_files(stored, server_access().roots)
         except (InputError, DamagedError) as error:
             st.warning(plain(error), icon=":material/warning:")
-            link("image_sets", "Add it again", set=stored.id)
+            link("data", "Add it again", set=stored.id)
             return False
     return True
 
@@ -176,7 +205,7 @@ def have_images(*sets: StoredSet | None) -> bool:
     ):
         verb = "is a table" if len(tables) == 1 else "are tables"
         st.info(plain(f"This needs images, and {listing(tables)} {verb} of results."), icon=":material/info:")
-        link("image_sets", "Add a set with images")
+        link("data", "Add a set with images")
     return not tables
 
 
@@ -193,6 +222,7 @@ def attributes_choice(
         lambda name: capitalised(spoken(name)),
         key=f"counted {key} {columns}",
         placeholder="None" if columns else "The sets share none",
+        persist_state="session",
         help="A change in the mix of these is a shift. Leave out any that differ by design, such as a batch number.",
     )
     return None if chosen == usual else tuple(chosen)
@@ -202,9 +232,9 @@ def are_labelled(*sets: StoredSet) -> bool:
     lacking = [stored for stored in sets if not stored_sets().open(stored).labelled.any()]
     for stored in lacking:
         st.info(plain(f"This needs true labels, and '{stored.name}' has none."), icon=":material/info:")
-        link("image_sets", "Add a table of labels", set=stored.id, view="Add labels")
+        link("data", "Add a table of labels", set=stored.id, view="Add labels")
         link(
-            "image_sets",
+            "data",
             "Or choose its label column",
             set=stored.parent or stored.id,
             view="Patients and columns",
@@ -214,8 +244,11 @@ def are_labelled(*sets: StoredSet) -> bool:
 
 def are_distinct(reference: StoredSet, deployment: StoredSet) -> bool:
     if same := deployment.id in stored_sets().ids_within(reference):
-        text = f"Every image of '{deployment.name}' is also in '{reference.name}'. Choose sets with different images."
+        text = (
+            f"All of '{deployment.name}' is also in '{reference.name}'. Choose two sets that do not overlap."
+        )
         st.info(plain(text), icon=":material/info:")
+        link("data", "Split a set in two", set=reference.id, view="Make a subset")
     return not same
 
 
@@ -257,8 +290,14 @@ def alpha_choice() -> float:
     )
 
 
-def network_choice(place: DeltaGenerator, networks: dict[str, str]) -> str | None:
+def network_choice(place: DeltaGenerator, networks: dict[str, str], key: str) -> str | None:
     titles = {"": "A small network on the measured features (seconds)"} | {
         name: f"{title}, end to end (slow without a GPU)" for name, title in networks.items()
     }
-    return place.selectbox("What to train", titles, format_func=titles.__getitem__) or None
+    with place:
+        return pick("What to train", titles, "", f"network for {key}") or None
+
+
+def kept(key: str) -> dict[str, Any]:
+    """Options for a widget whose value is still there when the person comes back to its screen."""
+    return {"key": key, "persist_state": "session"}

@@ -11,6 +11,7 @@ from shiftwatch.core.cases.views import View
 from shiftwatch.core.store.stored_set import StoredSet
 
 from .blocks import image_grid
+from .choices import kept
 from .session import stored_sets
 
 
@@ -18,11 +19,14 @@ def kind_title(kind: str) -> str:
     return KINDS[kind].title
 
 
-def levels_choice(kind: str, usual: Sequence[Corruption] = ()) -> tuple[Corruption, ...]:
+def levels_choice(kind: str, screen: str, usual: Sequence[Corruption] = ()) -> tuple[Corruption, ...]:
     typed = ", ".join(
         "/".join(f"{value:g}" for value in each.level) for each in usual or corruptions_of([kind])
     )
-    return parse_corruptions(f"{kind}={st.text_input(f'{kind_title(kind)}: {KINDS[kind].unit}', typed)}")
+    levels = st.text_input(
+        f"{kind_title(kind)}: {KINDS[kind].unit}", typed, **kept(f"{screen} levels of {kind}")
+    )
+    return parse_corruptions(f"{kind}={levels}")
 
 
 def previews(stored: StoredSet, corruptions: Sequence[Corruption], columns: int = 7) -> None:

@@ -1,7 +1,5 @@
 """The parts of a device's page that show how it is doing, and what people record about it."""
 
-from functools import partial
-
 import streamlit as st
 
 from shiftwatch.core.checks.notices import notices
@@ -10,18 +8,13 @@ from shiftwatch.core.render.blocks import side_by_side
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.surveillance import charts
 from shiftwatch.core.surveillance.batches import log_incident
-from shiftwatch.core.surveillance.findings import open_finding
 from shiftwatch.core.surveillance.incident import KINDS_OF_INCIDENT
 from shiftwatch.core.surveillance.look_report import signal_table
-from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports, whole_span
 from shiftwatch.core.surveillance.status import PlanStatus
 from shiftwatch.core.wording import capitalised, spoken
 
-from . import jobs
 from .batches import withdrawal
 from .blocks import Painter
-from .records import finding_rows, report_rows
-from .screens import go
 from .session import may, workspace
 from .text import plain
 
@@ -63,25 +56,6 @@ def standing(status: PlanStatus) -> None:
         painter.block(block)
 
 
-def _own_finding(status: PlanStatus) -> None:
-    with st.expander("Open a finding yourself", icon=":material/add:"), st.form("own finding", border=False):
-        title, description = st.text_input("Title"), st.text_area("What is the concern?")
-        if st.form_submit_button("Open the finding", type="primary"):
-            try:
-                go("finding", id=open_finding(workspace(), status.plan, title, description).id)
-            except InputError as error:
-                st.error(plain(error), icon=":material/error:")
-
-
-def findings(status: PlanStatus) -> None:
-    if may(Right.DECIDE):
-        _own_finding(status)
-    closed = [each for each in status.findings if each.closed]
-    finding_rows([*status.open_findings, *closed[::-1]])
-    if not status.findings:
-        st.markdown("There are none. An alarm or a change opens one.")
-
-
 def _incident_form(status: PlanStatus) -> None:
     with st.form(f"incident {status.plan.id} {len(status.logged)}", enter_to_submit=False):
         first, second, third = st.columns(3)
@@ -115,27 +89,3 @@ def incidents(status: PlanStatus) -> None:
                 st.caption(plain(f"Withdrawn: {status.withdrawn[each.id].reason}"))
             else:
                 withdrawal(each.id, "incident")
-
-
-def reports(status: PlanStatus) -> None:
-    if not status.batches:
-        st.markdown("A report needs at least one batch.")
-    elif may(Right.ISSUE_REPORTS):
-        left, right, _ = st.columns(3)
-        start, end = (
-            place.date_input(title, day, format="YYYY-MM-DD")
-            for place, title, day in zip((left, right), ("From", "To"), whole_span(status), strict=True)
-        )
-        conclusion = st.text_area(
-            "Your conclusion (optional)",
-            key=f"conclusion {status.plan.id}",
-            persist_state="session",
-            help="It is printed on the first page, under your name.",
-        )
-        if st.button("Issue the report", type="primary"):
-            work = partial(issue_report, workspace(), status.plan, start, end, conclusion)
-            jobs.start("Issuing the report", "report", work, (status.plan.id, start, end, conclusion))
-        jobs.follow("report")
-        if status.open_findings:
-            st.caption("A finding is still open, and the report will say so.")
-    report_rows(issued_reports(workspace(), status.plan))

@@ -69,6 +69,7 @@ def judging_choices(
         lambda name: capitalised(spoken(name)),
         key=f"conditions {key}",
         placeholder=f"All {len(conditions)}",
+        persist_state="session",
     )
     task = Task(
         conditions=chosen, negative=known.negative if known else [], unknown=known.unknown if known else []
@@ -118,7 +119,11 @@ def task_for(
     if len(outputs) < 2:
         return Task()
     chosen = place.multiselect(
-        "Counts as positive", outputs, format_func=spoken, key=f"positive outputs {key}"
+        "Counts as positive",
+        outputs,
+        format_func=spoken,
+        key=f"positive outputs {key}",
+        persist_state="session",
     )
     return Task(chosen) if chosen else None
 
@@ -143,6 +148,7 @@ def task_choice(images: Cases, model: StoredModel | None, key: str, known: Task 
         spoken,
         key=f"positive {key} {model.id if model else ''}",
         placeholder="Judge all classes" if len(outputs) > 1 else "Choose labels",
+        persist_state="session",
     )
     return Task(chosen)
 

@@ -1,33 +1,86 @@
 """The settings that a model's weights need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from shiftwatch.core.errors import InputError
-from shiftwatch.core.networks.model_settings import NORMALISATIONS, WITH_TRANSFORM_INPUT, ModelSettings
-from shiftwatch.core.store.models import StoredModel
+from shiftwatch.core.home import Scratch
+from shiftwatch.core.networks.checkpoint_facts import CheckpointFacts, facts_of_checkpoint
+from shiftwatch.core.networks.model_settings import (
+    NORMALISATIONS,
+    USUAL_ARCHITECTURES,
+    WITH_TRANSFORM_INPUT,
+    ModelSettings,
+    architecture_key,
+)
+from shiftwatch.core.wording import count
+
+from .session import workspace
+from .text import plain
 
 _OWN = "own"
 _TRANSFORMS = {"As the pretrained weights need": None, "On": True, "Off": False}
 
 
-def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], ModelSettings]:
+def upload_form(file: UploadedFile) -> Callable[[], ModelSettings]:
+    """Filled in with what the file shows of itself."""
+    known = ModelSettings("onnx", "", ("no", "yes"))
+    if file.name.lower().endswith(".onnx"):
+        return settings_form(known, file.file_id, classes=())
+    facts = _facts(file.file_id, file)
+    if facts.outputs:
+        names = (
+            "two class names, the negative first"
+            if facts.outputs == 1
+            else count(facts.outputs, "class name")
+        )
+        st.markdown(
+            plain(
+                f"The file fits {facts.architecture}. It has {count(facts.outputs, 'output')}, so it needs {names}."
+            )
+        )
+    else:
+        st.markdown("The file fits none of the usual architectures. Type the name that its library gives it.")
+    known = replace(known, library=facts.library or "timm", architecture=facts.architecture)
+    return settings_form(known, file.file_id, classes=facts.classes)
+
+
+@st.cache_data(max_entries=8, show_spinner="Reading the file")
+def _facts(file_id: str, _file: UploadedFile) -> CheckpointFacts:
+    with Scratch(workspace().home) as folder:
+        (path := folder / Path(_file.name).name).write_bytes(_file.getvalue())
+        return facts_of_checkpoint(path)
+
+
+def settings_form(
+    known: ModelSettings, key: str, *, classes: Sequence[str] | None = None
+) -> Callable[[], ModelSettings]:
     """Returns a function, so that half-typed settings are judged only when the button is pressed."""
-    known = stored.settings if stored else ModelSettings("timm", "", ("no", "yes"))
-    key = stored.id if stored else "new"
     library, architecture = "onnx", ""
-    if not onnx:
+    if not (onnx := known.library == "onnx"):
         left, right = st.columns(2)
-        libraries = ["timm", "torchvision"]
+        libraries = list(USUAL_ARCHITECTURES)
         library = left.selectbox("Library", libraries, libraries.index(known.library), key=f"library {key}")
-        architecture = right.text_input(
-            "Architecture", known.architecture, placeholder="resnet50", key=f"name {key}"
+        offered = list(dict.fromkeys(filter(None, [known.architecture, *USUAL_ARCHITECTURES[library]])))
+        architecture = (
+            right.selectbox(
+                "Architecture",
+                offered,
+                0 if known.architecture else None,
+                placeholder="Choose or type one",
+                accept_new_options=True,
+                key=f"name {key}",
+            )
+            or ""
         )
     left, middle, right = st.columns([2, 1, 2])
-    classes = left.text_input(
+    class_names = left.text_input(
         "Class names, with commas",
-        ", ".join(known.classes) if stored else "",
+        ", ".join(known.classes if classes is None else classes),
         key=f"classes {key}",
         help="In the order of the outputs, spelled as the labels are. For a single output: the negative "
         "class, then the positive.",
@@ -56,7 +109,7 @@ def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], Mod
         "Its outputs are probabilities already", known.probabilities, key=f"ends {key}"
     )
     transform, output = None, ""
-    if library == "torchvision" and architecture.strip().split(".")[0] in WITH_TRANSFORM_INPUT:
+    if library == "torchvision" and architecture_key(architecture) in WITH_TRANSFORM_INPUT:
         choice = st.radio(
             "torchvision's transform_input",
             _TRANSFORMS,
@@ -77,7 +130,7 @@ def settings_form(stored: StoredModel | None, *, onnx: bool) -> Callable[[], Mod
 
     def settings() -> ModelSettings:
         mean, std = map(_numbers, typed) if typed else NORMALISATIONS[scheme][1:]
-        names = tuple(name.strip() for name in classes.split(","))
+        names = tuple(name.strip() for name in class_names.split(","))
         return ModelSettings(
             library,
             architecture.strip(),

@@ -4,20 +4,23 @@ import streamlit as st
 
 from shiftwatch.core.cases.views import View
 from shiftwatch.core.checks.triage.check import TRIAGE
-from shiftwatch.core.checks.triage.decisions import decide, decisions_of
+from shiftwatch.core.checks.triage.decisions import Decision, decide, decisions_on
 from shiftwatch.core.checks.triage.report import density
 from shiftwatch.core.checks.triage.result import DECISIONS, DISCARD, REASONS, REVIEW, Flagged
 from shiftwatch.core.history.pictures import images_at_hand, pictures_of, viewed_case
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.run import Run
+from shiftwatch.core.wording import count
 
 from .blocks import Painter
 from .paging import page_of
+from .screens import explained
 from .session import may, workspace
 from .text import plain
 from .viewer import show_images
 
 _A_PAGE = 4
+_OPEN = "Not decided"
 _LISTS = {REVIEW: "For review", DISCARD: "To discard"}
 
 
@@ -25,7 +28,7 @@ def review_queue(run: Run) -> None:
     result = TRIAGE.result_of(run)
     if not result.queue:
         return
-    decisions, pictures = decisions_of(workspace(), run.id), pictures_of(workspace(), run)
+    decisions = decisions_on(workspace(), (item.picture for item in result.queue))
     st.subheader("The queue", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         titles = {route: title for route, title in _LISTS.items() if result.counts[route]}
@@ -38,41 +41,80 @@ def review_queue(run: Run) -> None:
             label_visibility="collapsed",
         )
         items = [item for item in result.queue if item.route == route]
-        shown = page_of(len(items), _A_PAGE, f"queue {run.id} {route}")
+        undecided = [item for item in items if item.picture not in decisions]
         st.caption(
-            f"{sum(item.picture in decisions for item in items):,} of {len(items):,} decided", width="content"
+            f"{len(items) - len(undecided):,} of {count(len(items), 'image')} decided", width="content"
         )
-    for item in (items[position] for position in shown):
+        listed = undecided if st.toggle("Undecided only", key="undecided only") else items
+        if may(Right.DECIDE):
+            _in_bulk(run, route, [item.picture for item in items], decisions)
+        shown = page_of(len(listed), _A_PAGE, f"queue {run.id} {route}")
+    if not listed:
+        st.markdown("Every image of this list has a decision.")
+    pictures = pictures_of(workspace(), run)
+    for item in (listed[position] for position in shown):
         *places, verdict = st.container(border=True).columns([1, 1, 1, 1, 2], gap="small")
         for number, (place, key) in enumerate(zip(places, [item.picture, *item.nearest], strict=False)):
             if picture := pictures(View(key)):
-                place.image(
-                    picture.jpeg,
-                    "Nearest in the reference" if number else plain(picture.file),
-                    width="stretch",
-                )
+                caption = "Nearest in the reference" if number else picture.file
+                place.image(picture.jpeg, plain(caption), width="stretch", alt=caption)
             else:
                 place.caption("Its set was deleted, or has moved.")
         with verdict:
             st.markdown(f"**{plain(REASONS[item.reason])}**")
-            made = decisions.get(item.picture)
-            # The key changes with the record, so that this tab never undoes what another has decided.
-            key = f"{run.id} {item.picture} {made}"
-            chosen = st.radio(
-                "Decision",
-                DECISIONS,
-                DECISIONS.index(made.decision) if made else None,
-                key=key,
-                disabled=not may(Right.DECIDE),
-                label_visibility="collapsed",
-            )
-            if chosen and chosen != (made and made.decision):
-                decide(workspace(), run.id, item.picture, chosen)
-                st.rerun()
-            if made:
-                st.caption(plain(f"Decided by {made.who}"))
+            st.markdown(plain(f"The model's answer: {item.answer or 'not in this run'}"))
+            _decision(run, item, decisions.get(item.picture))
             if st.button("Look closer", key=f"closer {item.picture}", icon=":material/zoom_in:"):
                 _closer(run, item, result.classes)
+
+
+@explained
+def _save(run: Run, pictures: list[str], key: str = "") -> None:
+    """The choice under `key`, or none. As a callback it runs even if the next click has already turned the page."""
+    chosen = st.session_state.get(key)
+    decide(workspace(), run.id, pictures, chosen if chosen in DECISIONS else None)
+
+
+def _decision(run: Run, item: Flagged, made: Decision | None) -> None:
+    # The record rules, so that this tab shows what another has decided.
+    if st.session_state.get(key := f"decision on {item.picture}") != (
+        own := made.decision if made else _OPEN
+    ):
+        st.session_state[key] = own
+    st.radio(
+        "Decision",
+        (_OPEN, *DECISIONS),
+        key=key,
+        on_change=_save,
+        args=(run, [item.picture], key),
+        disabled=not may(Right.DECIDE),
+        label_visibility="collapsed",
+    )
+    st.caption(plain(f"Decided by {made.who}" if made else ""))
+
+
+def _in_bulk(run: Run, route: str, pictures: list[str], decisions: dict[str, Decision]) -> None:
+    decided, waiting = ([each for each in pictures if (each in decisions) == has] for has in (True, False))
+    with st.popover("All at once", key=f"bulk {route} {len(decided)}"):
+        st.radio(
+            f"For the {count(len(waiting), 'undecided image')} of this list",
+            DECISIONS,
+            None,
+            key="bulk decision",
+        )
+        st.button(
+            f"Decide {count(len(waiting), 'image')}",
+            type="primary",
+            disabled=not (waiting and st.session_state["bulk decision"]),
+            on_click=_save,
+            args=(run, waiting, "bulk decision"),
+        )
+        st.button(
+            f"Clear {count(len(decided), 'decision')}",
+            disabled=not decided,
+            on_click=_save,
+            args=(run, decided),
+        )
 
 
 @st.dialog("A closer look", width="large")

@@ -8,10 +8,12 @@ import streamlit as st
 from shiftwatch.core.cases.thumbnails import DEFAULT_OPACITY
 from shiftwatch.core.checks.attention.check import ATTENTION
 from shiftwatch.core.checks.audit.check import AUDIT
+from shiftwatch.core.checks.robustness.check import ROBUSTNESS
 from shiftwatch.core.checks.triage.check import TRIAGE
 from shiftwatch.core.history.exports import cases_csv, run_cases, run_csv, run_pdf
 from shiftwatch.core.history.kinds import KINDS, document_of
 from shiftwatch.core.history.pictures import pictures_of
+from shiftwatch.core.history.search import is_outdated
 from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.run import Run
@@ -19,6 +21,7 @@ from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.verdicts import with_level
 
 from .blocks import Painter, badge
+from .cells import cell_picker, note_click
 from .downloads import csv_button, pdf_button
 from .paging import page_of
 from .queue import review_queue
@@ -27,7 +30,7 @@ from .session import may, stored_sets, workspace
 from .text import plain
 
 
-def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None = None) -> None:
+def show_run(run: Run, *, inset: Callable[[], None] | None = None) -> None:
     """`inset` draws the screen's own controls after the first section."""
     document = document_of(run)
     verdict, first, *rest = document.sections
@@ -36,6 +39,11 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
         st.info(
             "The labels of this audit were withdrawn, so this result no longer counts.",
             icon=":material/info:",
+        )
+    if run.plan is None and run.kind != AUDIT.name and is_outdated(workspace(), run):
+        st.info(
+            "The labels or the table of a set have changed since this run, so a new one may differ.",
+            icon=":material/history:",
         )
     Painter(f"verdict {run.id}").sections([verdict])
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -50,7 +58,7 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
             )
         )
         with buttons:
-            if KINDS[run.kind].rows:
+            if KINDS[run.kind].has_table(run):
                 csv_button("Download CSV", partial(run_csv, workspace(), run), f"shiftwatch-{run.id}.csv")
             pdf_button(
                 "Download PDF",
@@ -62,7 +70,12 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
             if run.kind == ATTENTION.name
             else 0
         )
-    painter = Painter(run.id, pictures_of(workspace(), run, opacity))
+    has_cells = run.kind == ROBUSTNESS.name and (study := ROBUSTNESS.result_of(run)).panels
+    if has_cells:
+        cell_picker(run, study)
+    painter = Painter(
+        run.id, pictures_of(workspace(), run, opacity), on_cell=note_click if has_cells else None
+    )
     painter.sections([first])
     if run.kind == TRIAGE.name:
         review_queue(run)
@@ -70,7 +83,7 @@ def show_run(run: Run, *, brief: bool = False, inset: Callable[[], None] | None 
         _case_list(run, listed.title)
     if inset:
         inset()
-    painter.sections([] if brief else rest)
+    painter.sections(rest)
 
 
 def _case_list(run: Run, title: str) -> None:
@@ -81,7 +94,7 @@ def _case_list(run: Run, title: str) -> None:
         if (cases := run_cases(workspace(), run)).empty:
             st.markdown("There are none.")
             return
-        st.dataframe(cases.rename(columns=str.capitalize), hide_index=True)
+        st.dataframe(cases.rename(columns=str.capitalize), hide_index=True, alt=title)
         csv_button(
             "Download these cases", partial(cases_csv, workspace(), run), f"shiftwatch-{run.id}-cases.csv"
         )

@@ -10,15 +10,17 @@ from shiftwatch.core.cases.columns import attribute_columns, output_columns
 from shiftwatch.core.cases.groups import groups_of, subset_name
 from shiftwatch.core.cases.image_set import ImageSet
 from shiftwatch.core.cases.thumbnails import thumbnail
+from shiftwatch.core.example.study import example_plans
 from shiftwatch.core.history.exports import set_csv
 from shiftwatch.core.parallel import in_order
 from shiftwatch.core.render.accounts import details
 from shiftwatch.core.store.stored_set import StoredSet
-from shiftwatch.core.surveillance.plans import plans_resting_on
+from shiftwatch.core.store.subsets import make_subset, split_at_random
+from shiftwatch.core.surveillance.plans import list_plans, plans_resting_on
 from shiftwatch.core.wording import capitalised, count, listing, spoken
 
 from .blocks import Painter, image_grid
-from .choices import welcome
+from .choices import remember, welcome
 from .downloads import csv_button
 from .paging import page_of
 from .report_items import items_form
@@ -32,12 +34,20 @@ _MOST_GROUPS_TO_FILTER = 300
 def announce(stored: StoredSet, sets: list[StoredSet]) -> None:
     """That the set is ready, and what comes next."""
     text = f"'{stored.name}' is ready: {stored_sets().open(stored).describe()}."
-    if len(sets) < 2:
-        text += " Next, add a set to compare with it, or make two subsets of it below."
+    if alone := len([each for each in sets if each.synthetic == stored.synthetic]) < 2:
+        text += " Next, add a set to compare with it, or split it in two under 'Make a subset'."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.success(plain(text), icon=":material/check_circle:")
-        if len(sets) > 1:
+        if not alone:
             link("shift_test", "Test for a shift")
+        if len(list_plans(workspace())) > len(example_plans(workspace())):
+            link("device", "Add it to a plan", view="Batches")
+        else:
+            link("plans", "Make a plan")
+
+
+def show_next(stored: StoredSet) -> None:
+    st.session_state["set"] = stored.id
 
 
 def gallery(stored: StoredSet, images: ImageSet) -> None:
@@ -70,6 +80,27 @@ def report_items(stored: StoredSet, cases: Cases) -> None:
 
 
 def subset_form(stored: StoredSet, images: Cases) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown("**By site, month or another column**")
+        _filter_form(stored, images)
+    with right:
+        st.markdown("**In two, by random patients**")
+        _split_form(stored)
+
+
+def _split_form(stored: StoredSet) -> None:
+    share = st.slider("Share of the patients in part A", 10, 90, 50, 5, "%d%%")
+    st.caption("No patient is in both parts, so a test between them should find no shift.")
+    if st.button("Split at random", disabled=bool(stored.question)):
+        first, second = split_at_random(stored_sets(), stored, share / 100)
+        welcome(second)
+        remember(reference=first)
+        show_next(second)
+        st.rerun()
+
+
+def _filter_form(stored: StoredSet, images: Cases) -> None:
     columns = (["date"] if "date" in images.table else []) + attribute_columns(images.table)
     if not columns:
         st.markdown("This set has no columns to filter by. Add it with a table, or in class folders.")
@@ -90,9 +121,9 @@ def subset_form(stored: StoredSet, images: Cases) -> None:
     if where:
         st.caption(f"It will hold {images.where(where).describe()}.")
     if st.button("Make subset", type="primary", disabled=not where):
-        made = stored_sets().make_subset(stored, name.strip() or suggested, where)
+        made = make_subset(stored_sets(), stored, name.strip() or suggested, where)
         welcome(made)
-        st.query_params["set"] = made.id
+        show_next(made)
         st.rerun()
 
 

@@ -176,8 +176,15 @@ class Reviewer:
         ):
             self.type(label, name)
         self.press("Save the plan")
-        expect(self.page.get_by_role("combobox", name="Plan", exact=True)).to_have_value(name)
         self.sees("Waiting for the first batch")
+        self.shows("Plan", name)
+
+    def shows(self, label, choice):
+        expect(self.page.get_by_role("combobox", name=label, exact=True)).to_have_value(choice)
+
+    def reload(self):
+        with self.page.expect_websocket():  # Until then, `settle` would wait on the one that is closed.
+            self.page.reload()
 
     def download(self, name):
         with self.page.expect_download() as started:

@@ -30,7 +30,7 @@ def rename_a_set(reviewer):
     reviewer.click("Rename or delete")
     reviewer.type("New name", "Renamed")
     reviewer.press("Rename")
-    expect(reviewer.page.get_by_role("combobox", name="Image set")).to_have_value("Renamed")
+    expect(reviewer.page.get_by_role("combobox", name="Set", exact=True)).to_have_value("Renamed")
 
 
 def test_by_default_only_this_machine_and_this_site_are_served(server):
@@ -46,7 +46,7 @@ def test_by_default_only_this_machine_and_this_site_are_served(server):
 
 def test_another_address_needs_the_token_for_pages_socket_and_media(server, visit, workspace, tmp_path):
     shiftwatch("add", folder_of(tmp_path / "a", 2))
-    reviewer = visit(server.start("--address", "0.0.0.0").url + "/image_sets")
+    reviewer = visit(server.start("--address", "0.0.0.0").url + "/data")
     for token, expected in (
         ("wrong", "not this server's access token"),
         ((workspace / "access.token").read_text(), "Images used"),
@@ -77,7 +77,7 @@ def test_openid_connect_names_the_user_in_the_trail(server, visit, opened, tmp_p
         ("reviewer@example.org", provider.published_key, "Images used"),
     ):
         provider.user, provider.signing_key = user, key
-        reviewer = visit(f"{server.url}/image_sets")
+        reviewer = visit(f"{server.url}/data")
         reviewer.sees(expected)
     provider.shutdown()
     rename_a_set(reviewer)

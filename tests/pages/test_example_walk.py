@@ -1,5 +1,6 @@
 """A reviewer's whole job on the example study, in real Chromium, from an empty workspace."""
 
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -12,7 +13,7 @@ def test_from_an_empty_workspace_to_the_report(example_workspace, workspace, ser
     workspace.mkdir()
     shutil.copy(example_workspace[0] / CACHE, workspace)  # Only so that no image is encoded twice.
     reviewer = visit(server.start().url)
-    get_a_verdict_in_two_clicks(reviewer)
+    get_a_verdict(reviewer)
     see_who_is_affected(reviewer)
     triage(reviewer)
     study_robustness_and_attention(reviewer)
@@ -21,8 +22,11 @@ def test_from_an_empty_workspace_to_the_report(example_workspace, workspace, ser
     issue_the_report(reviewer)
 
 
-def get_a_verdict_in_two_clicks(reviewer):
+def get_a_verdict(reviewer):
     reviewer.press("Load the example study")
+    reviewer.sees("Waiting for the first batch")
+    reviewer.open("Shift test")
+    reviewer.choose("Deployment set", "fourth quarter")
     reviewer.sees("Press Run to learn")
     reviewer.press("Run")
     reviewer.sees("The deployment images differ from the reference by more")
@@ -46,26 +50,48 @@ def triage(reviewer):
     reviewer.open("Triage")
     reviewer.press("Run")
     reviewer.sees("3 to discard")
+    reviewer.sees("The model's answer: score")
     reviewer.click("Graded by a person")
-    reviewer.sees("Decided by")
+    reviewer.page.get_by_role("button", name="Next page").click()  # At once, before the screen has answered.
+    reviewer.sees(re.compile(r"^1 of \d+ images decided"))
+    reviewer.click("Undecided only")
+    reviewer.press("All at once")
+    reviewer.page.get_by_test_id("stPopoverBody").get_by_text("Retake or reject").click()
+    reviewer.press(re.compile(r"Decide \d+ images"))
+    reviewer.sees("Every image of this list has a decision")
+    reviewer.click("Undecided only")
+    reviewer.click("Not decided")
+    reviewer.press("All at once")
+    reviewer.sees("For the 1 undecided image")
+    reviewer.page.keyboard.press("Escape")
     reviewer.press("Look closer")
-    reviewer.sees("How sure triage's own classifier is")
+    reviewer.sees("triage's own reading")
     reviewer.page.get_by_role("dialog").locator("canvas[data-drawn]").nth(1).wait_for()
     reviewer.page.keyboard.press("Escape")
 
 
 def study_robustness_and_attention(reviewer):
-    reviewer.open("Robustness")
-    reviewer.click("Deployment by class")
-    reviewer.press("Run")
-    reviewer.sees("A shift shows in")
     reviewer.open("Model")
     reviewer.click("Train a stand-in")
     reviewer.press("Train")
     reviewer.sees("The model agrees with the label")
-    reviewer.open("Attention")
+    reviewer.click("See where it looks")
+    reviewer.sees("Maps of")
     reviewer.press("Run")
     reviewer.sees("It is not the monitored device")
+    reviewer.open("Robustness")
+    reviewer.click("Deployment by class")
+    reviewer.choose("Also measure a model", "Stand-in")
+    reviewer.press("Run")
+    reviewer.sees("A shift shows in")
+    reviewer.open("History")
+    reviewer.page.get_by_role("link", name="Deployment by class").click()
+    reviewer.sees("Click a cell")
+    reviewer.settle()
+    reviewer.page.locator(".heatmap-label").nth(2).click(force=True)
+    reviewer.sees("Class '1', Synthetic fourth quarter")
+    reviewer.sees("Maps. Deployment")
+    reviewer.page.keyboard.press("Escape")
 
 
 def plan_and_watch(reviewer):
@@ -75,7 +101,7 @@ def plan_and_watch(reviewer):
     reviewer.page.keyboard.press("Enter")
     reviewer.press("Run")
     reviewer.sees("Detection by batch size")
-    reviewer.open("Surveillance")
+    reviewer.open("Plans")
     reviewer.click("Make a plan")
     reviewer.choose("Effort", "Quick")
     reviewer.make_plan("Our own")

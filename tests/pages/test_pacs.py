@@ -12,7 +12,7 @@ def month(numbers, day, score):
 
 def test_a_reviewer_goes_from_the_pacs_to_an_alarm(pacs, server, visit):
     pacs.store(chain(month(range(30), "20250203", 0.1), month(range(30, 60), "20250303", 0.7)))
-    reviewer = visit(server.start().url + "/image_sets")
+    reviewer = visit(server.start().url + "/data")
     reviewer.click("The PACS")
     reviewer.pick_day("First study date", "2025-02-01")
     reviewer.pick_day("Last study date", "2025-02-28")
@@ -22,7 +22,7 @@ def test_a_reviewer_goes_from_the_pacs_to_an_alarm(pacs, server, visit):
     reviewer.sees("The choices below are suggestions")
     reviewer.press("Save what they mean")
     reviewer.sees("30 of 30 cases")
-    reviewer.open("Surveillance")
+    reviewer.open("Plans")
     reviewer.make_plan("Chest")
     reviewer.click("Source")
     reviewer.pick_day("First study date", "2025-03-01")

@@ -1,10 +1,13 @@
 import os
+import re
 import shutil
 
 from playwright.sync_api import expect
 
 from tests.builders import folder_of, shiftwatch
 from tests.cluster import Cluster
+from tests.core.store.helpers import shift_run
+from tests.core.surveillance.builders import month_of, stored
 
 
 def test_the_command_line_and_the_dashboard_use_a_cluster_with_tls(server, visit, tmp_path):
@@ -24,7 +27,7 @@ def test_the_command_line_and_the_dashboard_use_a_cluster_with_tls(server, visit
 
 
 def test_each_tab_sees_the_result_for_its_own_sets_and_a_lost_folder_is_named(server, visit, tmp_path):
-    first = visit(server.start().url + "/image_sets")
+    first = visit(server.start().url + "/data")
     for seed, (name, level) in enumerate((("usual", 128), ("dark", 60), ("lost", 128))):
         if seed == 2:
             first.click("Add a set")
@@ -68,3 +71,17 @@ def test_changed_files_withdraw_a_result_and_a_damaged_set_blocks_no_other(
     (workspace / "history.duckdb").write_bytes(b"")
     reviewer.page.reload()
     reviewer.sees("shiftwatch restore")
+
+
+def test_a_download_that_fails_gives_its_reason(opened, server, visit, tmp_path):
+    run = shift_run(opened, *(stored(opened, tmp_path, month_of(month)) for month in (0, 1)))
+    reviewer = visit(f"{server.start().url}/run?id={run.id}")
+    reviewer.sees("Download PDF")
+    reviewer.settle()
+    (history := opened.home / "history.duckdb").write_bytes(history.read_bytes()[:100])
+    reviewer.press("Download PDF")
+    reviewer.sees(re.compile("The download failed.*damaged"))
+    assert "Its screen gave the reason" in server.log() and "history.duckdb" not in server.log()
+    (tmp_path / "server.log").write_text(
+        ""
+    )  # Streamlit logs a traceback here, which no other test may leave.

@@ -131,7 +131,7 @@ def test_each_role_reaches_only_what_is_its_own(team, visit, opened, tmp_path):
         "grading": f"{url}/grading?id={other}",
     }
 
-    reviewer = sign_in(visit(f"{url}/image_sets"), "reviewer")
+    reviewer = sign_in(visit(f"{url}/data"), "reviewer")
     image = urljoin(
         url, reviewer.page.get_by_test_id("stMain").locator("img[src*='/media/']").last.get_attribute("src")
     )
@@ -214,7 +214,7 @@ def test_two_people_write_a_finding_and_sign_off_its_report(team, visit, opened,
     first.sees("A thought that must not be lost")
 
     for person in (first, second):
-        person.page.goto(f"{url}/plans?view=Periodic+report")
+        person.page.goto(f"{url}/reports")
         if person is first:
             first.press("Issue the report")
             prepared = first.download("Download report")

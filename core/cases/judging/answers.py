@@ -158,7 +158,7 @@ def answers_of(
         answers = replace(answers, rule=f"{how} is the model's answer.")
     else:
         raise LabelQuestionError(
-            f"The labels and the model's answers are not one class each. {_NAME_THE_POSITIVE}"
+            "The labels and the model's answers are not one class each.", **_NAME_THE_POSITIVE
         )
     return _labelled_only(answers, known, said)
 
@@ -180,7 +180,7 @@ def said_without_labels(
     if vocabulary.positive or (decisions is None and len(vocabulary.scored) == 1):
         return *flags(vocabulary, values, decisions, ask=False), None
     if (predicted := predicted_classes(vocabulary, values, decisions)) is None:
-        raise LabelQuestionError(f"The model's answers are not one class each. {_NAME_THE_POSITIVE}")
+        raise LabelQuestionError("The model's answers are not one class each.", **_NAME_THE_POSITIVE)
     return None, np.where(predicted == "", np.nan, 0), "", predicted
 
 
@@ -211,10 +211,11 @@ def _ask_if_the_truth(
         )
 
 
-_NAME_THE_POSITIVE = (
-    "Say which of them count as positive: with --positive or --positive-from (in Python, positive= or "
-    "positive_from=)."
-)
+_NAME_THE_POSITIVE = {
+    "in_code": "Say which of them count as positive: with --positive or --positive-from (in Python, positive= or "
+    "positive_from=).",
+    "on_screen": "Choose some under 'Counts as positive'.",
+}
 
 
 def _ask_what_is_open(vocabulary: Vocabulary) -> None:
@@ -229,12 +230,16 @@ def _ask_what_is_open(vocabulary: Vocabulary) -> None:
     if len(scored) == 1 and not vocabulary.positive:
         of = f", for '{spoken(scored[0])}'" if scored[0] else ""
         raise LabelQuestionError(
-            f"The model gives one answer{of}, and the labels are {listed}. {_NAME_THE_POSITIVE}"
+            f"The model gives one answer{of}, and the labels are {listed}.",
+            **_NAME_THE_POSITIVE,
         )
     if doubts := [value for value in vocabulary.values() if value.doubt]:
         asked = " ".join(f"The label '{v.name}' ({count(v.images, 'case')}) {v.doubt}." for v in doubts[:8])
         more = f" {len(doubts) - 8:,} more are as unclear." if len(doubts) > 8 else ""
         raise LabelQuestionError(
-            f"{asked}{more} Correct the table, or say what is meant: with --positive, --negative or --unknown "
-            "(in Python, positive=, negative= or unknown=)."
+            f"{asked}{more}",
+            in_code="Correct the table, or say what is meant: with --positive, --negative or --unknown (in Python, "
+            "positive=, negative= or unknown=).",
+            on_screen="Correct the table, or say what is meant under 'How the labels are read'. For a plan, do so in "
+            "a new version.",
         )

@@ -87,9 +87,10 @@ def _decided(vocabulary: Vocabulary, decisions: pd.Series) -> np.ndarray:
     }
     if unclear := [f"'{name}'" for name, meaning in meanings.items() if meaning is None]:
         raise LabelQuestionError(
-            f"The model's results include {listing(unclear, most=8)}, which no label explains. Correct the table, or "
-            "name each beside the labels: with --positive, --negative or, for no result, --unknown (in Python, "
-            "positive=, negative= or unknown=)."
+            f"The model's results include {listing(unclear, most=8)}, which no label explains.",
+            in_code="Correct the table, or name each beside the labels: with --positive, --negative or, for no "
+            "result, --unknown (in Python, positive=, negative= or unknown=).",
+            on_screen="Spell them in the table as the labels are spelled, and use 'Replace the table' under Data.",
         )
     found = [{meanings[name] for name in parts[group_name(cell)]} for cell in cells]
     said = [1 if Meaning.POSITIVE in each else np.nan if Meaning.UNKNOWN in each else 0 for each in found]
@@ -127,5 +128,5 @@ def _ask_if_confidence(scores: np.ndarray) -> None:
     if len(scores) and scores.max() > scores.min() >= USUAL_THRESHOLD:
         raise InputError(
             "No score is under 0.5, so the model would call every image positive. If the score is its confidence "
-            "in the class that it predicted, add that class as a column 'prediction'. If not, set the threshold."
+            "in the class that it predicted, add that class as a column 'prediction'. If not, set the operating point."
         )

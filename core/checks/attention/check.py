@@ -8,9 +8,7 @@ ATTENTION = Check(
     folder=__package__,
     options=AttentionOptions,
     result=AttentionResult,
-    run_title=lambda options, names: (
-        f"Corrupted images of {names[0]}" if options.corruptions else f"Maps of {names[1]} beside {names[0]}"
-    ),
+    run_title=lambda _, names: f"Maps of {' beside '.join(reversed(names))}",
     banner=report.banner,
     sections=report.sections,
     screen=Screen("attention", "Attention", "visibility"),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ...cases.pixels.corruptions import Corruption
 from ...cases.preprocessing import Preprocessing
 from ...cases.views import View
 
@@ -16,8 +15,6 @@ class AttentionOptions(Preprocessing):
     """A class; by default each image's likeliest."""
     files: dict[str, list[str]] = field(default_factory=dict)
     """By role, the images to map; by default some are chosen."""
-    corruptions: tuple[Corruption, ...] = ()
-    """With these, two reference images of the target class are mapped as they degrade."""
 
 
 @dataclass(frozen=True)
@@ -27,4 +24,5 @@ class AttentionResult:
     rows: dict[str, list[View]]
     """Under a title each."""
     stacked: bool = False
+    """Set in runs of format 2 that follow one image as it degrades."""
     versions: dict[str, str] = field(default_factory=dict)

@@ -1,5 +1,5 @@
 from ...wording import listing
-from ..contract import Check, Screen
+from ..contract import BEFORE_RELEASE, Check, Screen
 from . import report
 from .result import STUDIES, RobustnessOptions, RobustnessResult
 
@@ -13,6 +13,6 @@ ROBUSTNESS = Check(
     banner=report.banner,
     sections=report.sections,
     rows=report.rows,
-    screen=Screen("robustness", "Robustness", "grid_on"),
+    screen=Screen("robustness", "Robustness", "grid_on", section=BEFORE_RELEASE),
     purpose="how far faults such as blur, or a real deployment, move the images of each class",
 )

@@ -1,6 +1,7 @@
 """The cumulative spectral gradient (Branchaud-Charron et al., CVPR 2019), and a test beside it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -101,8 +102,15 @@ def _some_patients(sample: Sample, images: float, rng: np.random.Generator) -> n
     return np.argsort(rng.permutation(codes.max() + 1)[codes], kind="stable")[: round(images)]
 
 
-def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> float | None:
-    """A permutation p-value for the two rows of S themselves; None with too few patients.
+class NeighbourTest(NamedTuple):
+    pvalue: float | None = None
+    """None with too few patients."""
+    distance: float | None = None
+    """0 if neighbours come from both sides as by chance, and 1 if those of one side all come from a single side."""
+
+
+def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> NeighbourTest:
+    """A permutation test of the two rows of S themselves.
 
     CSG sees only their difference. A noisy image is nearer to clean images than to other noisy ones, so
     under noise both rows move together and CSG stays at 1.
@@ -111,11 +119,14 @@ def neighbour_test(first: Sample, second: Sample, rng: np.random.Generator) -> f
     try:
         permutations = Permutations(pair.shuffles(_PERMUTATIONS, rng), alpha=0.05)
     except TooFewPatientsError:
-        return None
+        return NeighbourTest()
     features, patient = pair.pooled.features[pair.tested], pair.patient[pair.tested]
     neighbours = min(_NEIGHBOURS, len(patient) - int(np.bincount(patient).max()))
     found = nearest(features, features, neighbours, groups=(patient, patient))[1]
     np.put_along_axis(graph := np.zeros((len(found),) * 2, np.float32), found, 1 / neighbours, 1)
     shares = permutations.neighbour_shares(graph)
-    shares = shares - shares.mean(axis=0)
-    return pvalue(np.einsum("bi,ij,bj->b", shares, np.linalg.pinv(np.cov(shares.T), 1e-8), shares))
+    usual = shares.mean(axis=0)
+    moves = shares - usual
+    room = np.where(moves[0] > 0, 1 - usual, usual).clip(min=1e-9)
+    statistics = np.einsum("bi,ij,bj->b", moves, np.linalg.pinv(np.cov(moves.T), 1e-8), moves)
+    return NeighbourTest(pvalue(statistics), min(float((np.abs(moves[0]) / room).max()), 1))

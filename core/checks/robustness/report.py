@@ -1,7 +1,7 @@
 """What a robustness study says."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 
 import numpy as np
@@ -25,9 +25,11 @@ from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
 
 _ALPHA = 0.05
 _READING = (
-    "Each cell says how well the changed images still mix with the reference's (CSG): 1 is fully mixed, and 0, in "
-    "dark blue, is fully apart. The ± is the spread over five draws. "
+    "The colour says how far the images moved. The number says how well they still mix with the reference's (CSG): "
+    "1 is fully mixed, and 0 fully apart. The ± is the spread over five draws. "
 )
+_SHADES = {"No shift found": 0.0, "Slight shift": 0.4, "Marked shift": 0.7, "Strong shift": 1.0}
+_MARKED_FROM, _STRONG_FROM = 0.35, 0.7
 _STAR_AGAINST_CLEAN = (
     "A star marks a shift that the corruption caused: a test compares the same images with and without it, and also "
     "finds changes that leave them mixed, such as noise."
@@ -36,11 +38,23 @@ _STAR_AGAINST_REFERENCE = (
     "A star marks a difference from the reference, by a test on patients that also finds changes that leave the "
     "images mixed, such as noise. By chance, one cell in twenty gets a star."
 )
-_ACCURACY = "The share of each class that the model gets right, on up to 250 images. Darker is worse."
+_ACCURACY = "The share of each class that the model gets right, on up to 250 images."
 
 
 def _shifted(cell: Cell) -> bool:
     return cell.pvalue is not None and cell.pvalue <= _ALPHA
+
+
+def _distance(cell: Cell) -> float:
+    return max(1 - (cell.csg or 0), cell.distance or 0)
+
+
+def shift_in_words(cell: Cell) -> str:
+    """Only a shift that the test found gets a colour, and each that it found does."""
+    if cell.pvalue is None:
+        return "Too few patients to tell"
+    steps = 1 + (_distance(cell) >= _MARKED_FROM) + (_distance(cell) >= _STRONG_FROM)
+    return list(_SHADES)[steps if _shifted(cell) else 0]
 
 
 def banner(result: RobustnessResult) -> Banner:
@@ -51,12 +65,14 @@ def banner(result: RobustnessResult) -> Banner:
     if not (changed := [cell for cell in tested if cell.column != CLEAN or result.study == "deployment"]):
         needed = "A class needs five patients on each side, with different images."
         return Banner(Level.UNKNOWN, "Too few patients to tell", needed)
-    table = pd.DataFrame(changed).assign(shifted=list(map(_shifted, changed)))
+    table = pd.DataFrame(changed).assign(
+        shifted=list(map(_shifted, changed)), distance=list(map(_distance, changed))
+    )
     if result.study == "deployment":
         return _deployment_banner(table, len(result.panels[0].cells) - len(table))
-    by_corruption = table.groupby("column")[["csg", "shifted"]].mean()
+    by_corruption = table.groupby("column")[["distance", "shifted"]].mean()
     seen, tried = int((by_corruption["shifted"] > 0.5).sum()), count(len(by_corruption), "corruption")
-    text = f"Of these simulated faults, '{by_corruption['csg'].idxmin()}' moves the images furthest."
+    text = f"Of these simulated faults, '{by_corruption['distance'].idxmax()}' moves the images furthest."
     accuracy = pd.DataFrame(cells).astype({"accuracy": float}).groupby("column")["accuracy"].mean().dropna()
     if len(accuracy) > 1 and CLEAN in accuracy:
         worst = accuracy.drop(CLEAN).idxmin()
@@ -106,7 +122,7 @@ def _overlap_banner(overlaps: list[Overlap]) -> Banner:
 def sections(result: RobustnessResult) -> list[Section]:
     found = [Section(each.title, [_overlap(each)]) for each in result.overlaps]
     if result.panels:
-        maps = [_heatmap(panel.title, panel, lambda cell: cell.csg, _csg_label) for panel in result.panels]
+        maps = list(map(shift_heatmap, result.panels))
         star = _STAR_AGAINST_CLEAN if result.panels[0].against_clean else _STAR_AGAINST_REFERENCE
         narrow = all(len(each.columns) <= 6 for each in maps)
         blocks = [*(side_by_side(maps) if narrow else maps), Text(_READING + star, quiet=True)]
@@ -129,13 +145,16 @@ def sections(result: RobustnessResult) -> list[Section]:
     return [*found, *notes, Section("Method", [Text(method), Table([], rows)], technical=True)]
 
 
+def shift_heatmap(panel: Panel) -> Heatmap:
+    heatmap = _heatmap(panel, lambda cell: _SHADES.get(shift_in_words(cell)), _csg_label)
+    return replace(heatmap, key=_SHADES, dark_is_high=True)
+
+
 def _csg_label(cell: Cell) -> str:
     return f"{cell.csg:.2f}{'*' if _shifted(cell) else ''} ±{cell.spread:.2f}".replace("±0.", "±.")
 
 
-def _heatmap(
-    title: str, panel: Panel, value: Callable[[Cell], float | None], label: Callable[[Cell], str]
-) -> Heatmap:
+def _heatmap(panel: Panel, value: Callable[[Cell], float | None], label: Callable[[Cell], str]) -> Heatmap:
     """Classes run across and corruptions down, where their long names fit. Dark means far from the reference."""
     classes, changes = (
         list(dict.fromkeys(getattr(cell, part) for cell in panel.cells)) for part in ("row", "column")
@@ -152,15 +171,16 @@ def _heatmap(
     if len(classes) > 8:
         labels = [[text.replace(" ", "\n") for text in row] for row in labels]
     values = [[value(cell) for cell in row] for row in grid]
-    return Heatmap(title, classes, changes, values, labels, x_title="Class", dark_is_high=False)
+    return Heatmap(panel.title, classes, changes, values, labels, x_title="Class", dark_is_high=False)
 
 
 def _accuracy(panel: Panel) -> list[Section]:
     if all(cell.accuracy is None for cell in panel.cells):
         return []
     judged = Panel(panel.title, [cell for cell in panel.cells if cell.row != WHOLE])
-    heatmap = _heatmap(panel.title, judged, lambda cell: cell.accuracy, lambda cell: f"{cell.accuracy:.0%}")
-    return [Section("The model's accuracy", [heatmap, Text(_ACCURACY, quiet=True)])]
+    heatmap = _heatmap(judged, lambda cell: cell.accuracy, lambda cell: f"{cell.accuracy:.0%}")
+    keyed = replace(heatmap, key={"All right": 1, "Half right": 0.5, "None right": 0})
+    return [Section("The model's accuracy", [keyed, Text(_ACCURACY, quiet=True)])]
 
 
 def _cleanlab(panel: Panel) -> list[Section]:
@@ -171,7 +191,7 @@ def _cleanlab(panel: Panel) -> list[Section]:
     for name, part in cells.groupby("column", sort=False):
         varies = len(part) > 2 and min(part["csg"].std(), part["non_iid"].std()) > 1e-9
         rows.append([str(name), f"{part['csg'].corr(part['non_iid']):+.2f}" if varies else "not estimable"])
-    heatmap = _heatmap(panel.title, panel, lambda cell: cell.non_iid, lambda cell: f"{cell.non_iid:.2f}")
+    heatmap = _heatmap(panel, lambda cell: cell.non_iid, lambda cell: f"{cell.non_iid:.2f}")
     caveat = "Cleanlab's score is a p-value, low for a shift. It takes no account of patients."
     table = Table(["Change", "Correlation with CSG across classes"], rows)
     return [Section("Cleanlab's non-IID score", [heatmap, Text(caveat, quiet=True), table])]
@@ -180,7 +200,9 @@ def _cleanlab(panel: Panel) -> list[Section]:
 def _overlap(each: Overlap) -> Block:
     labels = [[f"{value:.2f}" for value in row] for row in each.similarity]
     title = f"Similarity of classes: CSG {each.score:.2f} ±{each.spread:.2f}"
-    heatmap = Heatmap(title, each.classes, each.classes, each.similarity, labels)
+    heatmap = Heatmap(
+        title, each.classes, each.classes, each.similarity, labels, key={"Apart": 0, "Alike": 1}
+    )
     spectrum = Series("Eigenvalue", "line", range(len(each.spectrum)), each.spectrum, SERIES[0])
     ranks = Axis("Smallest to largest", names=[str(rank + 1) for rank in spectrum.x])
     caption = (
@@ -190,12 +212,13 @@ def _overlap(each: Overlap) -> Block:
 
 
 def rows(result: RobustnessResult) -> list[dict[str, object]]:
-    renamed = {"row": "class", "column": "change"}
-    cells = [
-        {"set": panel.title} | {renamed.get(k, k): v for k, v in asdict(cell).items()}
-        for panel in result.panels
-        for cell in panel.cells
-    ]
+    def row_of(panel: Panel, cell: Cell) -> dict[str, object]:
+        own = asdict(cell)
+        place = {"set": panel.title, "class": own.pop("row"), "change": own.pop("column")}
+        counts = dict(zip(("reference_images", "changed_images"), own.pop("images"), strict=True))
+        return place | counts | own | {"verdict": shift_in_words(cell)}
+
+    cells = [row_of(panel, cell) for panel in result.panels for cell in panel.cells]
     return cells + [
         {"set": each.title, "class": first, "other_class": second, "similarity": value, "csg": each.score}
         for each in result.overlaps

@@ -54,6 +54,16 @@ class Cell:
     pvalue: float | None = None
     accuracy: float | None = None
     non_iid: float | None = None
+    distance: float | None = None
+    """The size of what the test measures, from 0 to 1. Unlike CSG, it shows noise."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Of one class: the pictures that a cell shows."""
+
+    reference: list[str]
+    changed: list[str]
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,18 @@ class Panel:
     previews: list[View] = field(default_factory=list)
     against_clean: bool = False
     """Whether a p-value compares the changed images with their own clean versions, and not with the reference."""
+    examples: dict[str, Examples] = field(default_factory=dict)
+
+    def views_of(self, row: str, column: str) -> dict[str, list[View]]:
+        """A cell's images under a title, below those that they are compared with. A run of format 2 kept none."""
+        if not (own := self.examples.get(row)):
+            return {}
+        corruption = next((view.corruption for view in self.previews if view.caption == column), None)
+        changed = [View(picture, corruption=corruption) for picture in own.changed]
+        if corruption:
+            return {CLEAN: list(map(View, own.changed)), f"The same images with '{column}'": changed}
+        other = "Held-out images" if self.against_clean else f"Deployment: {column}"
+        return {"Reference": list(map(View, own.reference)), other: changed}
 
 
 @dataclass(frozen=True)
@@ -87,4 +109,6 @@ class RobustnessResult:
     panels: list[Panel] = field(default_factory=list)
     overlaps: list[Overlap] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    model: str = ""
+    """The ID of the model that was measured, if any."""
     versions: dict[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...errors import InputError
 from ...networks.default_encoder import default_encoder
 from ..contract import Inputs
 from ..samples import versions
@@ -10,6 +11,8 @@ from .study import Study
 
 
 def run(inputs: Inputs, options: RobustnessOptions) -> RobustnessResult:
+    if options.study == "corruptions" and not options.corruptions:
+        raise InputError("This study needs a corruption to try. Choose at least one.")
     study, sets = Study(options, inputs.model), inputs.images.values()
     result = RobustnessResult(
         study=options.study,
@@ -17,6 +20,7 @@ def run(inputs: Inputs, options: RobustnessOptions) -> RobustnessResult:
         balanced=options.balanced,
         seed=options.seed,
         notes=study.notes,
+        model=inputs.request.model,
         versions=versions(default_encoder() if options.features == "encoder" else None, inputs.model),
     )
     if options.study == "deployment":

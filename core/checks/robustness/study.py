@@ -22,15 +22,16 @@ from ...stats.limits import FEWEST_PATIENTS
 from ...stats.sample import Sample
 from ...wording import class_key, group_key
 from .coordinates import Coordinates
-from .csg import csg, csg_between, neighbour_test
+from .csg import NeighbourTest, csg, csg_between, neighbour_test
 from .non_iid import non_iid_score
-from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessOptions
+from .result import CLEAN, WHOLE, Cell, Examples, Overlap, Panel, RobustnessOptions
 
 if TYPE_CHECKING:
     from ...networks.models import Model
 
 _LARGEST_SIDE = 64
 _REPEATS = 5
+_EXAMPLES = 6
 _MOST_CLASSES = 50
 _MOST_FOR_ACCURACY, _MOST_FOR_CLEANLAB = 250, 1000
 
@@ -49,20 +50,23 @@ class Study:
             View(held_out.picture(0), title, (c.kind, c.level) if c else None) for title, c in columns.items()
         ]
         cells = self._cells(reference, held_out, columns, images.recorded_name, against_clean=True)
-        return Panel(images.recorded_name, cells, previews, against_clean=True)
+        examples = _examples(reference, held_out)
+        return Panel(images.recorded_name, cells, previews, against_clean=True, examples=examples)
 
     def against_deployment(self, reference: ImageSet, deployment: ImageSet) -> Panel:
         sets = decoded_alike(reference.without_rare_labels(), deployment.without_rare_labels())
         name, other = reference.recorded_name, deployment.recorded_name
         whole = [replace(images, table=images.table.assign(label=WHOLE)) for images in sets]
         cells = replace(self, model=None)._cells(whole[0], whole[1], {other: None}, name)
+        examples = _examples(*whole)
         if all(images.labelled.any() for images in sets):
+            examples |= _examples(*sets)
             cells += self._cells(sets[0], sets[1], {other: None}, name)
         else:
             self.notes.append(
                 "A comparison by class needs labels in both sets, so only the whole sets are compared."
             )
-        return Panel(f"{other} against {name}", cells)
+        return Panel(f"{other} against {name}", cells, examples=examples)
 
     def overlap(self, images: ImageSet) -> Overlap:
         name, images = images.recorded_name, images.without_rare_labels()
@@ -140,15 +144,16 @@ class Study:
                     scores = csg_between(
                         clean, changed, rng, balanced=self.options.balanced, repeats=_REPEATS
                     )
+                    is_baseline = against_clean and not corruption
+                    test = NeighbourTest(1.0, 0.0) if is_baseline else neighbour_test(baseline, changed, rng)
                     cell = Cell(
                         row=row,
                         column=column,
                         images=counts,
                         csg=float(scores.mean()),
                         spread=float(scores.std(ddof=1)),
-                        pvalue=1.0
-                        if against_clean and not corruption
-                        else neighbour_test(baseline, changed, rng),
+                        pvalue=test.pvalue,
+                        distance=test.distance,
                         accuracy=self._accuracy(sides[1], corruption, row),
                         non_iid=self._non_iid(fixed[0], own),
                     )
@@ -200,6 +205,17 @@ def _classes(images: ImageSet, like: ImageSet | None = None) -> pd.Series:
             "Map a column as the true label, or add the images in class folders."
         )
     return groups_of(labels, like.table["label"] if like else None, bands=False)
+
+
+def _examples(reference: ImageSet, other: ImageSet) -> dict[str, Examples]:
+    """The first by their hashes, which is as good as at random."""
+    sides = (reference, _classes(reference)), (other, _classes(other, like=reference))
+    return {
+        row: Examples(
+            *(sorted(set(images.records["picture"][own == row]))[:_EXAMPLES] for images, own in sides)
+        )
+        for row in sides[1][1].cat.categories
+    }
 
 
 def _side(images: ImageSet) -> int:

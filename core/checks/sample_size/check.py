@@ -1,4 +1,4 @@
-from ..contract import Check, Screen
+from ..contract import BEFORE_RELEASE, Check, Screen
 from . import report
 from .result import PowerResult, SampleSizeOptions
 
@@ -12,6 +12,6 @@ SAMPLE_SIZE = Check(
     banner=report.banner,
     sections=report.sections,
     rows=report.rows,
-    screen=Screen("planner", "Planner", "calculate"),
+    screen=Screen("planner", "Planner", "calculate", section=BEFORE_RELEASE),
     purpose="how many patients a batch needs for the shift test to detect this change",
 )

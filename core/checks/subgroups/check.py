@@ -13,6 +13,7 @@ SUBGROUPS = Check(
     banner=verdict.banner,
     sections=report.sections,
     rows=report.rows,
+    judges_scores=True,
     screen=Screen("subgroups", "Subgroups", "groups"),
     purpose="whether the model does worse for some patients, such as those of one site or age",
 )

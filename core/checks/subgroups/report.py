@@ -18,7 +18,16 @@ from .charts import (
     wholes,
 )
 from .result import METRIC_TITLES, Estimate, Performance, SubgroupResult
-from .verdict import COMPARED_WITH, alarm_banner, at_level, banner, compared_with, number_format, value_text
+from .verdict import (
+    COMPARED_WITH,
+    alarm_banner,
+    at_level,
+    banner,
+    compared_with,
+    named_groups,
+    number_format,
+    value_text,
+)
 
 _TABLES = (
     ("accuracy", "sensitivity", "specificity", "auc"),
@@ -108,9 +117,7 @@ def _rules(result: SubgroupResult) -> list[str]:
     by_rule, short = defaultdict(list), []
     for name, part in result.parts.items():
         by_rule[part.rule].append(spoken(name))
-        if groups := dict.fromkeys(
-            f"{e.attribute} {e.group}" for _, e in at_level(Level.ALARM, part) if e.attribute
-        ):
+        if groups := (named_groups(at_level(Level.ALARM, part), part)):
             short.append(f"{capitalised(spoken(name))} falls short for {listing(groups)}.")
     rules = [
         rule if len(by_rule) == 1 else f"{capitalised(listing(names))}: {rule}"
@@ -143,7 +150,10 @@ def _of_one_answer(result: SubgroupResult) -> list[Section]:
     )  # Else in the banner.
     found = [
         Section("Where the model falls short", _comparisons(Level.ALARM, result)),
-        Section("Performance by subgroup", [Text(result.task), *forests, Text(legend, quiet=True)]),
+        Section(
+            "Performance by subgroup",
+            [Text(result.task), *forests, Text(legend, quiet=True, explains="charts")],
+        ),
         Section("What is not settled", [*gaps, *_comparisons(Level.UNKNOWN, result)]),
         Section("How the labels were read", _labels(judged, result.unit)),
         Section("Points to note", [Bullets(result.notes)] if result.notes else []),
@@ -151,7 +161,12 @@ def _of_one_answer(result: SubgroupResult) -> list[Section]:
             "Who is in the sets, and how the model errs",
             side_by_side([*share_charts(result), *calibration_charts(judged), *map(confusion_chart, judged)]),
         ),
-        *(Section(f"All values for the {each.role} set", _tables(each), technical=True) for each in judged),
+        *(
+            Section(
+                f"All values for the {each.role} set", _tables(each), technical=True, has_charted_values=True
+            )
+            for each in judged
+        ),
         Section(
             "Method",
             [Text(_MEASURES), Text(_VERDICT if result.margin else _VERDICT_OF_FORMAT_2)],

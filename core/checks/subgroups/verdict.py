@@ -36,7 +36,7 @@ def _over_conditions(result: SubgroupResult) -> Banner:
 
 def alarm_banner(result: SubgroupResult) -> Banner | None:
     shortfalls = at_level(Level.ALARM, result)
-    groups = _groups(shortfalls)
+    groups = named_groups(shortfalls, result)
     # Where a whole set falls short, naming some of its groups would point the wrong way.
     if whole := [(role, e) for role, e in shortfalls if not e.attribute]:
         role = next(each.role for each in reversed(result.sets) if each.role in dict(whole))
@@ -73,14 +73,15 @@ def _too_little_evidence(result: SubgroupResult) -> Banner | None:
         return Banner(Level.UNKNOWN, "No shortfall detected", text)
     unsettled = at_level(Level.UNKNOWN, result)
     if result.gaps:
-        groups = listing(_groups(unsettled), most=4)
+        groups = listing(named_groups(unsettled, result), most=4)
         open_ = [f"A shortfall cannot be ruled out for {groups}."] if groups else []
         return Banner(Level.UNKNOWN, "Not everything could be tested", " ".join([*result.gaps, *open_]))
     if unsettled:
         sets = dict.fromkeys(f"the {role} set as a whole" for role, e in unsettled if not e.attribute)
         text = (
             f"{_overall(result.sets[-1])} A shortfall was not found, but cannot be ruled out for "
-            f"{listing([*sets, *_groups(unsettled)], most=4)}. More labelled patients there would settle it."
+            f"{listing([*sets, *named_groups(unsettled, result)], most=4)}. "
+            "More labelled patients there would settle it."
         )
         return Banner(Level.UNKNOWN, "Too few labelled patients to rule out a shortfall", text)
     for each in result.sets:
@@ -105,7 +106,10 @@ def _nothing_found(result: SubgroupResult) -> Banner:
     shown = [
         (bool(result.claimed), "The evidence supports each claim."),
         (len(result.sets) > 1, f"The deployment set is not {points} worse than the reference."),
-        (bool(_groups(supported)), f"By {attributes}, no group is {points} worse than the rest of its set."),
+        (
+            bool(named_groups(supported, result)),
+            f"By {attributes}, no group is {points} worse than the rest of its set.",
+        ),
         (not result.claimed, "No claim was entered, so whether these values are good enough was not tested."),
     ]
     text = " ".join([_overall(result.sets[-1]), *(sentence for holds, sentence in shown if holds)])
@@ -131,8 +135,15 @@ def at_level(level: Level, result: SubgroupResult) -> list[tuple[str, Estimate]]
     )
 
 
-def _groups(found: list[tuple[str, Estimate]]) -> list[str]:
-    return list(dict.fromkeys(f"{e.attribute} '{e.group}'" for _, e in found if e.attribute))
+def named_groups(found: list[tuple[str, Estimate]], result: SubgroupResult) -> list[str]:
+    """Each with its set, where there are two."""
+    return list(
+        dict.fromkeys(
+            f"{e.attribute} '{e.group}'" + (f" in the {role} set" if len(result.sets) > 1 else "")
+            for role, e in found
+            if e.attribute
+        )
+    )
 
 
 def _against(found: list[tuple[str, Estimate]]) -> str:

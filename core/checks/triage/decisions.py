@@ -1,5 +1,6 @@
-"""What people decide about the images in a triage queue."""
+"""What people decide about the images in a triage queue. A decision belongs to the image, whichever run shows it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...errors import InputError
@@ -17,25 +18,24 @@ class Decision:
 
 
 class DecisionMade(Event[str]):
+    """Empty where a decision was cleared."""
+
     kind, right = "decision", Right.DECIDE
 
 
-def decide(workspace: Workspace, run_id: str, picture: str, decision: str) -> None:
-    if decision not in DECISIONS:
+def decide(workspace: Workspace, run_id: str, pictures: Iterable[str], decision: str | None) -> None:
+    """None clears their decisions. The trail keeps the earlier ones."""
+    if decision not in (*DECISIONS, None):
         raise InputError(f"The decision must be one of {listing(DECISIONS)}, not '{decision}'.")
-    workspace.record(DecisionMade(f"{run_id}/{picture}", f"Decided on an image of run {run_id}", decision))
+    action = f"{'Decided' if decision else 'Cleared the decision'} on an image of run {run_id}"
+    with workspace.changing(DecisionMade) as change:
+        for picture in pictures:
+            change.append(DecisionMade(f"{run_id}/{picture}", action, decision or ""))
 
 
-def decisions_of(workspace: Workspace, run_id: str) -> dict[str, Decision]:
-    """The latest for each picture."""
+def decisions_on(workspace: Workspace, pictures: Iterable[str]) -> dict[str, Decision]:
+    """The latest for each of these that has one."""
     with workspace.reading() as connection:
-        made = events(connection, DecisionMade, f"{run_id}/")
-    return {entry.subject.partition("/")[2]: Decision(decision, entry.who) for entry, decision in made}
-
-
-def latest_decisions(workspace: Workspace) -> dict[str, str]:
-    """For each picture, under whichever run."""
-    with workspace.reading() as connection:
-        return {
-            entry.subject.partition("/")[2]: decision for entry, decision in events(connection, DecisionMade)
-        }
+        made = events(connection, DecisionMade)
+    latest = {entry.subject.partition("/")[2]: Decision(decision, entry.who) for entry, decision in made}
+    return {picture: own for picture in pictures if (own := latest.get(picture)) and own.decision}

@@ -1,6 +1,7 @@
 """What a triage says."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from ...verdicts import Level
 from ...wording import capitalised, count, listing
 from .result import DISCARD, REASONS, REVIEW, RULES, TRUST, Distribution, TriageResult
 
-_DENSITY_BANDS = ((-1, "#1D4FD7", "Strong belief"), (-3, "#4C9BE0", "Some"), (-8, "#9ECAE1", "Little"))
+_DENSITY_BANDS = ((-1, "#1D4FD7", "Likely"), (-3, "#4C9BE0", "Possible"), (-8, "#9ECAE1", "Unlikely"))
 
 
 def banner(result: TriageResult) -> Banner:
@@ -113,9 +114,9 @@ def _method(result: TriageResult) -> Section:
     return Section("Method", [Text(text + calibration), Table([], rows)], technical=True)
 
 
-def rows(result: TriageResult) -> list[dict[str, object]]:
+def rows(result: TriageResult) -> Iterator[dict[str, object]]:
     columns = result.routes | {"reason": [REASONS[reason] for reason in result.routes["reason"]]}
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
 
 
 def density(logits: list[float], classes: list[str]) -> Chart:
@@ -123,17 +124,17 @@ def density(logits: list[float], classes: list[str]) -> Chart:
     order = np.argsort(logits)[::-1]
     z, names = np.array(logits)[order], [classes[index] for index in order]
     alpha = np.exp(np.clip([*z[:2], *([np.logaddexp.reduce(z[2:])] if len(z) > 2 else [])], -30, 30))
-    title = "How sure triage's own classifier is of the class"
-    caption = (
-        "Its Dirichlet distribution. Gathered in one place, the image is familiar. Pushed out to every end, the "
-        "image is unlike any that it learned from."
-    )
+    title, whose = _resemblance(alpha, names), " This is triage's own reading, and not the device's answer."
     if len(alpha) == 2:
         chance = np.linspace(0.005, 0.995, 100)
         height = (alpha[0] - 1) * np.log(chance) + (alpha[1] - 1) * np.log1p(-chance)
         curve = Series("Density", "line", chance.tolist(), np.exp(height - height.max()).tolist(), DEPLOYMENT)
-        axes = Axis(f"Chance of {names[0]}", percent=True), Axis("Belief", ticks=False)
-        return Chart(title, *axes, [curve], caption=caption)
+        axes = Axis(f"Chance of {names[0]}", percent=True), Axis("How plausible", ticks=False)
+        caption = (
+            "A peak at one end means a typical image of that class, and one in the middle a borderline image. A curve "
+            "that rises at both ends means an image unlike those of the reference."
+        )
+        return Chart(title, *axes, [curve], caption=caption + whose)
     grid = np.array([(a, b, 44 - a - b) for a in range(45) for b in range(45 - a)]) + 0.1
     grid /= grid.sum(axis=1, keepdims=True)
     height, corners = np.log(grid) @ (alpha - 1), np.array([(0.5, 0.87), (0, 0), (1, 0)])
@@ -150,4 +151,17 @@ def density(logits: list[float], classes: list[str]) -> Chart:
         for name, (x, y) in zip(names, corners.tolist(), strict=True)
     ]
     axes = Axis(ticks=False, limits=(-0.3, 1.3)), Axis(ticks=False, limits=(-0.15, 1))
-    return Chart(title, *axes, series, caption=caption)
+    caption = (
+        "Each corner is a class of the reference. Dark dots in one corner mean a typical image of that class, and "
+        "between two corners a borderline image. Dots that flee to the edges and corners mean an unfamiliar image."
+    )
+    return Chart(title, *axes, series, caption=caption + whose)
+
+
+def _resemblance(alpha: np.ndarray, names: list[str]) -> str:
+    """With every parameter under 1, a Dirichlet distribution has no peak but at the corners."""
+    if alpha.max() < 1:
+        return "This image resembles none of the reference's classes"
+    if alpha[0] >= 2 * alpha[1]:
+        return f"Of the reference's classes, this image most resembles '{names[0]}'"
+    return f"This image lies between the classes '{names[0]}' and '{names[1]}'"

@@ -68,6 +68,8 @@ class Flagged:
     nearest: list[str]
     logits: list[float]
     """The Dirichlet classifier's."""
+    answer: str = ""
+    """The monitored model's, in words. Empty if it gave none, and in a run of format 2."""
 
 
 @dataclass(frozen=True)

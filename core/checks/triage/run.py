@@ -28,6 +28,7 @@ from ...version import VERSION
 from ...wording import class_key
 from ..contract import Inputs
 from ..samples import versions
+from .answers import answers_in_words
 from .detector import Triage, fitted, load_triage
 from .result import (
     DISCARD,
@@ -80,7 +81,7 @@ def run(inputs: Inputs, options: TriageOptions) -> TriageResult:
         classes=triage.description.classes,
         review_scores=review,
         discard_scores=discard,
-        queue=_queue(known, images, routes, logits, triage),
+        queue=_queue(known, images, routes.assign(answer=answers_in_words(scored)), logits, triage),
         routes={name: _as_stored(values) for name, values in routes.items()},
         referral=referral,
         referral_of=referral_of,
@@ -117,7 +118,9 @@ def _queue(
     neighbours = nearest(scaling(asked), scaling(known), _NEAREST)[1]
     pictures, rounded = reference.records["picture"].to_numpy(object), logits.astype(float).round(3)
     return [
-        Flagged(row.picture, row.route, row.reason, list(pictures[near]), rounded[row.Index].tolist())
+        Flagged(
+            row.picture, row.route, row.reason, list(pictures[near]), rounded[row.Index].tolist(), row.answer
+        )
         for row, near in zip(flagged.itertuples(), neighbours, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-from ..contract import CaseList, Check, Screen
+from ..contract import BEFORE_RELEASE, CaseList, Check, Screen
 from . import report
 from .result import VersionOptions, VersionResult
 
@@ -13,6 +13,6 @@ VERSIONS = Check(
     sections=report.sections,
     rows=report.rows,
     cases=CaseList("List the cases that flipped", report.flipped_cases),
-    screen=Screen("versions", "Compare versions", "difference"),
+    screen=Screen("versions", "Compare versions", "difference", section=BEFORE_RELEASE),
     purpose="whether a new version of the device does at least as well as the old one on the same cases",
 )

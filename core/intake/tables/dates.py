@@ -24,8 +24,10 @@ class AmbiguousDatesError(InputError):
 
     def __init__(self, source: str, example: str) -> None:
         super().__init__(
-            f"{source} has ambiguous dates: does '{example}' start with the day or with the month? Answer "
-            "with --day-first or --month-first (in Python, day_first=), or write them as year-month-day."
+            f"{source} has ambiguous dates: does '{example}' start with the day or with the month?",
+            in_code="Answer with --day-first or --month-first (in Python, day_first=), or write "
+            "them as year-month-day.",
+            on_screen="Write them as year-month-day.",
         )
         self.example = example
 

@@ -49,10 +49,15 @@ class ColumnQuestionError(InputError):
     """The table can be read in several ways. The dashboard offers `answers`: for each, the columns to choose."""
 
     def __init__(self, question: str, answers: dict[str, dict[str, str]]) -> None:
-        options = "; or ".join(
-            " ".join(f"--column '{h}={name}'" for h, name in each.items()) for each in answers.values()
+        super().__init__(
+            question,
+            in_code="Answer with "
+            + "; or ".join(
+                " ".join(f"--column '{h}={name}'" for h, name in each.items()) for each in answers.values()
+            )
+            + " (in Python, columns=).",
+            on_screen="Answer this under Data.",
         )
-        super().__init__(f"{question} Answer with {options} (in Python, columns=), or under Image sets.")
         self.question, self.answers = question, answers
 
 

@@ -28,9 +28,7 @@ def watch_results(watched: Watched) -> Observation:
     each = replace(watched, alpha=watched.alpha / len(conditions))
     for outcomes in conditions:
         if np.isnan(outcomes.said.without_result[watched.timeline.rows(watched.position)]).all():
-            message = (
-                "It has no scores or decisions that the plan can read. Check its columns and the threshold."
-            )
+            message = "It has no scores or decisions that the plan can read. Check its columns and the operating point."
             own = [Signal(RESULTS, Level.UNKNOWN, "The batch has no results", message, topic=ANSWERS)]
         else:
             own = [*_answers(each, outcomes), *_missing(each, outcomes)]

@@ -32,7 +32,7 @@ class Notice:
 
 
 def plan_screen(plan_id: str) -> str:
-    return f"plans?{urlencode({'plan': plan_id})}"
+    return f"device?{urlencode({'plan': plan_id})}"
 
 
 def notices_of(status: PlanStatus) -> Iterator[Notice]:

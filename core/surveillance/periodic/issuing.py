@@ -9,7 +9,7 @@ import pandas as pd
 from ... import progress
 from ...checks.audit.stored import Audits, StoredAudit
 from ...checks.robustness.check import ROBUSTNESS
-from ...checks.triage.decisions import latest_decisions
+from ...checks.triage.decisions import decisions_on
 from ...errors import InputError
 from ...files import new_id, now
 from ...store.anchors import trail_anchor
@@ -54,7 +54,7 @@ def find_report(workspace: Workspace, report_id: str) -> Issued:
         if report.id == report_id:
             return report
     raise InputError(
-        f"There is no periodic report '{report_id}'. 'shiftwatch approve' lists those there are."
+        f"There is no periodic report '{report_id}'.", in_code="'shiftwatch approve' lists those there are."
     )
 
 
@@ -102,7 +102,7 @@ def period_of(
         verify(workspace),
         _previous(start, end),
     )
-    decided = latest_decisions(workspace)
+    pictures = {picture for run, _ in batches for picture in counted[run.id]}
     return Period(
         status=status,
         start=start,
@@ -114,9 +114,9 @@ def period_of(
         versions=figures_of(workspace, status, start, end, judge=True),
         previous=previous,
         before=figures_of(workspace, status, *previous, judge=False),
-        decisions=Counter(decided[p] for run, _ in batches for p in decided.keys() & counted[run.id]),
+        decisions=Counter(each.decision for each in decisions_on(workspace, pictures).values()),
         robustness=_robustness(workspace, status),
-        audits=_audits(workspace, status, {picture for run, _ in batches for picture in counted[run.id]}),
+        audits=_audits(workspace, status, pictures),
         attachments=Counter(each.finding for each in Attachments(workspace).all()),
         trail_problems=checked.problems,
         trail_limits=checked.limits,

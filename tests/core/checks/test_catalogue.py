@@ -30,7 +30,7 @@ OPTIONS = {
     "subgroups": SubgroupOptions([["sex", "age"], ["site"]], TASK, {"sensitivity": 0.8}),
     "triage": TriageOptions(FitSettings(3, "resnet18", crop=True), Policy(0.1)),
     "robustness": RobustnessOptions("overlap", "encoder", False, 3, True, list(FAULTS), crop=True),
-    "attention": AttentionOptions("gradcam++", "yes", {"reference": ["a.png"]}, FAULTS, crop=True),
+    "attention": AttentionOptions("gradcam++", "yes", {"reference": ["a.png"]}, crop=True),
     "audit": AuditOptions("a1", "Zürich"),
     "versions": VersionOptions(TASK, 0.4, 0.1, [["sex"]], "old", True, 0.01),
     "power": SampleSizeOptions(

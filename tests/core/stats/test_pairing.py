@@ -21,7 +21,7 @@ def test_shared_ids_hide_no_shift(method, returning):
     reference = by_class(rng, 80, 80)
     deployment = again(reference.take(np.arange(40)), rng) if returning else by_class(rng, 40, 0)
     if method == "neighbours":
-        assert neighbour_test(reference, deployment, rng) <= 0.01
+        assert neighbour_test(reference, deployment, rng).pvalue <= 0.01
     else:
         assert pvalue_of(reference, deployment, Settings(method)) <= 0.01
 

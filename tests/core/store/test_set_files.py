@@ -6,6 +6,7 @@ from shiftwatch.core import InputError
 from shiftwatch.core.cli.common import stored_named
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
+from shiftwatch.core.store.subsets import make_subset
 from tests.builders import folder_of, noise, save, shiftwatch
 from tests.core.store.helpers import shift_run
 
@@ -44,7 +45,7 @@ def test_a_set_whose_files_changed_is_refused_by_name(opened, sets, tmp_path, ch
     folder = folder_of(tmp_path / "a", 6, site="North")
     (folder / "cut.png").write_bytes(b"")
     whole = add_path(opened, folder, Reading())
-    sets.make_subset(whole, "part", {"site": ["North"]})
+    make_subset(sets, whole, "part", {"site": ["North"]})
     if not has_stamps:  # As in format 2.
         next(sets.folder(whole).glob("stamps.*")).unlink()
     change(folder)

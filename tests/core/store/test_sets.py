@@ -14,6 +14,7 @@ from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import noted
 from shiftwatch.core.store.run import SetSummary
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.inbox import monitor_folder
 from shiftwatch.core.surveillance.plan_sets import plan_inputs
@@ -35,11 +36,11 @@ def test_a_subset_knows_its_own_losses(opened, sets, tmp_path):
     folder = folder_of(tmp_path / "a", 6, site=list("NNNSSS"), date=["2025-01-05", "2025-02-05"] * 3)
     (folder / "secret0x000_0.png").write_bytes(b"")
     whole = add_path(opened, folder, Reading())
-    north, south = (sets.make_subset(whole, site, {"site": [site]}).accounting for site in "ns")
+    north, south = (make_subset(sets, whole, site, {"site": [site]}).accounting for site in "ns")
     assert (north.used, north.lost, south.used, south.lost) == (2, 1, 3, 0)
-    assert sets.make_subset(whole, "x", {"site": ["S"], "month": ["2025-02"]}).accounting.used == 2
+    assert make_subset(sets, whole, "x", {"site": ["S"], "month": ["2025-02"]}).accounting.used == 2
     with pytest.raises(InputError, match="No image has site 'West'. There are N and S"):
-        sets.make_subset(whole, "x", {"site": ["West"]})
+        make_subset(sets, whole, "x", {"site": ["West"]})
 
 
 def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(opened, sets, tmp_path, workspace):
@@ -48,7 +49,7 @@ def test_deleting_removes_all_traces_but_not_the_folder_or_the_run(opened, sets,
         add_path(opened, own, Reading()),
         upload(opened, folder_of(tmp_path / "b", 6, seed=1)),
     )
-    sets.make_subset(reference, "part", {"site": ["North"]})
+    make_subset(sets, reference, "part", {"site": ["North"]})
     digests = [digest for stored in (reference, deployment) for digest in sets.open(stored).records.digest]
     run = shift_run(opened, reference, deployment)
     document, pdf = document_of(run), run_pdf(opened, run)
@@ -71,7 +72,7 @@ def test_a_set_is_not_deleted_under_a_job_that_reads_it(opened, sets, tmp_path):
     read, other = (
         upload(opened, folder_of(tmp_path / name, 6, seed=ord(name), site="N"), name) for name in "ab"
     )
-    part = sets.make_subset(read, "part", {"site": ["N"]})
+    part = make_subset(sets, read, "part", {"site": ["N"]})
     with noted(opened.home, "Testing the part"):
         images = sets.open(part)
         assert "Testing the part" in shiftwatch("delete", "a", status=75).stderr
@@ -86,10 +87,10 @@ def test_no_name_value_or_path_of_a_patient_enters_the_history(opened, sets, tmp
     sets.change_reading(whole, Reading(patient_pattern="secret0x{patient}_*"))
     sets.change_reading(whole, Reading())
     patients = [f"secret0x00{number}" for number in range(6)]
-    one = sets.make_subset(whole, patients[0], {"patient": patients[:1]})
+    one = make_subset(sets, whole, patients[0], {"patient": patients[:1]})
     sets.rename(one, "Zebedee")
     for where in ({"patient": patients}, {"file": [f"{each}_0.png" for each in patients], "site": ["North"]}):
-        name = sets.make_subset(whole, subset_name(whole.name, sets.open(whole).table, where), where).name
+        name = make_subset(sets, whole, subset_name(whole.name, sets.open(whole).table, where), where).name
     assert name == "all, selected by file and North"
     own = add_path(opened, folder_of(tmp_path / "Zebedee Quill", 1, each=3, seed=1), Reading())
     (folder_of(tmp_path / "Zebedee Q", 1, each=40, seed=2) / "table.csv").unlink()
@@ -120,8 +121,8 @@ def partly_labelled(opened, tmp_path):
 
 
 def test_added_labels_are_read_as_of_a_date_and_overwrite_nothing(sets, partly_labelled):
-    north = sets.make_subset(partly_labelled, "North", {"site": ["N"]})
-    positive = sets.make_subset(partly_labelled, "Positive", {"label": ["yes"]})
+    north = make_subset(sets, partly_labelled, "North", {"site": ["N"]})
+    positive = make_subset(sets, partly_labelled, "Positive", {"label": ["yes"]})
     # The later one is added first, and through a subset.
     sets.add_labels(north, labels_for([0, 4], ["no", "yes"], datetime(2025, 6, 1), "Second opinion"))
     sets.add_labels(partly_labelled, labels_for([0, 3], "yes", datetime(2025, 3, 1)))

@@ -22,6 +22,7 @@ from shiftwatch.core.store.models import Models
 from shiftwatch.core.store.roles import give_others, give_role
 from shiftwatch.core.store.runs import list_runs, load_run
 from shiftwatch.core.store.sets import Sets
+from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.store.verification import check_workspace, verify
 from shiftwatch.core.store.workspace import NotAllowedError, Workspace
 from shiftwatch.core.surveillance.batches import add_batches
@@ -48,7 +49,7 @@ def changes(acting, folder):
             "load the example": lambda: load_example(acting),
             "rename": lambda: sets.rename(field, "Renamed"),
             "correct": lambda: sets.change_reading(field, Reading(day_first=True)),
-            "make a subset": lambda: sets.make_subset(field, "Part", {"month": ["2025-03"]}),
+            "make a subset": lambda: make_subset(sets, field, "Part", {"month": ["2025-03"]}),
             "add labels": lambda: sets.add_labels(field, LabelAddition("Register", now(), labels)),
             "delete a set": lambda: sets.delete(field),
             "add a model": lambda: models.add(weights, "other.onnx", "Other", model.settings),
@@ -63,7 +64,7 @@ def changes(acting, folder):
             "add a batch": lambda: add_batches(acting, plan, field),
         },
         Right.DECIDE: {
-            "decide": lambda: decide(acting, run.id, "picture", DECISIONS[0]),
+            "decide": lambda: decide(acting, run.id, ["picture"], DECISIONS[0]),
             "edit a finding": lambda: edit_finding(acting, finding, {"owner": "Quality team"}),
             "attach": lambda: Attachments(acting).add(finding.id, "a.txt", io.BytesIO(b"a")),
         },

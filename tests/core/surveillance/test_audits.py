@@ -23,6 +23,7 @@ from shiftwatch.core.store.labels import import_labels, preview_labels
 from shiftwatch.core.store.reports import issued_pdf
 from shiftwatch.core.store.run import Request
 from shiftwatch.core.store.sets import Sets
+from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.surveillance.audits import finish_audit, subject_of_finding, subject_of_plan
 from shiftwatch.core.surveillance.batches import add_batches, look_again
 from shiftwatch.core.surveillance.periodic.issuing import issue_report
@@ -108,8 +109,8 @@ def test_other_labels_stand_for_themselves_and_an_audited_part_not_for_the_whole
     graded(opened, Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 600, seed=0), month)
     assert sensitivity_of(opened, field.id).item() == pytest.approx(0.6, abs=0.04)
 
-    north = sets.make_subset(
-        whole := stored(opened, tmp_path, month.drop(columns="label")), "N", {"site": ["North"]}
+    north = make_subset(
+        sets, whole := stored(opened, tmp_path, month.drop(columns="label")), "N", {"site": ["North"]}
     )
     graded(opened, Audits(opened).start(subject_of_set(opened, SetChoices(north.id)), 100, seed=0), month)
     run = run_check(

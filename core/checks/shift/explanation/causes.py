@@ -12,8 +12,9 @@ import pandas as pd
 from ....networks.arrays import Array, array, placed
 from ....stats.histograms import histograms
 from ....stats.kernels import squared_lengths
+from ....stats.probes import group_names
 from ..methods.auto import moves, normal_scores
-from ..result import Cause
+from ..result import Cause, Mix
 from . import sentences
 from .investigation import Candidate, Investigation, TryChange, beyond_chance
 from .lookalikes import look_alike_groups
@@ -24,6 +25,7 @@ _EXPLAINS_FROM = 0.65
 # In standard errors: beyond chance among a dozen directions, and beyond doubt.
 _CLEAR_MATCH, _DECISIVE = 2.7, 6
 _RELATED_FROM = 0.25
+_TAKEN_OVER = 0.5
 
 
 def property_candidates(search: Investigation, try_change: TryChange, rival: float) -> list[Candidate]:
@@ -100,21 +102,46 @@ def attribute_candidates(search: Investigation, mixes: list[MixChange]) -> list[
         lead = max(rivals, key=lambda i: (visible[i].mix.group is not None, strengths[i]))
         family += [i for i in waiting if i not in family and related[lead][i] > _RELATED_FROM]
         others = [visible[i].mix.column for i in family if i != lead]
-        cause = _attribute_cause(search, visible[lead], bool(differences[0, lead] > 0), others)
+        cause = _attribute_cause(
+            search, visible[lead].mix, visible[lead].signal, bool(differences[0, lead] > 0), others
+        )
         candidates.append(Candidate(cause, strengths[top], change=visible[lead]))
         waiting = [i for i in waiting if i not in family]
     return candidates
 
 
-def _attribute_cause(search: Investigation, change: MixChange, rose: bool, others: list[str]) -> Cause:
-    mix = change.mix
+def with_counts_first(
+    search: Investigation, ranked: list[Candidate], newcomers: list[Mix]
+) -> list[Candidate]:
+    """A recorded group that took over most of the set is a fact, where every other cause is an inference."""
+    pair = search.pair
+
+    def took_over(mix: Mix) -> bool:
+        recorded = mix.basis == "counted" and mix.group is not None and mix.column in pair.pooled.counted
+        return recorded and abs((mix.deployment or 0) - mix.reference) > _TAKEN_OVER
+
+    first = [each for each in ranked if each.change and took_over(each.change.mix)]
+    for mix in filter(took_over, newcomers):
+        if mix.column not in [each.cause.subject for each in first]:
+            inside = group_names(pair.pooled.attributes[mix.column]) == mix.group
+            first.append(Candidate(_attribute_cause(search, mix, inside * 1.0, True, []), np.inf))
+    named = [each.cause.subject for each in first]
+    return [
+        *first,
+        *(each for each in ranked if each.cause.kind != "attribute" or each.cause.subject not in named),
+    ]
+
+
+def _attribute_cause(
+    search: Investigation, mix: Mix, signal: np.ndarray, rose: bool, others: list[str]
+) -> Cause:
     assert mix.deployment is not None and mix.low is not None and mix.high is not None
     return Cause(
         kind="attribute",
         subject=mix.column,
         sentence=sentences.about_mix(mix, others),
         rose=rose,
-        examples=search.examples(change.signal if rose else -change.signal),
+        examples=search.examples(signal if rose else -signal),
         reference=[mix.reference],
         deployment=[mix.deployment],
         along_with=others,

@@ -12,7 +12,7 @@ from ....errors import InputError
 from ....stats.pairing import Pair
 from ....stats.probes import fit_probes
 from ..result import Cause, Expectation, Explanation, Mix
-from .causes import attribute_candidates, property_candidates, with_groups
+from .causes import attribute_candidates, property_candidates, with_counts_first, with_groups
 from .investigation import Candidate, Investigation, TryChange
 from .mix import Bootstrap, MixChange, changes, expected_accuracy
 from .outputs import output_candidate
@@ -58,7 +58,7 @@ def explain(
     leading = next((candidate.change for candidate in ranked if candidate.change), None)
     return replace(
         explanation,
-        causes=_located(pair, ranked),
+        causes=_located(pair, with_counts_first(search, ranked, explanation.newcomers)[:_MOST_CAUSES]),
         mix=[change.mix for change in mixes],
         expectation=_expectation(pair, leading, bootstrap, task) if leading and not altered else None,
         typical=search.typical_picture() if pair.has_images else "",

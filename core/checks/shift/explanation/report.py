@@ -1,6 +1,7 @@
 """What changed, as ranked sentences with a picture each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ....cases.views import View
 from ....render.blocks import Beside, Block, Bullets, Gallery, Lead, Section, Table, Text
@@ -54,9 +55,13 @@ def causes_section(explanation: Explanation, evidence: Sequence[Evidence] = ()) 
                 )
             )
         )
-    causes, new = [*blocks, *_expectation(explanation)], newcomers(explanation)
+    said = [cause.sentence for cause in explanation.causes]
+    unsaid = replace(
+        explanation, newcomers=[mix for mix in explanation.newcomers if about_mix(mix, []) not in said]
+    )
+    causes, new = [*blocks, *_expectation(explanation)], newcomers(unsaid)
     # A new device that took most of the images is the plainest answer there is.
-    leads = any((mix.deployment or 0) > 0.5 for mix in explanation.newcomers)
+    leads = any((mix.deployment or 0) > 0.5 for mix in unsaid.newcomers)
     return Section("What changed", [*new, *causes] if leads else [*causes, *new])
 
 

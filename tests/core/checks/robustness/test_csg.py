@@ -49,5 +49,5 @@ def test_the_cell_test_holds_its_level_with_look_alike_images():
     alarms = 0
     for seed in range(120):
         rng = np.random.default_rng(seed)
-        alarms += neighbour_test(clustered(rng, 20, 6), clustered(rng, 12, 6, name="q"), rng) <= 0.05
+        alarms += neighbour_test(clustered(rng, 20, 6), clustered(rng, 12, 6, name="q"), rng).pvalue <= 0.05
     assert alarms <= 12

@@ -3,7 +3,7 @@ import pandas as pd
 
 from shiftwatch.core import open_images
 from shiftwatch.core.cases.pixels.corruptions import Corruption
-from shiftwatch.core.checks.robustness.report import banner
+from shiftwatch.core.checks.robustness.report import banner, shift_heatmap
 from shiftwatch.core.checks.robustness.result import RobustnessOptions, RobustnessResult
 from shiftwatch.core.checks.robustness.study import Study
 from tests.builders import folder_of
@@ -11,9 +11,8 @@ from tests.builders import folder_of
 
 def test_the_retina_heatmap_and_the_blind_spot(data):
     images = open_images(data / "medmnist" / "retinamnist.npz", one_per_patient=True)
-    cells = pd.DataFrame(
-        Study(RobustnessOptions(balanced=False)).against_corruptions(images).cells
-    ).set_index(["column", "row"])
+    panel = Study(RobustnessOptions(balanced=False)).against_corruptions(images)
+    cells = pd.DataFrame(panel.cells).set_index(["column", "row"])
     published = {
         "Clean": [0.99, 1, 0.99, 0.95, 0.89],
         "Blur 5": [0.06, 0.13, 0.06, 0.1, 0.36],
@@ -24,6 +23,15 @@ def test_the_retina_heatmap_and_the_blind_spot(data):
     assert (cells.pvalue["Clean"] == 1).all()
     noisy = cells.loc[["Noise 25", "Noise 50", "Noise 90"]]
     assert len(noisy) == 15 and (noisy.csg > 0.88).all() and (noisy.pvalue <= 0.01).all()
+    heatmap = shift_heatmap(panel)
+    shades = pd.DataFrame(heatmap.darkness, heatmap.rows, heatmap.columns).stack()
+    assert (shades["Noise 90"] == heatmap.key["Strong shift"]).all()
+    assert ((shades > 0) == (cells.pvalue <= 0.05).reindex(shades.index)).all()
+    clean, noisy = panel.views_of("2", "Noise 90").values()
+    assert [view.picture for view in clean] == [view.picture for view in noisy]
+    assert {view.corruption for view in noisy} == {("noise", (90,))}
+    shown = images.showing([view.picture for view in noisy]).table
+    assert len(shown) == 6 and set(zip(shown.split, shown.label, strict=True)) == {("test", 2)}
 
 
 def test_only_a_corruption_earns_a_star_however_the_splits_differ(tmp_path):

@@ -88,3 +88,15 @@ def test_expected_accuracy_follows_the_threshold(tmp_path):
     ]
     with pytest.raises(InputError, match="another scale"):
         shift_test(*sets, threshold=30)
+
+
+def test_a_counted_change_of_view_ranks_above_a_new_kind_of_image(tmp_path):
+    reference = open_images(folder_of(tmp_path / "a", 40, view="PA"))
+    folder = folder_of(tmp_path / "b", 20, seed=1, view="AP")
+    for number, file in enumerate(folder.glob("*.png")):
+        save(file, noise(number) // 4 + 160 * (np.arange(32) // 8 % 2).astype(np.uint8)[:, None, None])
+    first, *others = shift_test(reference, open_images(folder)).explanation.causes
+    assert (
+        first.sentence.startswith("Images with view 'AP': 0% in the reference, 100% now") and first.examples
+    )
+    assert others and "view" not in [cause.subject for cause in others]

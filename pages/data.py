@@ -9,7 +9,7 @@ from shiftwatch.core.errors import DamagedError, InputError
 from shiftwatch.core.render.accounts import totals
 from shiftwatch.core.store.actor import Right
 from shiftwatch.pages.parts import choices, jobs, pacs, set_details
-from shiftwatch.pages.parts.add_set import add_set_form
+from shiftwatch.pages.parts.add_set import add_set_form, empty_the_uploaders
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.labels import labels_form, table_form
 from shiftwatch.pages.parts.paging import show_tabs
@@ -18,19 +18,21 @@ from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import may, server_access, stored_sets
 from shiftwatch.pages.parts.text import plain
 
+opened_on_a_view = "view" in st.query_params
 status, form = st.container(), st.container()
 with status:
-    if added := jobs.follow("image_sets"):
+    if added := jobs.follow("data"):
         choices.welcome(added)
-if wanted := (added.id if added else st.query_params.pop("set", None)):
-    st.session_state["image"] = wanted
+        set_details.show_next(added)
+        empty_the_uploaders()
 sets = stored_sets().all()
 for stored in sets:
     if stored.id == st.session_state.get("newest set") and stored.accounting and not stored.question:
         with status, suppress(DamagedError):  # That is said below, beside the way to delete it.
             set_details.announce(stored, sets)
 # Open until there are two sets, but out of the way while the newest has a question.
-wanted_open = len(sets) < 2 and "view" not in st.query_params and not any(stored.question for stored in sets)
+own = [stored for stored in sets if not stored.synthetic]
+wanted_open = len(own) < 2 and not opened_on_a_view and not any(stored.question for stored in sets)
 if manages := may(Right.MANAGE_DATA):
     with (
         form,
@@ -41,7 +43,7 @@ if not sets:
     st.markdown("Add the images or the results that the model was validated on, then a set from the field.")
     st.stop()
 
-stored = choices.choose_set("image", sets)
+stored = choices.choose_set("set", sets, "Set")
 try:
     stored_sets().check_files(stored, server_access().roots)
 except (InputError, DamagedError) as error:
@@ -56,10 +58,12 @@ if stored.question and not manages:
     )
     st.stop()
 if stored.synthetic:
-    st.caption("Synthetic images from the example study.")
+    st.caption(
+        "Synthetic images from the example study. To remove them all, see 'The example' under 'Add a set'."
+    )
 if stored.query and not stored.arrivals:
     st.warning("Nothing has been fetched for this set yet.", icon=":material/warning:")
-    pacs.fetch_again(stored, "image_sets")
+    pacs.fetch_again(stored, "data")
     set_details.manage(stored)
     st.stop()
 if stored.question and not stored.parent:
@@ -72,9 +76,13 @@ if stored.question and not stored.parent:
     )
     reading_form(stored)
 elif stored.question:
-    st.warning(plain(stored.question), icon=":material/help:")
-    link("image_sets", "Open the set that this subset was taken from", set=stored.parent)
-if stored.accounting is None:
+    st.warning(
+        "This subset cannot be used at present. The set that it was taken from has an open question, or no longer has "
+        "the groups that it was made of. Past runs still open.",
+        icon=":material/help:",
+    )
+    link("data", "Open the set that this subset was taken from", set=stored.parent)
+if stored.accounting is None or (stored.question and stored.parent):
     if not stored.parent:
         with st.expander("Replace the table"):
             table_form(stored)
@@ -88,7 +96,7 @@ views = {
     "Files and notices": lambda: set_details.accounting(images),
     "Patients and columns": lambda: reading_form(stored),
     "Results from reports": lambda: set_details.report_items(stored, images),
-    "Fetch again": lambda: pacs.fetch_again(stored, "image_sets"),
+    "Fetch again": lambda: pacs.fetch_again(stored, "data"),
     "Add labels": lambda: labels_form([stored], stored.id),
     "Replace the table": lambda: table_form(stored),
     "Make a subset": lambda: set_details.subset_form(stored, images),

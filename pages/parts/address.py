@@ -1,0 +1,29 @@
+"""What a screen shows is in its address, so that a reload or a link shows the same."""
+
+import streamlit as st
+
+
+def asked_for(parameter: str) -> str | None:
+    """The value that a link or the browser has put into the address, unless this tab wrote it there."""
+    wanted = st.query_params.get(parameter)
+    return None if wanted == _written().get(parameter) else wanted
+
+
+def put_in_address(parameter: str, value: str) -> None:
+    """An empty value is left out."""
+    _written()[parameter] = value or None
+    if not value:
+        st.query_params.pop(parameter, None)
+    elif st.query_params.get(parameter) != value:
+        st.query_params[parameter] = value
+
+
+def enter(screen: str) -> None:
+    """On another screen, the same parameter may be another choice."""
+    if st.session_state.get("screen") != screen:
+        st.session_state["screen"] = screen
+        _written().clear()
+
+
+def _written() -> dict[str, str | None]:
+    return st.session_state.setdefault("address", {})
