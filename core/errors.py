@@ -28,6 +28,10 @@ class InputError(ValueError):
         self.for_the_screen = f"{message} {on_screen}".rstrip()
 
 
+class WeightsError(InputError):
+    """Pretrained weights are missing or damaged. That is no fault of a batch, so none may be judged without them."""
+
+
 class DamagedError(OSError):
     """Something stored is not as it was written. The message says what, and how to get it back.
 

@@ -236,7 +236,7 @@ def power(
             network=trained,
             resolution=pixels,
             epochs=epochs,
-            effort=effort and effort.lower() if name == "auto" else None,
+            effort=effort and effort.lower() if name == "auto" or "auto" not in (method or ()) else None,
             **vars(preprocessing),
         )
         for name in method or ["auto"]

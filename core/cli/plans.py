@@ -73,7 +73,7 @@ def plan(
             effort=effort.lower()
             if effort
             else current.terms.effort
-            if current and method == "auto"
+            if current and current.terms.method == method == "auto"
             else None,
             alpha=alpha,
             horizon=horizon,
@@ -119,6 +119,7 @@ def plans(json: options.Json = False) -> None:
         {
             "name": each.plan.name,
             "version": each.plan.version,
+            "effort": each.plan.terms.effort,
             "level": each.state[0],
             "state": each.state[1],
             "batches": len(each.current_batches),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import progress
 from ..environment import setting
-from ..errors import InputError, TemporaryError, why_not_downloaded
+from ..errors import TemporaryError, WeightsError, why_not_downloaded
 from ..files import file_hash
 from .backbones import QUICK, STRONG
 
@@ -33,8 +33,9 @@ _PINS = {
 }
 
 
-class _NotGivenError(InputError):
-    """The place that the operator named lacks a file."""
+FETCH_AGAIN = (
+    "Your engineer can fetch all weights with 'shiftwatch weights FOLDER', and set SHIFTWATCH_WEIGHTS to it."
+)
 
 
 def weights_file(architecture: str) -> Path:
@@ -46,10 +47,8 @@ def weights_file(architecture: str) -> Path:
     if path.is_dir() or architecture != QUICK.architecture:
         path = (path if path.is_dir() else path.parent) / f"{name}.safetensors"
     if not path.is_file():
-        raise _NotGivenError(
-            f"SHIFTWATCH_WEIGHTS leads to {path}, which does not exist. Put model.safetensors from "
-            f"huggingface.co/timm/{name} there, or unset the variable to download it."
-        )
+        quick = " The quick effort does without this file." if architecture == STRONG.architecture else ""
+        raise WeightsError(f"SHIFTWATCH_WEIGHTS leads to {path}, which does not exist. {FETCH_AGAIN}{quick}")
     return path
 
 
@@ -57,7 +56,7 @@ def has_weights(architecture: str) -> bool:
     """Whether they are here, or could be downloaded now."""
     try:
         return bool(weights_file(architecture))
-    except (_NotGivenError, TemporaryError):
+    except (WeightsError, TemporaryError):
         return False
 
 
@@ -76,7 +75,7 @@ def _from_hub(name: str) -> Path:
     commit, expected = _PINS[name]
     path = _downloaded(name, commit)
     if (found := weights_hash(path)) != expected:
-        raise InputError(
+        raise WeightsError(
             f"The downloaded weights of timm/{name} are damaged or were replaced: their SHA-256 is {found}, not "
             f"{expected}. Delete {path.resolve()} and try again. If that does not help, ask your engineer to check "
             "this machine's proxy or mirror."

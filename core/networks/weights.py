@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError
+from ..errors import InputError, WeightsError
 from .model_settings import IMAGENET_MEAN, IMAGENET_STD
-from .weight_files import weights_file
+from .weight_files import FETCH_AGAIN, weights_file
 
 _SAVE_AGAIN = {
     "in_code": "Save the model's state_dict() as safetensors.",
@@ -83,7 +83,12 @@ def pretrained(architecture: str) -> Any:
     with torch.device("meta"):
         network = timm.create_model(architecture)
     path = weights_file(architecture)
-    load_into(network, read_state(path), path.name, architecture, assign=True)
+    try:
+        load_into(network, read_state(path), path.name, architecture, assign=True)
+    except InputError as error:
+        raise WeightsError(
+            f"{path} is damaged or does not fit {architecture}; pickles are never opened. {FETCH_AGAIN}"
+        ) from error
     return network
 
 

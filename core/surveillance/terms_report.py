@@ -30,7 +30,7 @@ def terms_table(plan: Plan) -> Table:
         if terms.task.positive_from is not None
         else _labels(terms.task.positive)
     )
-    test = METHODS[terms.method].title + (" and thorough" if terms.effort == "thorough" else "")
+    test = METHODS[terms.method].title + (f" and {terms.effort}" if terms.method == "auto" else "")
     rows = [
         ["Manufacturer", device.manufacturer],
         ["Device", device.name],

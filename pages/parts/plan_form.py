@@ -56,7 +56,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
             f"{key} test",
         )
     with beside:
-        before = known.effort if current else None
+        before = known.effort if current and known.method == "auto" else None
         effort = (
             choices.effort_choice(f"{key} effort", before, "Thorough, if installed")
             if method == "auto"

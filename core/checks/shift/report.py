@@ -91,9 +91,10 @@ def _figures(result: ShiftResult) -> list[Block]:
     )
     if result.effect_size is not None:
         meaning += (
-            " 'Told apart' is the size of the difference: how often a classifier, shown one image from each set, "
-            "picks the deployment one. 50% is guessing and 100% is always."
+            " 'Told apart' is the size of the difference in the images alone: how often a classifier, shown one "
+            "image from each set, picks the deployment one. 50% is guessing and 100% is always."
         )
+        meaning += f" The test was {result.settings.effort}." if result.settings.method == "auto" else ""
     if counted := result.settings.attributes:
         meaning += f" These columns of the tables counted: {listing(map(spoken, counted), most=20)}."
     return [Figures(figures), Text(meaning, quiet=True)]

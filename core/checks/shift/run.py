@@ -173,6 +173,7 @@ def samples_for(sets: Sequence[Cases], settings: Settings, encoder: Encoder | No
                 f"such as sex or site. These sets share none. {' '.join(notes)}"
             )
         notes += ["Not every set has images, so only the tables were compared."] if images else []
+        notes += ["Without images, a test cannot be thorough."] if settings.effort == "thorough" else []
         found = Compared([table_sample(*each) for each in zip(sets, outputs, strict=True)], notes)
         found = found._replace(blind=not compared and any(has_outputs(each.table) for each in sets))
     else:

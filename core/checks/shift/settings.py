@@ -35,7 +35,7 @@ class Settings(Preprocessing):
         trainers = [name for name, method in METHODS.items() if method.trains]
         rules = {
             f"The method must be one of {listing(METHODS)}, not '{self.method}'": (self.method in METHODS),
-            f"The effort must be one of {listing(EFFORTS)}, not '{self.effort}'": self.effort
+            f"The effort must be {listing(EFFORTS, last='or')}, not '{self.effort}'": self.effort
             in (None, *EFFORTS),
             "Only the automatic test can be thorough; choose it, or the quick effort": (
                 self.effort != "thorough" or self.method == "auto"

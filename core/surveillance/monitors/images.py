@@ -13,6 +13,7 @@ from ...cases.judging.recording import recalled
 from ...checks.shift.catalogue import METHODS
 from ...checks.shift.result import ShiftResult
 from ...checks.shift.settings import ShiftOptions
+from ...errors import WeightsError
 from ...verdicts import Level
 from ...wording import count, group_key
 from .contract import Observation, Watched, Window
@@ -47,6 +48,8 @@ def watch_images(watched: Watched) -> Observation:
         return Observation([Signal(IMAGES, Level.UNKNOWN, *untested)])
     try:
         return _ImageWatch(watched).observe()
+    except WeightsError:
+        raise
     except UNREADABLE:  # Its message may name files, which must stay out of the history.
         message = (
             "The images of this batch or of the baseline could not be read, or lack what the plan's test needs. A "

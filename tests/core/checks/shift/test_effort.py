@@ -12,7 +12,7 @@ from shiftwatch.core.checks.shift.explanation.explain import explain
 from shiftwatch.core.checks.shift.settings import Settings
 from shiftwatch.core.networks.weight_files import weights_file
 from shiftwatch.core.stats.sample import Sample
-from tests.builders import folder_of
+from tests.builders import folder_of, shiftwatch
 from tests.conftest import run_statistics_in_torch
 
 SETTINGS = Settings(effort="thorough", permutations=99)
@@ -66,7 +66,7 @@ def test_the_result_names_its_effort_and_both_encoders(tmp_path):
     assert "Strong encoder" not in quick.versions and "dinov2" in thorough.versions["Strong encoder"]
     assert {part.name for part in thorough.evidence} > {part.name for part in quick.evidence}
     for options, message in (
-        ({"effort": "best"}, "quick and thorough"),
+        ({"effort": "best"}, "quick or thorough"),
         ({"method": "c2st"}, "Only the automatic"),
     ):
         with pytest.raises(InputError, match=re.escape(message)):
@@ -82,3 +82,26 @@ def test_thorough_is_the_default_for_plans_and_on_a_gpu_unless_the_site_lacks_it
     assert default(True, "muks") == "quick"
     monkeypatch.setenv("SHIFTWATCH_WEIGHTS", str(weights_file("resnet18")))
     assert default(True) == default(False, for_plan=True) == "quick"
+
+
+def test_a_batch_waits_for_weights_that_are_missing_or_damaged(tmp_path, monkeypatch):
+    folders = [
+        folder_of(tmp_path / f"{level}", 12, seed=level, level=level, date="2025-01-09")
+        for level in (60, 190)
+    ]
+    device = [f"--{name}=x" for name in ("manufacturer", "device", "model-version", "identifier", "purpose")]
+    assert shiftwatch("plan", "Plan", folders[0], *device, "--json")[0]["effort"] == "thorough"
+    (weights := tmp_path / "weights").mkdir()
+    (weights / "resnet18.a1_in1k.safetensors").symlink_to(weights_file("resnet18"))
+    with monkeypatch.context() as patch:
+        patch.setenv("SHIFTWATCH_WEIGHTS", str(weights))
+        assert (
+            "does not exist"
+            in shiftwatch("plan", "New", folders[0], *device, "--effort=thorough", status=2).stderr
+        )
+        assert "does not exist" in shiftwatch("monitor", "Plan", folders[1], status=2).stderr
+        (weights / "vit_small_patch14_dinov2.lvd142m.safetensors").write_bytes(b"cut short")
+        assert "is damaged" in shiftwatch("monitor", "Plan", folders[1], status=2).stderr
+    assert (
+        "The images changed" in shiftwatch("monitor", "Plan", folders[1], "--fail-on-shift", status=3).stdout
+    )
