@@ -11,7 +11,7 @@ from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.shift.catalogue import METHODS
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.plan import Plan
-from shiftwatch.core.surveillance.plans import save_plan
+from shiftwatch.core.surveillance.plans import list_plans, save_plan
 from shiftwatch.core.surveillance.terms import MOST_BASELINE_BATCHES, Device, Terms
 from shiftwatch.core.wording import capitalised, spoken
 
@@ -31,17 +31,19 @@ _DEVICE = {
 def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     """Starts from the current version. Returns the plan once it is saved."""
     known = current.terms if current else Terms(Device(), st.session_state.get("reference", ""))
-    key = f"plan {current.id} {current.version}" if current else "new plan"
+    key = f"plan {current.id} {current.version}" if current else f"new plan {len(list_plans(workspace()))}"
     left, right = st.columns([1, 3])
-    name = left.text_input("Name of the plan", current.name if current else "", key=f"{key} title")
-    purpose = right.text_input("Intended purpose", known.device.purpose, key=f"{key} purpose")
+    name = left.text_input(
+        "Name of the plan", current.name if current else "", **choices.kept(f"{key} title")
+    )
+    purpose = right.text_input("Intended purpose", known.device.purpose, **choices.kept(f"{key} purpose"))
     device = {
-        field: place.text_input(title, getattr(known.device, field), key=f"{key} {field}")
+        field: place.text_input(title, getattr(known.device, field), **choices.kept(f"{key} {field}"))
         for place, (field, title) in zip(st.columns(4), _DEVICE.items(), strict=True)
     }
     first, second, beside, third = st.columns([3, 2, 2, 2])
     by_id, models = (
-        {stored.id: stored for stored in sets},
+        {stored.id: stored for stored in sorted(sets, key=lambda each: each.synthetic)},
         {stored.id: stored for stored in stored_models().all()},
     )
     with first:
@@ -88,7 +90,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         100 * known.alpha,
         0.5,
         "%g",
-        key=f"{key} budget",
+        **choices.kept(f"{key} budget"),
         help="The chance of any false alarm in that many batches, if nothing has changed.",
     )
     horizon = second.number_input(
@@ -96,10 +98,12 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         1,
         100,
         known.horizon,
-        key=f"{key} horizon",
+        **choices.kept(f"{key} horizon"),
         help="The plan's horizon: 12 for a year of months.",
     )
-    days = third.number_input("Days between batches", 1, 366, known.days_between_batches, key=f"{key} days")
+    days = third.number_input(
+        "Days between batches", 1, 366, known.days_between_batches, **choices.kept(f"{key} days")
+    )
     task, claimed = Task(), dict[str, float]()
     settled: Task | None = task
     if images.labelled.any() and (model or has_outputs(table)):
@@ -118,7 +122,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
         columns,
         watched,
         lambda name: capitalised(spoken(name)),
-        key=f"{key} {sample.id} groups",
+        **choices.kept(f"{key} {sample.id} groups"),
     )
     watching = _watching_choices(
         known, columns, f"{key} {sample.id} {bool(reference)}", has_reference=bool(reference)
@@ -161,7 +165,7 @@ def _watching_choices(known: Terms, columns: list[str], key: str, *, has_referen
     versions = fourth.text_input(
         "Other versions",
         ", ".join(known.other_versions),
-        key=f"{key} versions",
+        **choices.kept(f"{key} versions"),
         help="That may run too, with commas between.",
     )
     return {
@@ -170,7 +174,7 @@ def _watching_choices(known: Terms, columns: list[str], key: str, *, has_referen
             least,
             MOST_BASELINE_BATCHES,
             known.baseline_batches or 3 * least,
-            key=f"{key} baseline",
+            **choices.kept(f"{key} baseline"),
             help="The first ones from the field take the reference's place as what is normal. Use it if the reference "
             "has more disease than your patients, or comes from elsewhere.",
         ),
@@ -180,11 +184,15 @@ def _watching_choices(known: Terms, columns: list[str], key: str, *, has_referen
             10.0,
             known.tolerance,
             0.05,
-            key=f"{key} tolerance",
+            **choices.kept(f"{key} tolerance"),
             help="A factor on the odds. At 1.25, a flagged share of 20% may lie from 17% to 24% without an alarm.",
         ),
         "site": third.selectbox(
-            "Column of sites", sites, 0, lambda name: capitalised(spoken(name)), key=f"{key} sites"
+            "Column of sites",
+            sites,
+            0,
+            lambda name: capitalised(spoken(name)),
+            **choices.kept(f"{key} sites"),
         ),
         "other_versions": [each.strip() for each in versions.split(",") if each.strip()],
         "incident_rate": fifth.number_input(
@@ -193,7 +201,7 @@ def _watching_choices(known: Terms, columns: list[str], key: str, *, has_referen
             1000.0,
             known.incident_rate,
             format="%g",
-            key=f"{key} incidents",
+            **choices.kept(f"{key} incidents"),
             help="How many complaints and missed cases you expect for each 1,000 cases. Optional.",
         ),
     }

@@ -50,7 +50,7 @@ def triage(reviewer):
     reviewer.open("Triage")
     reviewer.press("Run")
     reviewer.sees("3 to discard")
-    reviewer.sees("The model's answer: score")
+    reviewer.sees("The model's answer: class")
     reviewer.click("Graded by a person")
     reviewer.page.get_by_role("button", name="Next page").click()  # At once, before the screen has answered.
     reviewer.sees(re.compile(r"^1 of \d+ images decided"))

@@ -5,9 +5,10 @@ import numpy as np
 from ...cases.cases import Cases
 from ...cases.columns import part_columns, score_columns
 from ...cases.label_words import is_grade
-from ...wording import group_name, listing, spoken
+from ...wording import group_name, spoken
 
 _MOST_SCORES = 3
+_WORTH_NAMING = 0.1
 
 
 def answers_in_words(cases: Cases) -> list[str]:
@@ -20,8 +21,10 @@ def answers_in_words(cases: Cases) -> list[str]:
             said[row].append(f"{about}{': ' if about else ''}{group_name(table[column].iloc[row])}")
     columns = score_columns(table)
     classes = [spoken(column.partition("_")[2]) for column in columns]
-    titles = [f" for {'class ' if is_grade(name) else ''}{name}" if name else "" for name in classes]
+    titles = [f"class {name}" if is_grade(name) else name for name in classes]
     for own, scores in zip(said, table[columns].to_numpy(float), strict=True):
-        if highest := [each for each in np.argsort(-scores)[:_MOST_SCORES] if np.isfinite(scores[each])]:
-            own.append("score " + listing(f"{scores[each]:.3g}{titles[each]}" for each in highest))
-    return ["; ".join(own) for own in said]
+        highest = [each for each in np.argsort(-scores)[:_MOST_SCORES] if np.isfinite(scores[each])]
+        for each in highest[:1] + [other for other in highest[1:] if scores[other] >= _WORTH_NAMING]:
+            score = f"score {round(scores[each], 3):g}"
+            own.append(f"{titles[each]} ({score})" if titles[each] else score)
+    return [", ".join(own) for own in said]

@@ -163,5 +163,5 @@ def _resemblance(alpha: np.ndarray, names: list[str]) -> str:
     if alpha.max() < 1:
         return "This image resembles none of the reference's classes"
     if alpha[0] >= 2 * alpha[1]:
-        return f"Of the reference's classes, this image most resembles '{names[0]}'"
+        return f"This image most resembles the reference's class '{names[0]}'"
     return f"This image lies between the classes '{names[0]}' and '{names[1]}'"

@@ -39,7 +39,9 @@ def test_a_run_reuses_its_model_and_keeps_decisions(example, opened, sets):
     assert list(decisions_on(opened, pictures)) == pictures[2:]
     field = sets.open(example.after_change)
     scores = field.showing(pictures[:1]).table.filter(like="score_").iloc[0]
-    assert result.queue[0].answer.startswith(f"score {scores.max():.3g} for class {scores.idxmax()[-1]}, ")
+    assert result.queue[0].answer.startswith(
+        f"class {scores.idxmax()[-1]} (score {round(scores.max(), 3):g})"
+    )
     sets.delete(example.reference)
     assert Detectors(opened).all() == []
 
@@ -49,13 +51,13 @@ def test_the_models_answer_is_its_decision_and_its_score_but_never_a_remark():
         result=["refer", "clear"] * 10 + ["Ask Dr Marker", ""], score=[0.875, 0.1] * 10 + [0.5, ""]
     )
     answers = answers_in_words(cases)
-    assert answers[:2] == ["refer; score 0.875", "clear; score 0.1"] and answers[-2:] == ["score 0.5", ""]
+    assert answers[:2] == ["refer, score 0.875", "clear, score 0.1"] and answers[-2:] == ["score 0.5", ""]
 
 
 @pytest.mark.parametrize(
     ("logits", "words"),
     [
-        ([0, 4, 1], "most resembles 'b'"),
+        ([0, 4, 1], "class 'b'"),
         ([3, 0, 2.9], "between the classes 'a' and 'c'"),
         ([-1, -2, -1], "none of"),
     ],
