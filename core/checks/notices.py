@@ -18,7 +18,8 @@ def notices(sets: list[SetSummary]) -> list[Block]:
 def whose_scores(versions: Mapping[str, str]) -> Text:
     model = model_named_in(versions)
     return Text(
-        f"The scores are those of {model}." if model else "The scores or decisions are those in the data."
+        f"The scores are those of {model}." if model else "The scores or decisions are those in the data.",
+        quiet=True,
     )
 
 

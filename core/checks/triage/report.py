@@ -37,7 +37,9 @@ def banner(result: TriageResult) -> Banner:
         f"{share_text(result.policy.review_share)} would be flagged. A trusted image is like the reference; the "
         "model can still be wrong about it."
     )
-    return Banner(Level.CHANGE if flagged else Level.NONE, headline, text)
+    # Some normal images always go to review, so a queue alone is no sign of a change.
+    unusual = counts[DISCARD] or flagged > 2 * result.policy.review_share
+    return Banner(Level.CHANGE if unusual else None if flagged else Level.NONE, headline, text)
 
 
 def sections(result: TriageResult) -> list[Section]:

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from shiftwatch.core.history.exports import run_csv, run_pdf
 from shiftwatch.core.store.detectors import Detectors
 from shiftwatch.core.store.run import Request
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.verdicts import Level
 from tests.builders import pdf_text, shiftwatch, table_set
 
 
@@ -21,6 +23,8 @@ def test_a_run_reuses_its_model_and_keeps_decisions(example, opened, sets):
     run = run_check(opened, Request("triage", ids, TriageOptions(FitSettings(), Policy())))
     result = TRIAGE.result_of(run)
     assert result.counts["discard"] == 3 and result.referral[-1][1] < result.referral[0][1]
+    usual = replace(result, counts={"trust": 95, "review": 5, "discard": 0})
+    assert run.level is Level.CHANGE and TRIAGE.banner(usual).level is None
     again = shiftwatch("triage", example.reference.name, example.after_change.name, "--json")
     assert again["counts"] == result.counts and len(Detectors(opened).all()) == 1
     assert again["routes"][0]["file"].startswith("images/")
