@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from .components import shipped_component
+
 
 def asked_for(parameter: str) -> str | None:
     """The value that a link or the browser has put into the address, unless this tab wrote it there."""
@@ -20,6 +22,8 @@ def put_in_address(parameter: str, value: str) -> None:
 
 def enter(screen: str) -> None:
     """On another screen, the same parameter may be another choice."""
+    with st.sidebar:
+        shipped_component("address", "steps")(key="steps")
     if st.session_state.get("screen") != screen:
         st.session_state["screen"] = screen
         _written().clear()

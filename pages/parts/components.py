@@ -9,5 +9,5 @@ from shiftwatch.core.files import SHIPPED
 
 @st.cache_resource(show_spinner=False)
 def shipped_component(folder: str, name: str) -> Any:
-    html, css, js = ((SHIPPED / folder / f"{name}.{kind}").read_text() for kind in ("html", "css", "js"))
-    return st.components.v2.component(name, html=html, css=css, js=js)
+    parts = {file.suffix[1:]: file.read_text() for file in (SHIPPED / folder).glob(f"{name}.*")}
+    return st.components.v2.component(name, html=parts.get("html"), css=parts.get("css"), js=parts["js"])

@@ -43,3 +43,5 @@ def test_a_file_fills_in_its_form_and_links_keep_their_model(opened, server, vis
     reviewer.shows("Model outputs", "Ours")
     reviewer.press("Run")
     reviewer.sees("The scores are those of Ours")
+    reviewer.page.go_back()
+    reviewer.shows("Model", "Ours")
