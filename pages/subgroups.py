@@ -27,9 +27,7 @@ if not (choices.are_ready(reference, deployment) and choices.are_labelled(refere
 opened = [stored_sets().open(stored) for stored in (reference, deployment) if stored]
 table = opened[0].table
 with right:
-    model = (
-        choices.choose_model() if has_outputs(table) else choices.choose_model(none="", key="needed model")
-    )
+    model = choices.choose_scores(opened[0])
 if not (model or has_outputs(table)):
     st.info(
         "This needs the model's scores or decisions, and the reference's table has none.",

@@ -6,6 +6,7 @@ from shiftwatch.core.networks.model_settings import NETWORKS
 from shiftwatch.pages.parts import choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.runs import show_run
+from shiftwatch.pages.parts.session import stored_sets
 
 sets = choices.needs_sets(
     2, "Triage learns what the reference looks like, then judges each image of another set."
@@ -36,7 +37,7 @@ with options, st.expander("Settings"):
     with right:
         policy = Policy(share / 100, choices.pick("Rule", RULES, "", "triage rule"))
         unrelated = choices.choose_optional_set("unrelated", sets, "Unrelated images", reference)
-        model = choices.choose_model("The model's answers")
+        model = choices.choose_scores(stored_sets().open(deployment) if ready else None)
     settings = FitSettings(seed, network, **choices.preprocessing_choice())
 roles = dict(
     zip(

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from shiftwatch.core.cases.cases import Cases
+from shiftwatch.core.cases.columns import has_outputs
 from shiftwatch.core.cases.preprocessing import Preprocessing
 from shiftwatch.core.checks.shift.catalogue import EFFORTS
 from shiftwatch.core.checks.shift.recorded import columns_in_all, counts_by_default
@@ -168,6 +169,15 @@ def choose_model(
     names = {"": none or "None added yet"} if none or not models else {}
     names |= {stored.id: stored.name for stored in reversed(models.values())}
     return models.get(carried(label, names, key, parameter=parameter))
+
+
+def choose_scores(cases: Cases | None) -> StoredModel | None:
+    """Where the table has none, a model's are the first choice."""
+    return (
+        choose_model()
+        if cases is None or has_outputs(cases.table)
+        else choose_model(none="", key="needed model")
+    )
 
 
 def choose_pair(sets: list[StoredSet]) -> tuple[StoredSet, StoredSet]:

@@ -62,7 +62,7 @@ def review_queue(run: Run) -> None:
                 place.caption("Its set was deleted, or has moved.")
         with verdict:
             st.markdown(f"**{plain(REASONS[item.reason])}**")
-            st.markdown(plain(f"The model's answer: {item.answer or 'not in this run'}"))
+            st.markdown(plain(f"The model's answer: {item.answer or 'none is known'}"))
             _decision(run, item, decisions.get(item.picture))
             if st.button("Look closer", key=f"closer {item.picture}", icon=":material/zoom_in:"):
                 _closer(run, item, result.classes)

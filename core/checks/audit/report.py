@@ -35,6 +35,8 @@ def _required(verdict: Verdict) -> str:
 
 def _sentence(verdict: Verdict) -> str:
     where = "" if verdict.group == ALL_CASES else f"{verdict.group}: "
+    if verdict.value.estimate is None:
+        return f"{where}{TITLES[verdict.metric]} rests on too few graded patients for a verdict."
     value = value_text(verdict.metric, verdict.value)
     return f"{where}{TITLES[verdict.metric]} is {value}, against {_required(verdict)}."
 

@@ -56,7 +56,9 @@ def _answers(watched: Watched, outcomes: Outcomes) -> Iterator[Signal]:
                 (
                     Level.NONE,
                     "Results as before",
-                    figures or "They moved no more than chance or the tolerance allows.",
+                    f"{figures} Chance or the tolerance covers that."
+                    if figures
+                    else "They moved no more than chance or the tolerance allows.",
                 )
                 if move.settled
                 else (
