@@ -19,7 +19,8 @@ from shiftwatch.core.intake.tables.roles import ColumnQuestionError, Roles, role
 from shiftwatch.core.render.accounts import offers
 from shiftwatch.core.render.blocks import Bullets, Table
 from shiftwatch.core.store.stored_set import StoredSet
-from shiftwatch.core.wording import class_key, count
+from shiftwatch.core.store.usual_reading import usual_reading
+from shiftwatch.core.wording import class_key, count, listing, spoken
 
 from .blocks import Painter
 from .session import stored_sets
@@ -54,6 +55,8 @@ _GIVEN, _PATTERN, _EACH = (
 
 def reading_form(stored: StoredSet) -> None:
     source = stored_sets().source(stored)
+    if stored.question and (usual := usual_reading(stored_sets(), stored)):
+        _offer(stored, *usual)
     reading = _patients(stored)
     if (answered := _answered(source, reading, stored.id) if stored.question else reading) is None:
         return
@@ -76,6 +79,19 @@ def reading_form(stored: StoredSet) -> None:
         st.rerun()
 
 
+def _offer(stored: StoredSet, other: StoredSet, reading: Reading) -> None:
+    answers = [
+        *(["each is a different patient"] if reading.one_per_patient else []),
+        *([f"the patient is in the path, as {reading.patient_pattern}"] if reading.patient_pattern else []),
+        *(f"'{header}' is the {spoken(name)}" for header, name in reading.columns.items() if name != IGNORED),
+    ]
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        if st.button(plain(f"Read it like '{other.name}'"), type="primary"):
+            stored_sets().change_reading(stored, reading)
+            st.rerun()
+        st.markdown(plain(f"There, {listing(answers, most=8)}."))
+
+
 def _patients(stored: StoredSet) -> Reading:
     reading, unit = (
         stored.reading,
@@ -94,7 +110,11 @@ def _patients(stored: StoredSet) -> Reading:
         else ways[0]
     )
     way = st.radio(
-        "How are patients told apart?", ways, ways.index(current), key=f"way {stored.id}", horizontal=True
+        "How are patients told apart?",
+        ways,
+        ways.index(current),
+        key=f"way {stored.id} {len(stored.earlier_readings)}",
+        horizontal=True,
     )
     pattern = None
     if way == _PATTERN:
@@ -104,7 +124,7 @@ def _patients(stored: StoredSet) -> Reading:
             patterns,
             format_func=lambda text: USUAL_PATTERNS.get(text, text),
             accept_new_options=True,
-            key=f"pattern {stored.id}",
+            key=f"pattern {stored.id} {len(stored.earlier_readings)}",
             help=plain("Or type a pattern, such as scan_{patient}_* where the asterisk is any text."),
         )
     elif way == each:
@@ -164,7 +184,7 @@ def _columns(stored: StoredSet, source: Source, reading: Reading) -> Reading:
         get_args(Combine),
         get_args(Combine).index(reading.combine),
         lambda name: f"The {name}",
-        key=f"combine {stored.id}",
+        key=f"combine {stored.id} {len(stored.earlier_readings)}",
         horizontal=True,
     )
     return replace(reading, columns=chosen, combine=combine)

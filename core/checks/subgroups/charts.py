@@ -16,7 +16,7 @@ PLOTTED = {
 
 
 def group_title(attribute: str, group: str) -> str:
-    return f"{capitalised(attribute)}: {group}" if attribute else group
+    return f"{capitalised(attribute)}: {group}" if attribute else "Whole set"
 
 
 def wholes(result: SubgroupResult, metric: str) -> dict[tuple[str, str], Estimate]:

@@ -82,8 +82,13 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _located(pair: Pair, ranked: list[Candidate]) -> list[Cause]:
+    """Extreme scores always gather in one class, which says nothing about a shift."""
     return [
-        each.cause if each.affected is None else replace(each.cause, where=concentration(pair, each.affected))
+        each.cause
+        if each.affected is None
+        else replace(
+            each.cause, where=concentration(pair, each.affected, by_label=each.cause.kind != "outputs")
+        )
         for each in ranked
     ]
 

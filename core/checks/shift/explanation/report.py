@@ -143,8 +143,8 @@ def mix_section(explanation: Explanation, unit: str = "image") -> list[Section]:
             shown |= set(columns)
             blocks.append(
                 Text(
-                    f"The deployment table does not give {listing(map(spoken, columns), most=12)}."
-                    + (f" {why}" if unit == "image" else "")
+                    f"For all or many of its {unit}s, the deployment table does not give "
+                    f"{listing(map(spoken, columns), most=12)}." + (f" {why}" if unit == "image" else "")
                 )
             )
     return [Section("The mix of attributes", blocks, technical=True)] if blocks else []

@@ -61,11 +61,12 @@ def newcomers(pair: Pair) -> list[Mix]:
     return sorted(found, key=lambda mix: -(mix.deployment or 0))[:_MOST_NEWCOMERS]
 
 
-def concentration(pair: Pair, affected: np.ndarray) -> str:
+def concentration(pair: Pair, affected: np.ndarray, *, by_label: bool = True) -> str:
     """A sentence on the one group whose deployment images are affected far more often than the others, if any."""
     splits = [
         (group, group.inside & pair.deployed, group.known & ~group.inside & pair.deployed)
         for group in _groups(pair)
+        if by_label or not group.column.startswith("label")
     ]
 
     def explained(split: tuple[_Group, np.ndarray, np.ndarray]) -> float:
