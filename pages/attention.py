@@ -4,7 +4,7 @@ from shiftwatch.core.checks.attention.check import ATTENTION
 from shiftwatch.core.checks.attention.result import CAM_METHODS, AttentionOptions
 from shiftwatch.core.networks.model_settings import NO_MAPS_FOR_ONNX
 from shiftwatch.core.store.stored_set import StoredSet
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs, setting_choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
@@ -26,7 +26,7 @@ def chosen_files(role: str, stored: StoredSet) -> list[str]:
     )
 
 
-sets = choices.needs_sets(1, "Attention maps show where a model looks, so they need a set with images.")
+sets = needs.needs_sets(1, "Attention maps show where a model looks, so they need a set with images.")
 left, middle, right = st.columns(3)
 with left:
     reference = choices.choose_set("reference", sets)
@@ -38,7 +38,7 @@ with right:
     model = choices.choose_model(
         "Maps of", "Where the two sets differ" if deployment else "", key="mapped model"
     )
-if not (choices.have_images(reference, deployment) and choices.are_ready(reference, deployment)):
+if not (needs.have_images(reference, deployment) and needs.are_ready(reference, deployment)):
     st.stop()
 if model is None:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -72,7 +72,9 @@ with options, st.expander("Images, class and method"):
             "deployment": chosen_files("Deployment", deployment) if deployment else [],
         }
         method = choices.pick("Method", CAM_METHODS, "", "map method")
-    chosen = AttentionOptions(method, target, files, **({} if model else choices.preprocessing_choice()))
+    chosen = AttentionOptions(
+        method, target, files, **({} if model else setting_choices.preprocessing_choice())
+    )
 roles = {"reference": reference, "deployment": deployment}
 if run := offer(
     ATTENTION, roles, chosen, button, model=model, ready=bool(model or deployment) and not no_gradients

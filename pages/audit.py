@@ -8,7 +8,7 @@ from shiftwatch.core.store.stored_set import withdrawn_imports
 from shiftwatch.core.surveillance.findings import find_finding
 from shiftwatch.core.surveillance.status import status_of
 from shiftwatch.core.wording import count
-from shiftwatch.pages.parts import audit_form, audit_rounds, choices, jobs
+from shiftwatch.pages.parts import audit_form, audit_rounds, jobs, needs
 from shiftwatch.pages.parts.audit_rounds import FINISHING
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
@@ -69,7 +69,7 @@ def new_audit() -> None:
             audit_rounds.audit_rows(earlier)
             st.subheader("Audit a set", anchor=False)
         if preparation := audit_form.of_a_set(
-            choices.needs_sets(1, "An audit needs a set with the device's results.")
+            needs.needs_sets(1, "An audit needs a set with the device's results.")
         ):
             audit_form.draw_form(preparation, at_once=False)
 

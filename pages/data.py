@@ -14,7 +14,6 @@ from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.labels import labels_form, table_form
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.reading import reading_form
-from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import may, server_access, stored_sets
 from shiftwatch.pages.parts.text import plain
 
@@ -23,7 +22,7 @@ status, form = st.container(), st.container()
 with status:
     if added := jobs.follow("data"):
         choices.welcome(added)
-        set_details.show_next(added)
+        set_details.show_next(added.id)
         empty_the_uploaders()
 sets = stored_sets().all()
 for stored in sets:
@@ -81,7 +80,7 @@ elif stored.question:
         "the groups that it was made of. Past runs still open.",
         icon=":material/help:",
     )
-    link("data", "Open the set that this subset was taken from", set=stored.parent)
+    st.button("Open the set that it was taken from", on_click=set_details.show_next, args=(stored.parent,))
 if stored.accounting is None or (stored.question and stored.parent):
     if not stored.parent:
         with st.expander("Replace the table"):

@@ -11,7 +11,7 @@ from shiftwatch.core.surveillance.plan_sets import sets_of_plan
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.surveillance.status_report import banner
 from shiftwatch.core.wording import count
-from shiftwatch.pages.parts import batches, choices, device, jobs
+from shiftwatch.pages.parts import batches, choices, device, jobs, needs
 from shiftwatch.pages.parts.audit_rounds import audit_rows
 from shiftwatch.pages.parts.batches import SCREEN
 from shiftwatch.pages.parts.blocks import Painter
@@ -73,7 +73,7 @@ def labels_view(status: PlanStatus) -> None:
     labels_form(sets_of_plan(status), status.plan.id)
 
 
-plans, sets = choices.needs_a_plan("This screen shows whether a device still works."), stored_sets().all()
+plans, sets = needs.needs_a_plan("This screen shows whether a device still works."), stored_sets().all()
 chooser, links = st.columns([3, 2], vertical_alignment="bottom")
 with chooser:
     status = status_of(workspace(), choices.choose_plan(plans))

@@ -6,7 +6,7 @@ from shiftwatch.core.surveillance.findings import list_findings, open_finding
 from shiftwatch.core.surveillance.plan import Plan
 from shiftwatch.core.verdicts import gravity
 from shiftwatch.core.wording import count
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs
 from shiftwatch.pages.parts.paging import page_of
 from shiftwatch.pages.parts.records import finding_rows
 from shiftwatch.pages.parts.screens import go
@@ -26,8 +26,7 @@ def own_finding(plans: dict[str, Plan]) -> None:
 
 
 plans = {
-    plan.id: plan
-    for plan in choices.needs_a_plan("A finding records an alarm or a change, and what was done.")
+    plan.id: plan for plan in needs.needs_a_plan("A finding records an alarm or a change, and what was done.")
 }
 summary, names = st.empty(), {key: plan.name for key, plan in plans.items()}
 if wanted := choices.carried("Plan", {"": "All plans"} | names, "findings of", parameter="plan"):

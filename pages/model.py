@@ -13,7 +13,7 @@ from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.models import StoredModel
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import listing
-from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts import choices, jobs, needs, setting_choices
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.model_form import settings_form, upload_form
 from shiftwatch.pages.parts.screens import link
@@ -42,8 +42,8 @@ def stand_in_form(sets: list[StoredSet]) -> None:
     with left:
         reference = choices.choose_set("reference", sets)
     options: dict[str, Any] = {
-        "network": choices.network_choice(right, NETWORKS, "a stand-in"),
-        **choices.preprocessing_choice(),
+        "network": setting_choices.network_choice(right, NETWORKS, "a stand-in"),
+        **setting_choices.preprocessing_choice(),
     }
     if options["network"]:
         left, right = st.columns(2)
@@ -53,9 +53,7 @@ def stand_in_form(sets: list[StoredSet]) -> None:
         "Train",
         type="primary",
         disabled=not (
-            choices.have_images(reference)
-            and choices.are_ready(reference)
-            and choices.are_labelled(reference)
+            needs.have_images(reference) and needs.are_ready(reference) and needs.are_labelled(reference)
         ),
     ):
         store, models = stored_sets(), stored_models()

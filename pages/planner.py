@@ -10,7 +10,7 @@ from shiftwatch.core.checks.shift.catalogue import METHODS
 from shiftwatch.core.checks.shift.settings import Settings
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import capitalised, spoken
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs, setting_choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.choices import kept
 from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
@@ -69,7 +69,7 @@ def corruption_choice(stored: StoredSet) -> dict[str, Any]:
         return {"corruption": corruption, **share_choice(30, CORRUPTION)}
 
 
-sets = choices.needs_sets(1, "The planner simulates shifts from your reference, so it needs one.")
+sets = needs.needs_sets(1, "The planner simulates shifts from your reference, so it needs one.")
 left, right = st.columns(2)
 with left:
     reference = choices.choose_set("reference", sets)
@@ -80,7 +80,7 @@ kind = right.segmented_control(
     required=True,
     **kept("planned shift"),
 )
-if not (choices.have_images(reference) and choices.are_ready(reference)):
+if not (needs.have_images(reference) and needs.are_ready(reference)):
     st.stop()
 other, shift = None, None
 if kind == OTHER:
@@ -88,7 +88,7 @@ if kind == OTHER:
     with left:
         other = choices.choose_set("deployment", sets, "The other set")
     with right:
-        shift = share_choice(20, OTHER) if choices.have_images(other) and choices.are_ready(other) else None
+        shift = share_choice(20, OTHER) if needs.have_images(other) and needs.are_ready(other) else None
 else:
     shift = subgroup_choice(reference) if kind == SUBGROUP else corruption_choice(reference)
 button, options = st.columns([1, 7])
@@ -98,13 +98,13 @@ with options, st.expander("Settings"):
         methods = st.multiselect(
             "Tests", METHODS, ["auto"], lambda name: METHODS[name].short_title, **kept("planned tests")
         )
-        alpha, seed = choices.alpha_choice(), choices.seed_choice()
+        alpha, seed = setting_choices.alpha_choice(), setting_choices.seed_choice()
     with right:
         repeats = st.number_input(
             "Simulated tests for each point", 10, 2000, 60, 10, **kept("planned repeats")
         )
-        effort = choices.effort_choice() if "auto" in methods else None
-        model, preprocessing = choices.choose_model(), choices.preprocessing_choice()
+        effort = setting_choices.effort_choice() if "auto" in methods else None
+        model, preprocessing = choices.choose_model(), setting_choices.preprocessing_choice()
 tests = [
     Settings(method, alpha, seed, effort=effort if method == "auto" else None, **preprocessing)
     for method in methods or ["auto"]

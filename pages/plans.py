@@ -6,7 +6,7 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.surveillance.plans import list_plans, retire_plan
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.surveillance.terms_report import terms_table
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.plan_form import plan_form
 from shiftwatch.pages.parts.screens import go, link
@@ -36,7 +36,7 @@ plans = list_plans(workspace())
 st.markdown(
     "A plan sets out how a device is watched before its data arrives, and keeps false alarms within a budget."
 )
-sets = choices.needs_sets(0 if plans else 1, "It needs a set of images or results.")
+sets = needs.needs_sets(0 if plans else 1, "It needs a set of images or results.")
 if may(Right.MANAGE_PLANS):
     with st.expander("Make a plan", not plans, key=f"make {len(plans)}", icon=":material/add:"):
         if made := plan_form(sets, None):

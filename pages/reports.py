@@ -5,7 +5,7 @@ import streamlit as st
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.surveillance.periodic.issuing import issue_report, issued_reports, whole_span
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
-from shiftwatch.pages.parts import choices, jobs
+from shiftwatch.pages.parts import choices, jobs, needs
 from shiftwatch.pages.parts.records import report_rows
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import may, workspace
@@ -31,7 +31,7 @@ def report_form(status: PlanStatus) -> None:
 
 
 PURPOSE = "A periodic report says how a device did over a period, and what people decided."
-plans = choices.needs_a_plan(PURPOSE)
+plans = needs.needs_a_plan(PURPOSE)
 st.markdown(PURPOSE)
 status = status_of(workspace(), choices.choose_plan(plans))
 if not status.batches:

@@ -3,7 +3,7 @@ import streamlit as st
 from shiftwatch.core.cases.pixels.corruptions import KINDS, PAPER_KINDS, Corruption
 from shiftwatch.core.checks.robustness.check import ROBUSTNESS
 from shiftwatch.core.checks.robustness.result import STUDIES, RobustnessOptions
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs, setting_choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.corruptions import kind_title, levels_choice, previews
 from shiftwatch.pages.parts.runs import show_run
@@ -15,7 +15,7 @@ QUESTIONS = {
 }
 
 
-sets = choices.needs_sets(1, "The robustness study needs a set with labels, such as one from MedMNIST.")
+sets = needs.needs_sets(1, "The robustness study needs a set with labels, such as one from MedMNIST.")
 kind = st.segmented_control(
     "Study",
     STUDIES,
@@ -49,9 +49,9 @@ with right:
         else choices.choose_model("Also measure a model (slower)", "None", "studied model")
     )
 ready = (
-    choices.have_images(*chosen)
-    and choices.are_ready(*chosen)
-    and choices.are_labelled(*([] if kind == "deployment" else chosen))
+    needs.have_images(*chosen)
+    and needs.are_ready(*chosen)
+    and needs.are_labelled(*([] if kind == "deployment" else chosen))
 )
 button, options = st.columns([1, 7])
 with options, st.expander("Settings", key="robustness settings", on_change="rerun"):
@@ -59,7 +59,7 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
     with left:
         titles = {"pixels": "Pixels, as in the paper", "encoder": "The encoder's features"}
         features = choices.pick("Compare images by", titles, "", "studied features")
-        seed = choices.seed_choice()
+        seed = setting_choices.seed_choice()
     with right:
         balanced = st.toggle(
             "Balance the sizes",
@@ -70,7 +70,7 @@ with options, st.expander("Settings", key="robustness settings", on_change="reru
         cleanlab = kind != "overlap" and st.toggle(
             "Compare with Cleanlab's non-IID score", **choices.kept("cleanlab")
         )
-        preprocessing = choices.preprocessing_choice()
+        preprocessing = setting_choices.preprocessing_choice()
     corruptions: list[Corruption] = []
     if kind == "corruptions":
         faults = st.multiselect(

@@ -8,7 +8,7 @@ from shiftwatch.core.checks.shift.check import SHIFT
 from shiftwatch.core.checks.shift.settings import Settings, ShiftOptions
 from shiftwatch.core.networks.model_settings import NETWORKS
 from shiftwatch.core.verdicts import Level
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs, setting_choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.judging import threshold_choice
 from shiftwatch.pages.parts.runs import show_run
@@ -23,16 +23,16 @@ def chosen_settings() -> Settings:
         "Test", METHODS, format_func=lambda name: METHODS[name].title, key="method", persist_state="session"
     )
     with beside:
-        effort = choices.effort_choice() if method == "auto" else None
+        effort = setting_choices.effort_choice() if method == "auto" else None
     with middle:
-        alpha = choices.alpha_choice()
+        alpha = setting_choices.alpha_choice()
     with right:
-        seed = choices.seed_choice()
+        seed = setting_choices.seed_choice()
     st.caption(plain(METHODS[method].summary))
     network, resolution, epochs = None, None, 25
     if METHODS[method].trains:
         left, middle, right = st.columns([2, 1, 1])
-        network = choices.network_choice(left, NETWORKS, "a shift test")
+        network = setting_choices.network_choice(left, NETWORKS, "a shift test")
         if network:
             resolution = middle.number_input("Image size in pixels", 32, 1024, METHODS[method].resolution, 32)
             epochs = right.number_input("Epochs", 1, 1000, epochs)
@@ -44,7 +44,7 @@ def chosen_settings() -> Settings:
         resolution=resolution,
         epochs=epochs,
         effort=effort,
-        **choices.preprocessing_choice(),
+        **setting_choices.preprocessing_choice(),
     )
 
 
@@ -56,13 +56,13 @@ def next_steps() -> None:
         link("plans", "Watch under a plan")
 
 
-sets = choices.needs_sets(2, "A shift test compares two sets: the reference, and one from the field.")
+sets = needs.needs_sets(2, "A shift test compares two sets: the reference, and one from the field.")
 reference, deployment = choices.choose_pair(sets)
-ready = choices.are_ready(reference, deployment) and choices.are_distinct(reference, deployment)
+ready = needs.are_ready(reference, deployment) and needs.are_distinct(reference, deployment)
 attributes = None
 if ready:
     opened = [stored_sets().open(stored) for stored in (reference, deployment)]
-    attributes = choices.attributes_choice(opened, f"{reference.id} {deployment.id}")
+    attributes = setting_choices.attributes_choice(opened, f"{reference.id} {deployment.id}")
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     settings = replace(chosen_settings(), attributes=attributes)

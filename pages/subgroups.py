@@ -7,14 +7,14 @@ from shiftwatch.core.cases.judging.task import Task
 from shiftwatch.core.checks.subgroups.check import SUBGROUPS
 from shiftwatch.core.checks.subgroups.result import SubgroupOptions
 from shiftwatch.core.wording import capitalised, spoken
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.judging import claims_choice, judging_choices
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.screens import link
 from shiftwatch.pages.parts.session import stored_sets
 
-sets = choices.needs_sets(1, "Subgroup performance needs a set with true labels.")
+sets = needs.needs_sets(1, "Subgroup performance needs a set with true labels.")
 left, middle, right = st.columns(3)
 with left:
     reference = choices.choose_set("reference", sets)
@@ -22,7 +22,7 @@ with middle:
     deployment = choices.choose_optional_set(
         "deployment", sets, "Deployment set (optional)", unless=reference
     )
-if not (choices.are_ready(reference, deployment) and choices.are_labelled(reference)):
+if not (needs.are_ready(reference, deployment) and needs.are_labelled(reference)):
     st.stop()
 opened = [stored_sets().open(stored) for stored in (reference, deployment) if stored]
 table = opened[0].table

@@ -3,19 +3,19 @@ import streamlit as st
 from shiftwatch.core.checks.triage.check import TRIAGE
 from shiftwatch.core.checks.triage.result import OUTLIER_ROLES, RULES, FitSettings, Policy, TriageOptions
 from shiftwatch.core.networks.model_settings import NETWORKS
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs, setting_choices
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.session import stored_sets
 
-sets = choices.needs_sets(
+sets = needs.needs_sets(
     2, "Triage learns what the reference looks like, then judges each image of another set."
 )
 reference, deployment = choices.choose_pair(sets)
-ready = choices.have_images(reference, deployment) and choices.are_ready(
+ready = needs.have_images(reference, deployment) and needs.are_ready(
     reference, None if deployment.accounting else deployment
 )
-ready = ready and choices.are_distinct(reference, deployment)
+ready = ready and needs.are_distinct(reference, deployment)
 button, options = st.columns([1, 7])
 with options, st.expander("Settings"):
     left, right = st.columns(2)
@@ -32,13 +32,13 @@ with options, st.expander("Settings"):
         other_domain = choices.choose_optional_set(
             "other source", sets, "The same kind of image from another source", reference
         )
-        network = choices.network_choice(left, NETWORKS, "triage")
-        seed = choices.seed_choice()
+        network = setting_choices.network_choice(left, NETWORKS, "triage")
+        seed = setting_choices.seed_choice()
     with right:
         policy = Policy(share / 100, choices.pick("Rule", RULES, "", "triage rule"))
         unrelated = choices.choose_optional_set("unrelated", sets, "Unrelated images", reference)
         model = choices.choose_scores(stored_sets().open(deployment) if ready else None)
-    settings = FitSettings(seed, network, **choices.preprocessing_choice())
+    settings = FitSettings(seed, network, **setting_choices.preprocessing_choice())
 roles = dict(
     zip(
         ("reference", "deployment", *OUTLIER_ROLES),

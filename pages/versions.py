@@ -10,14 +10,14 @@ from shiftwatch.core.checks.versions.check import VERSIONS
 from shiftwatch.core.checks.versions.result import VersionOptions
 from shiftwatch.core.store.run import Request
 from shiftwatch.core.wording import capitalised, spoken
-from shiftwatch.pages.parts import choices
+from shiftwatch.pages.parts import choices, needs
 from shiftwatch.pages.parts.audit_form import draw_form
 from shiftwatch.pages.parts.checks import offer
 from shiftwatch.pages.parts.judging import task_for, threshold_choice
 from shiftwatch.pages.parts.runs import show_run
 from shiftwatch.pages.parts.session import stored_sets, workspace
 
-sets = choices.needs_sets(
+sets = needs.needs_sets(
     1, "To compare two versions of a device, add the results that each gave for the same cases."
 )
 places = st.columns(4)
@@ -29,7 +29,7 @@ with places[2]:
     new = choices.choose_set("deployment", sets, "New version: set")
 with places[3]:
     new_model = choices.choose_model("New version: model", key="new model", parameter="new_model")
-if not choices.are_ready(old, new):
+if not needs.are_ready(old, new):
     st.stop()
 opened = [stored_sets().open(stored) for stored in (old, new)]
 places = st.columns(4)

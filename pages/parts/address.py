@@ -6,14 +6,13 @@ from .components import shipped_component
 
 
 def asked_for(parameter: str) -> str | None:
-    """The value that a link or the browser has put into the address, unless this tab wrote it there."""
-    wanted = st.query_params.get(parameter)
-    return None if wanted == _written().get(parameter) else wanted
+    """What the address held on arrival. Later it only follows the screen, and may lag behind a quick click."""
+    return None if parameter in _written() else st.query_params.get(parameter)
 
 
 def put_in_address(parameter: str, value: str) -> None:
     """An empty value is left out."""
-    _written()[parameter] = value or None
+    _written().add(parameter)
     if not value:
         st.query_params.pop(parameter, None)
     elif st.query_params.get(parameter) != value:
@@ -29,5 +28,5 @@ def enter(screen: str) -> None:
         _written().clear()
 
 
-def _written() -> dict[str, str | None]:
-    return st.session_state.setdefault("address", {})
+def _written() -> set[str]:
+    return st.session_state.setdefault("address", set())

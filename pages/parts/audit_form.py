@@ -26,7 +26,7 @@ from shiftwatch.core.surveillance.finding import Finding
 from shiftwatch.core.surveillance.status import PlanStatus, status_of
 from shiftwatch.core.wording import capitalised, count, spoken
 
-from . import choices, jobs
+from . import choices, jobs, needs
 from .blocks import Painter
 from .judging import claims_choice, task_for
 from .screens import go, link
@@ -85,7 +85,7 @@ def of_a_set(sets: list[StoredSet]) -> Preparation | None:
         reference = choices.choose_optional_set("reference", sets, "Reference set (optional)", unless=audited)
     with right:
         model = choices.choose_model()
-    if not choices.are_ready(audited, reference):
+    if not needs.are_ready(audited, reference):
         return None
     opened = [stored_sets().open(stored) for stored in (reference, audited) if stored]
     table = opened[-1].by_case().table

@@ -19,7 +19,7 @@ from shiftwatch.core.surveillance.status_report import ledger_table
 from shiftwatch.core.verdicts import with_level
 from shiftwatch.core.wording import capitalised, count
 
-from . import choices, jobs
+from . import choices, jobs, needs
 from .blocks import Painter, badge
 from .paging import page_of
 from .screens import link
@@ -37,7 +37,7 @@ def adding(status: PlanStatus, sets: list[StoredSet]) -> None:
     left, middle, right = st.columns([4, 3, 2], vertical_alignment="bottom")
     with left:
         stored = choices.choose_set("deployment", sets, "Set from the field", quietly=True)
-    if not choices.are_ready(stored):
+    if not needs.are_ready(stored):
         return
     dates = stored_sets().open(stored).table.get("date", pd.Series([pd.NaT]))
     by_month = middle.toggle(

@@ -20,7 +20,7 @@ from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.wording import listing
 
 from . import jobs
-from .choices import are_unchanged
+from .needs import are_unchanged
 from .screens import go, link
 from .session import may, stored_models, stored_sets, workspace
 from .text import plain

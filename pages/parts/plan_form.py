@@ -15,7 +15,7 @@ from shiftwatch.core.surveillance.plans import list_plans, save_plan
 from shiftwatch.core.surveillance.terms import MOST_BASELINE_BATCHES, Device, Terms
 from shiftwatch.core.wording import capitalised, spoken
 
-from . import choices
+from . import choices, needs, setting_choices
 from .judging import claims_choice, judging_choices
 from .session import stored_models, stored_sets, workspace
 from .text import plain
@@ -60,7 +60,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     with beside:
         before = known.effort if current and known.method == "auto" else None
         effort = (
-            choices.effort_choice(f"{key} effort", before, "Thorough, if installed")
+            setting_choices.effort_choice(f"{key} effort", before, "Thorough, if installed")
             if method == "auto"
             else None
         )
@@ -72,7 +72,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
             f"{key} model",
         )
     # Without a reference, the newest set shows what the batches will look like.
-    if not (sample := reference or next(reversed(sets), None)) or not choices.are_ready(sample):
+    if not (sample := reference or next(reversed(sets), None)) or not needs.are_ready(sample):
         return None
     images = stored_sets().open(sample)
     table = images.table
@@ -112,7 +112,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     if model or has_outputs(table):
         conditions = chosen_conditions(images, settled) if settled and not model else []
         task, claimed = claims_choice(settled or task, key, conditions, known)
-    attributes = choices.attributes_choice([images], f"{key} {sample.id}", known.attributes)
+    attributes = setting_choices.attributes_choice([images], f"{key} {sample.id}", known.attributes)
     columns = list(
         dict.fromkeys([*groupable_columns(table), *(name for name in known.subgroups if name in table)])
     )
@@ -127,7 +127,7 @@ def plan_form(sets: list[StoredSet], current: Plan | None) -> Plan | None:
     watching = _watching_choices(
         known, columns, f"{key} {sample.id} {bool(reference)}", has_reference=bool(reference)
     )
-    preprocessing = choices.preprocessing_choice(key, known) if sample.has_images else {}
+    preprocessing = setting_choices.preprocessing_choice(key, known) if sample.has_images else {}
     reason = st.text_input("Reason for the new version", key=f"{key} reason") if current else ""
     st.caption(
         "A plan cannot be edited afterwards. A change is a new version, in which the evidence starts afresh."

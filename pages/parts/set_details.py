@@ -46,8 +46,8 @@ def announce(stored: StoredSet, sets: list[StoredSet]) -> None:
             link("plans", "Make a plan")
 
 
-def show_next(stored: StoredSet) -> None:
-    st.session_state["set"] = stored.id
+def show_next(set_id: str) -> None:
+    st.session_state["set"] = set_id
 
 
 def gallery(stored: StoredSet, images: ImageSet) -> None:
@@ -96,7 +96,7 @@ def _split_form(stored: StoredSet) -> None:
         first, second = split_at_random(stored_sets(), stored, share / 100)
         welcome(second)
         remember(reference=first)
-        show_next(second)
+        show_next(second.id)
         st.rerun()
 
 
@@ -123,7 +123,7 @@ def _filter_form(stored: StoredSet, images: Cases) -> None:
     if st.button("Make subset", type="primary", disabled=not where):
         made = make_subset(stored_sets(), stored, name.strip() or suggested, where)
         welcome(made)
-        show_next(made)
+        show_next(made.id)
         st.rerun()
 
 
