@@ -15,7 +15,7 @@ DRAWN = """() => !document.querySelector("[data-testid=stSkeleton]")
 def keep(reviewer, name):
     reviewer.page.mouse.move(1300, 0)
     reviewer.page.set_viewport_size(
-        {"width": 1366, "height": {"subgroups": 1450, "device": 1450, "grading": 768}.get(name, 1000)}
+        {"width": 1366, "height": {"subgroups": 1450, "device": 1200, "grading": 768}.get(name, 1000)}
     )
     reviewer.settle()
     reviewer.page.wait_for_function(DRAWN)
@@ -24,7 +24,9 @@ def keep(reviewer, name):
 
 def walk(reviewer):
     reviewer.press("Load the example study")
-    reviewer.sees("Reference set")
+    reviewer.sees("Waiting for the first batch")
+    reviewer.open("Shift test")
+    reviewer.choose("Deployment set", "fourth quarter")
     for screen, result in (
         ("Shift test", "Shift detected"),
         ("Subgroups", "Performance by"),
@@ -35,7 +37,7 @@ def walk(reviewer):
         reviewer.sees(result)
         reviewer.sees("Download PDF")
         keep(reviewer, screen.lower().replace(" ", "-"))
-    reviewer.open("Surveillance")
+    reviewer.open("Device")
     reviewer.choose("Set from the field", "field year")
     reviewer.press("Add to the plan")
     reviewer.press("Count 12 batches")
@@ -44,6 +46,8 @@ def walk(reviewer):
     reviewer.press("Add the example's late labels")
     reviewer.sees("Recorded 1 look.")
     reviewer.click("Status")
+    reviewer.settle()
+    reviewer.reload()  # So that the last look's message goes.
     reviewer.sees("Sites by batch")
     keep(reviewer, "device")
     reviewer.open("Overview")

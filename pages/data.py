@@ -56,6 +56,10 @@ if stored.question and not manages:
         icon=":material/help:",
     )
     st.stop()
+if stored.parent:
+    st.caption(
+        plain(f"A subset of '{stored_sets().root_of(stored).name}', which holds its table and its columns.")
+    )
 if stored.synthetic:
     st.caption(
         "Synthetic images from the example study. To remove them all, see 'The example' under 'Add a set'."

@@ -7,7 +7,7 @@ from shiftwatch.core.store.run import Run
 from shiftwatch.core.store.runs import load_run
 from shiftwatch.pages.parts.blocks import Painter
 from shiftwatch.pages.parts.checks import show_interrupted
-from shiftwatch.pages.parts.choices import carried
+from shiftwatch.pages.parts.choices import carried, kept
 from shiftwatch.pages.parts.paging import show_tabs
 from shiftwatch.pages.parts.runs import run_rows
 from shiftwatch.pages.parts.screens import link
@@ -20,8 +20,10 @@ MOST_TO_COMPARE = 200
 
 def filtered_runs() -> list[Run]:
     first, second, third, fourth = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
-    text = first.text_input("Search", placeholder="A set, a plan or a result")
-    kinds = second.multiselect("Kind", KINDS, format_func=lambda kind: KINDS[kind].title, placeholder="All")
+    text = first.text_input("Search", placeholder="A set, a plan or a result", **kept("history search"))
+    kinds = second.multiselect(
+        "Kind", KINDS, format_func=lambda kind: KINDS[kind].title, placeholder="All", **kept("history kinds")
+    )
     since = third.date_input("Recorded since", None, format="YYYY-MM-DD")
     return find_runs(
         workspace(), kinds=kinds, text=text, since=since, alerts_only=fourth.toggle("Alarms and changes only")

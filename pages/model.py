@@ -60,7 +60,7 @@ def stand_in_form(sets: list[StoredSet]) -> None:
         jobs.start(
             "Training a stand-in",
             SCREEN,
-            lambda: models.add_stand_in(images_of(store.open(reference)), **options),
+            lambda: models.add_stand_in(images_of(store.open(reference)), set_id=reference.id, **options),
             (reference.id, options),
         )
 
@@ -107,9 +107,16 @@ if stored.settings.is_stand_in:
         plain(f"A stand-in, trained on {stored.trained_on}. It is not the monitored device."),
         icon=":material/info:",
     )
+previewed_on = {}
+if usable := [
+    each for each in sets if each.accounting and each.has_images and not (each.parent and each.question)
+]:
+    with right:
+        images = choices.choose_set("preview", usable, "Preview on", quietly=True)
+    previewed_on = {"reference": images.id}
 with st.container(horizontal=True):
-    link("subgroups", "Judge it by subgroup", model=stored.id)
-    link("attention", "See where it looks", model=stored.id)
+    link("subgroups", "Judge it by subgroup", model=stored.id, **previewed_on)
+    link("attention", "See where it looks", model=stored.id, **previewed_on)
 shown = st.container()
 with st.expander("Settings"):
     facts = [
@@ -132,9 +139,7 @@ with st.expander("Settings"):
     ):
         stored_models().delete(stored)
         st.rerun()
-if usable := [each for each in sets if each.accounting and each.has_images]:
-    with right:
-        images = choices.choose_set("preview", usable, "Preview on", quietly=True)
+if usable:
     with shown:
         views, remarks = previewed(stored, images)
         painter = Painter("preview", pictures_in(workspace(), [images.id]))

@@ -100,10 +100,11 @@ def stand_in(
     from .common import resolve, working
 
     with working("Training a stand-in from the command line") as workspace:
-        images = images_of(Sets(workspace).open(resolve(workspace, reference, reading)))
+        stored = resolve(workspace, reference, reading)
         Models(workspace).add_stand_in(
-            images,
+            images_of(Sets(workspace).open(stored)),
             name,
+            set_id=stored.id,
             network=network,
             resolution=resolution,
             epochs=epochs,

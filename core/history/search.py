@@ -41,7 +41,10 @@ def find_runs(
         run
         for run in list_runs(workspace)
         if run.kind in (kinds or KINDS)
-        and (wanted in f"{run.id} {run.title}".casefold() or affirmed.search(_verdict(run)))
+        and (
+            wanted in f"{run.id} {KINDS[run.kind].title} {run.title}".casefold()
+            or affirmed.search(_verdict(run))
+        )
         and run.created.date() >= (since or date.min)
         and (not alerts_only or (run.level and run.level.needs_a_person))
     ]

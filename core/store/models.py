@@ -16,6 +16,7 @@ from ..networks.model_settings import ModelSettings
 from .actor import Right
 from .folders import Damaged, Folders
 from .seals import file_digest
+from .sets import Sets
 from .trail import Event
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class StoredModel:
     weights_hash: str
     trained_on: str = ""
     """For a stand-in: the name that its reference had."""
+    trained_set: str = ""
+    """And its ID, unless it is of format 2."""
 
 
 class ModelChanged(Event[dict[str, Any] | None]):
@@ -62,7 +65,9 @@ class Models(Folders[StoredModel]):
                 shutil.copyfileobj(content, copy)
             return self._keep(_tried(path, name, settings), f"weights/{path.name}", staging)
 
-    def add_stand_in(self, reference: ImageSet, name: str = "", **options: Any) -> StoredModel:
+    def add_stand_in(
+        self, reference: ImageSet, name: str = "", *, set_id: str = "", **options: Any
+    ) -> StoredModel:
         """`options` are those of `train_stand_in`."""
         from safetensors.torch import save
 
@@ -73,14 +78,24 @@ class Models(Folders[StoredModel]):
         with Scratch(self.home) as staging:
             write_whole(staging / "weights.safetensors", save(model.state))
             write_whole(staging / _FOLDS, msgspec.json.encode(model.folds))
-            return self._keep(model, "weights.safetensors", staging, reference.recorded_name)
+            return self._keep(
+                model, "weights.safetensors", staging, trained_on=reference.recorded_name, trained_set=set_id
+            )
 
-    def _keep(self, model: "Model", file: str, staging: Path, trained_on: str = "") -> StoredModel:
+    def _keep(self, model: "Model", file: str, staging: Path, **origin: str) -> StoredModel:
         with self.lock:
             name = self.free_name(model.name)
-            stored = StoredModel(new_id(), name, now(), model.settings, file, model.weights_hash, trained_on)
+            stored = StoredModel(new_id(), name, now(), model.settings, file, model.weights_hash, **origin)
             self.publish(stored, staging)
         return stored
+
+    def is_outdated(self, stored: StoredModel) -> bool:
+        """Whether it is a stand-in whose set has been corrected or labelled since."""
+        sets = Sets(self.workspace)
+        known = sets.all() if stored.trained_set else []
+        return any(
+            each.id == stored.trained_set and sets.revised_since(each, stored.created) for each in known
+        )
 
     def change_settings(self, stored: StoredModel, settings: ModelSettings) -> StoredModel:
         _tried(self.intact_folder(stored) / stored.file, stored.name, settings)

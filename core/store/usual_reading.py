@@ -12,7 +12,7 @@ from .stored_set import StoredSet
 
 
 def usual_reading(sets: Sets, stored: StoredSet) -> tuple[StoredSet, Reading] | None:
-    """The newest set whose answers also settle this one, and those answers. The order of dates is never carried."""
+    """The newest set whose answers also settle this one, and those answers."""
     source = sets.source(stored)
     headers = set() if source.cells is None else set(map(class_key, source.cells))
     for other in reversed(sets.all()):
@@ -21,7 +21,7 @@ def usual_reading(sets: Sets, stored: StoredSet) -> tuple[StoredSet, Reading] | 
         }
         if other.question or other.has_images != stored.has_images or (other.reading.columns and not columns):
             continue
-        reading = replace(other.reading, columns=columns, day_first=stored.reading.day_first)
+        reading = replace(other.reading, columns=columns)
         with suppress(InputError):
             assemble(source, reading).require_patients()
             return other, reading

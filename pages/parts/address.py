@@ -7,7 +7,10 @@ from .components import shipped_component
 
 def asked_for(parameter: str) -> str | None:
     """What the address held on arrival. Later it only follows the screen, and may lag behind a quick click."""
-    return None if parameter in _written() else st.query_params.get(parameter)
+    if parameter in _written():
+        return None
+    # An address that names some choices leaves the optional ones empty on purpose.
+    return st.query_params.get(parameter, "" if st.session_state.get("came by a link") else None)
 
 
 def put_in_address(parameter: str, value: str) -> None:
@@ -25,6 +28,7 @@ def enter(screen: str) -> None:
         shipped_component("address", "steps")(key="steps")
     if st.session_state.get("screen") != screen:
         st.session_state["screen"] = screen
+        st.session_state["came by a link"] = bool(st.query_params)
         _written().clear()
 
 

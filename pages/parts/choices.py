@@ -132,7 +132,11 @@ def choose_model(
     models = {stored.id: stored for stored in stored_models().all()}
     names = {"": none or "None added yet"} if none or not models else {}
     names |= {stored.id: stored.name for stored in reversed(models.values())}
-    return models.get(carried(label, names, key, parameter=parameter))
+    if (
+        chosen := models.get(carried(label, names, key, parameter=parameter))
+    ) and stored_models().is_outdated(chosen):
+        st.warning("The set that this stand-in learned has changed since. Train a new one under Model.")
+    return chosen
 
 
 def choose_scores(cases: Cases | None) -> StoredModel | None:

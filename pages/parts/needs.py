@@ -1,6 +1,5 @@
 """What a screen needs before it can work. Each says what is lacking, and links to the way forward."""
 
-
 import streamlit as st
 
 from shiftwatch.core.errors import DamagedError, InputError

@@ -4,7 +4,7 @@ import streamlit as st
 
 from shiftwatch.core.cases.views import View
 from shiftwatch.core.checks.triage.check import TRIAGE
-from shiftwatch.core.checks.triage.decisions import Decision, decide, decisions_on
+from shiftwatch.core.checks.triage.decisions import Decision, decide, decide_as_seen, decisions_on
 from shiftwatch.core.checks.triage.report import density
 from shiftwatch.core.checks.triage.result import DECISIONS, DISCARD, REASONS, REVIEW, Flagged
 from shiftwatch.core.history.pictures import images_at_hand, pictures_of, viewed_case
@@ -69,10 +69,17 @@ def review_queue(run: Run) -> None:
 
 
 @explained
-def _save(run: Run, pictures: list[str], key: str = "") -> None:
-    """The choice under `key`, or none. As a callback it runs even if the next click has already turned the page."""
-    chosen = st.session_state.get(key)
-    decide(workspace(), run.id, pictures, chosen if chosen in DECISIONS else None)
+def _save(run: Run, picture: str, key: str) -> None:
+    """As a callback, it runs even if the next click has already turned the page."""
+    decide(workspace(), run.id, [picture], None if st.session_state[key] == _OPEN else st.session_state[key])
+
+
+@explained
+def _save_all(run: Run, seen: dict[str, Decision | None], decision: str | None) -> None:
+    if passed_over := decide_as_seen(workspace(), run.id, seen, decision):
+        st.toast(
+            f"Someone had just decided on {count(passed_over, 'image')}, and that stands.", duration="long"
+        )
 
 
 def _decision(run: Run, item: Flagged, made: Decision | None) -> None:
@@ -86,7 +93,7 @@ def _decision(run: Run, item: Flagged, made: Decision | None) -> None:
         (_OPEN, *DECISIONS),
         key=key,
         on_change=_save,
-        args=(run, [item.picture], key),
+        args=(run, item.picture, key),
         disabled=not may(Right.DECIDE),
         label_visibility="collapsed",
     )
@@ -94,26 +101,22 @@ def _decision(run: Run, item: Flagged, made: Decision | None) -> None:
 
 
 def _in_bulk(run: Run, route: str, pictures: list[str], decisions: dict[str, Decision]) -> None:
-    decided, waiting = ([each for each in pictures if (each in decisions) == has] for has in (True, False))
+    decided = {each: decisions[each] for each in pictures if each in decisions}
+    waiting = dict.fromkeys(each for each in pictures if each not in decisions)
     with st.popover("All at once", key=f"bulk {route} {len(decided)}"):
-        st.radio(
-            f"For the {count(len(waiting), 'undecided image')} of this list",
-            DECISIONS,
-            None,
-            key="bulk decision",
-        )
+        chosen = st.radio(f"For the {count(len(waiting), 'undecided image')} of this list", DECISIONS, None)
         st.button(
             f"Decide {count(len(waiting), 'image')}",
             type="primary",
-            disabled=not (waiting and st.session_state["bulk decision"]),
-            on_click=_save,
-            args=(run, waiting, "bulk decision"),
+            disabled=not (waiting and chosen),
+            on_click=_save_all,
+            args=(run, waiting, chosen),
         )
         st.button(
             f"Clear {count(len(decided), 'decision')}",
             disabled=not decided,
-            on_click=_save,
-            args=(run, decided),
+            on_click=_save_all,
+            args=(run, decided, None),
         )
 
 

@@ -1,5 +1,6 @@
 """Preview and correct how a set is read: its patients, its columns and its dates."""
 
+from contextlib import suppress
 from dataclasses import replace
 from textwrap import shorten
 from typing import get_args
@@ -69,6 +70,9 @@ def reading_form(stored: StoredSet) -> None:
             _patient_preview(images)
             Painter("offers").block(Bullets([*images.by_case().merging, *offers(images)]))
         changed = images is not None and reading != stored.reading
+        if changed and (subsets := stored_sets().subsets_of(stored)):
+            text = f"Its {count(len(subsets), 'subset')} will follow, and may then hold other cases. Past runs stay."
+            st.info(text, icon=":material/info:")
         save = st.button("Save", type="primary", disabled=not changed)
     # Below a long list of columns, the first button is out of sight.
     if save or (
@@ -83,6 +87,11 @@ def _offer(stored: StoredSet, other: StoredSet, reading: Reading) -> None:
     answers = [
         *(["each is a different patient"] if reading.one_per_patient else []),
         *([f"the patient is in the path, as {reading.patient_pattern}"] if reading.patient_pattern else []),
+        *(
+            []
+            if reading.day_first is None
+            else [f"dates start with the {'day' if reading.day_first else 'month'}"]
+        ),
         *(f"'{header}' is the {spoken(name)}" for header, name in reading.columns.items() if name != IGNORED),
     ]
     with st.container(horizontal=True, vertical_alignment="center", border=True):
@@ -179,6 +188,13 @@ def _columns(stored: StoredSet, source: Source, reading: Reading) -> Reading:
                 chosen[header] = (
                     attribute_name(header) if meaning == "attribute" else special.get(meaning, meaning)
                 )
+    with suppress(InputError):  # That is shown beside the preview.
+        after = roles_of(source, replace(reading, columns=chosen))
+        for header in (
+            each for each in headers if each not in chosen and after.names.get(each) != roles.names[each]
+        ):
+            meaning = _MEANINGS[_meaning(after.names.get(header, IGNORED), after)]
+            st.info(plain(f"Another column takes the place of '{header}', which becomes: {meaning}."))
     combine = st.radio(
         "Where a case has several scores, use",
         get_args(Combine),
@@ -213,7 +229,8 @@ def _patient_preview(images: Cases) -> None:
     patients = images.table["patient"]
     if patients.isna().all():
         st.markdown(
-            f"This gives no patient for any {images.unit}. Mark a column below as the patient, or choose another way."
+            f"This gives no patient for any {images.unit}. Choose another way"
+            + (", or mark a column below as the patient." if len(images.cells) else ".")
         )
         return
     unknown = (

@@ -131,8 +131,14 @@ def manage(stored: StoredSet) -> None:
     with st.form(f"rename {stored.id}", border=False):
         name = st.text_input("New name", stored.name)
         if st.form_submit_button("Rename"):
-            stored_sets().rename(stored, name)
-            st.rerun()
+            if name.strip() in [each.name for each in stored_sets().all() if each.id != stored.id]:
+                st.error(
+                    plain(f"Another set is called '{name.strip()}'. Choose another name."),
+                    icon=":material/error:",
+                )
+            else:
+                stored_sets().rename(stored, name)
+                st.rerun()
     st.divider()
     subsets = len(stored_sets().subsets_of(stored))
     st.markdown(

@@ -105,6 +105,7 @@ def test_no_command_leaves_an_identifier_behind(tmp_path, workspace, pacs, monke
     pacs.store(each for number in range(3) for each in studies.answered(studies.image(number), 0.7))
     run("pull", "--into=Pulled", "--since=2025-03-01", "--until=2025-03-31", *studies.ITEM_OPTIONS)
     run("rename", alone.name, f"{MARK} Smith")
+    run("split", "Field")
     run("subset", "Field", "One", "--where", f"patient={MARK}170x1")
     run("subset", "Field", f"{MARK} kin", "--where", f"next_of_kin={MARK} family 170 1")
     copies = b"".join(path.read_bytes() for path in workspace.rglob(f"{MARK}*_*") if path.is_file())

@@ -126,6 +126,8 @@ def test_a_set_is_split_renamed_and_corrected_and_a_refused_upload_stays(server,
     reviewer.click("Patients and columns")
     reviewer.choose("household", "Patient")
     reviewer.sees("of 100 patients")
+    reviewer.sees("Another column takes the place of 'patient'")
+    reviewer.sees("2 subsets will follow")
     reviewer.press("Save")
     reviewer.open("Shift test")
     reviewer.sees("have changed since the last result")

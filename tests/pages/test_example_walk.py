@@ -81,6 +81,7 @@ def study_robustness_and_attention(reviewer):
     reviewer.sees("It is not the monitored device")
     reviewer.open("Robustness")
     reviewer.click("Deployment by class")
+    reviewer.shows("Deployment set", "Synthetic fourth quarter")
     reviewer.choose("Also measure a model", "Stand-in")
     reviewer.press("Run")
     reviewer.sees("A shift shows in")

@@ -26,7 +26,8 @@ from .result import CLEAN, WHOLE, Cell, Overlap, Panel, RobustnessResult
 _ALPHA = 0.05
 _READING = (
     "The colour says how far the images moved. The number says how well they still mix with the reference's (CSG): "
-    "1 is fully mixed, and 0 fully apart. The ± is the spread over five draws. "
+    "1 is fully mixed, and 0 fully apart. The ± is the spread over five draws. In a class with few patients, "
+    "even a plain change can go unfound. "
 )
 _SHADES = {"No shift found": 0.0, "Slight shift": 0.4, "Marked shift": 0.7, "Strong shift": 1.0}
 _MARKED_FROM, _STRONG_FROM = 0.35, 0.7
@@ -216,7 +217,8 @@ def rows(result: RobustnessResult) -> list[dict[str, object]]:
         own = asdict(cell)
         place = {"set": panel.title, "class": own.pop("row"), "change": own.pop("column")}
         counts = dict(zip(("reference_images", "changed_images"), own.pop("images"), strict=True))
-        return place | counts | own | {"verdict": shift_in_words(cell)}
+        rounded = {name: value and round(value, 4) for name, value in own.items()}
+        return place | counts | rounded | {"verdict": shift_in_words(cell)}
 
     cells = [row_of(panel, cell) for panel in result.panels for cell in panel.cells]
     return cells + [

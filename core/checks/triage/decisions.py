@@ -1,6 +1,6 @@
 """What people decide about the images in a triage queue. A decision belongs to the image, whichever run shows it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ...errors import InputError
@@ -31,6 +31,16 @@ def decide(workspace: Workspace, run_id: str, pictures: Iterable[str], decision:
     with workspace.changing(DecisionMade) as change:
         for picture in pictures:
             change.append(DecisionMade(f"{run_id}/{picture}", action, decision or ""))
+
+
+def decide_as_seen(
+    workspace: Workspace, run_id: str, seen: Mapping[str, Decision | None], decision: str | None
+) -> int:
+    """For many at once, so it passes over any that someone has changed since they were `seen`. Returns how many."""
+    current = decisions_on(workspace, seen)
+    unchanged = [picture for picture, earlier in seen.items() if current.get(picture) == earlier]
+    decide(workspace, run_id, unchanged, decision)
+    return len(seen) - len(unchanged)
 
 
 def decisions_on(workspace: Workspace, pictures: Iterable[str]) -> dict[str, Decision]:

@@ -56,3 +56,11 @@ def test_two_columns_with_one_meaning_are_not_saved(opened, sets, tmp_path):
     with pytest.raises(InputError, match="first"):
         sets.change_reading(whole, Reading(columns={"first": "patient", "second": "patient"}))
     assert sets.find(whole.id) == whole
+
+
+def test_a_stand_in_knows_that_its_labels_changed(opened, sets, models, tmp_path):
+    whole = add_path(opened, folder_of(tmp_path / "a", 24, label=[0, 1] * 12, second=[1, 0] * 12), Reading())
+    shiftwatch("stand-in", "a")
+    assert not models.is_outdated(models.all()[0])
+    sets.change_reading(whole, Reading(columns={"second": "label"}))
+    assert models.is_outdated(models.all()[0])

@@ -14,4 +14,9 @@ def test_last_months_answers_are_offered_only_for_a_table_with_its_columns(opene
     first = added("first", Reading(columns=answers | {"ill": "label"}), who=["a", "b"], pred1=0.5, ill=1)
     second = added("second", Reading(), who=["c", "d"], pred1=0.25)
     assert second.question and usual_reading(sets, second) == (first, Reading(columns=answers))
+    dated = [
+        added(name, reading, patient=[name, "z"], score=0.5, date="03/04/2025")
+        for name, reading in (("x", Reading(day_first=True)), ("y", Reading()))
+    ]
+    assert usual_reading(sets, dated[1]) == (dated[0], Reading(day_first=True))
     assert usual_reading(sets, added("other", Reading(), case=["x", "y"], score=0.5)) is None

@@ -7,7 +7,7 @@ import pytest
 from shiftwatch.core.checks.runner import run_check
 from shiftwatch.core.checks.triage.answers import answers_in_words
 from shiftwatch.core.checks.triage.check import TRIAGE
-from shiftwatch.core.checks.triage.decisions import decide, decisions_on
+from shiftwatch.core.checks.triage.decisions import decide, decide_as_seen, decisions_on
 from shiftwatch.core.checks.triage.report import density
 from shiftwatch.core.checks.triage.result import DECISIONS, FitSettings, Policy, TriageOptions
 from shiftwatch.core.history.exports import run_csv, run_pdf
@@ -41,6 +41,11 @@ def test_a_run_reuses_its_model_and_keeps_decisions(example, opened, sets):
     decide(opened, later.id, pictures[1:], DECISIONS[0])
     decide(opened, later.id, pictures[:2], None)
     assert list(decisions_on(opened, pictures)) == pictures[2:]
+    assert decide_as_seen(opened, run.id, dict.fromkeys(pictures[1:3]), DECISIONS[2]) == 1
+    assert [each.decision for each in decisions_on(opened, pictures[:3]).values()] == [
+        DECISIONS[2],
+        DECISIONS[0],
+    ]
     field = sets.open(example.after_change)
     scores = field.showing(pictures[:1]).table.filter(like="score_").iloc[0]
     assert result.queue[0].answer.startswith(
