@@ -59,9 +59,9 @@ def load_example(workspace: Workspace) -> ExampleStudy:
 
 
 def example_plans(workspace: Workspace) -> list[Plan]:
-    """Its own, and any other that rests on one of its sets."""
-    ids = {stored.id for stored in Sets(workspace).all() if stored.synthetic}
-    return [plan for plan in list_plans(workspace) if plan.terms.reference in ids or plan.name == _PLAN]
+    """Its own, also once its reference is deleted, and any other that rests on one of its sets."""
+    synthetic = {stored.id: stored.synthetic for stored in Sets(workspace).all()}
+    return [plan for plan in list_plans(workspace) if synthetic.get(plan.terms.reference, plan.name == _PLAN)]
 
 
 def remove_example(workspace: Workspace) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from shiftwatch.core.example.study import example_plans, load_example, remove_example
 from shiftwatch.core.store.actor import Right
-from shiftwatch.core.wording import count, listing
+from shiftwatch.core.wording import listing
 
 from . import choices, jobs
 from .screens import go
@@ -26,10 +26,8 @@ def example_controls() -> None:
             jobs.start("Loading the example study", _JOBS, partial(load_example, workspace()))
         if allowed and (sets or plans):
             with st.popover("Remove the example", icon=":material/delete:"):
-                named = f" and {listing(repr(plan.name) for plan in plans)}" if plans else ""
-                text = (
-                    f"This removes {count(len(sets), 'synthetic set')}{named}. Past runs stay under History."
-                )
+                names = [*(each.name for each in sets), *(plan.name for plan in plans)]
+                text = f"This removes {listing(map(repr, names), most=20)}. Past runs stay under History."
                 st.markdown(plain(text))
                 if st.button("Remove it", type="primary"):
                     remove_example(workspace())
