@@ -15,7 +15,7 @@ DRAWN = """() => !document.querySelector("[data-testid=stSkeleton]")
 def keep(reviewer, name):
     reviewer.page.mouse.move(1300, 0)
     reviewer.page.set_viewport_size(
-        {"width": 1366, "height": {"subgroups": 1450, "device": 1200, "grading": 768}.get(name, 1000)}
+        {"width": 1366, "height": {"subgroups": 1450, "device": 900, "grading": 768}.get(name, 1000)}
     )
     reviewer.settle()
     reviewer.page.wait_for_function(DRAWN)
