@@ -17,6 +17,7 @@ from tests.conftest import require
 
 PATIENCE = 180_000
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+AT_REST = "() => ![...document.querySelectorAll('details')].some(each => each.getAnimations().length)"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -136,6 +137,10 @@ class Reviewer:
     def choose(self, label, option):
         self.settle()
         field = self.page.get_by_role("combobox", name=label).filter(visible=True).first
+        # A list closes when the page scrolls, as it may while an expander is still opening.
+        self.page.wait_for_function(AT_REST)
+        field.scroll_into_view_if_needed()
+        self.page.evaluate(NEXT_FRAME)
         field.click()
         field.fill(option[:12])  # A long list draws only the options in view.
         self.page.get_by_role("option", name=option).first.click()
