@@ -24,5 +24,5 @@ def whose_scores(versions: Mapping[str, str]) -> Text:
 
 
 def stand_in_notice(sets: list[SetSummary]) -> list[Block]:
-    text = "The model here is a stand-in that learned a set's labels. It is not the monitored device."
+    text = "The model here is a stand-in, trained on the reference's labels. It is not the monitored device."
     return [Lead(text)] if any(summary.stand_in for summary in sets) else []

@@ -56,7 +56,7 @@ def download(name: str, size: int, folder: Path) -> Path:
                     progress.report("Downloading", copy.tell(), max(total, copy.tell()))
         except (OSError, http.client.HTTPException) as error:
             raise TemporaryError(
-                f"{file} could not be downloaded: {why_not_downloaded(error)}. Try again later, "
+                f"{file} could not be downloaded ({why_not_downloaded(error)}). Try again later, "
                 "or fetch the file from medmnist.com and upload it."
             ) from error
     if checksum.hexdigest() != catalogue()[name].md5[size]:
