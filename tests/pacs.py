@@ -22,6 +22,8 @@ class Orthanc:
     def __init__(self, port):
         self.root, self.session = f"http://127.0.0.1:{port}", requests.Session()
         self.session.auth, self.session.trust_env = (USER, PASSWORD), False
+        # Orthanc ends an idle connection after a second, and a request sent just then would be lost.
+        self.session.headers["Connection"] = "close"
         self.environment = {
             "SHIFTWATCH_PACS_URL": f"{self.root}/dicom-web",
             "SHIFTWATCH_PACS_USER": USER,

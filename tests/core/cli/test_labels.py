@@ -12,7 +12,7 @@ def write(path, **columns):
 
 def export(path, first, **columns):
     numbers = range(first, first + 60)
-    ids = {"Accession Number": [f"ZQ{n}" for n in numbers], "MRN": numbers, "Study Date": "2025-03-01"}
+    ids = {"Accession Number": [f"ZQWXY{n}" for n in numbers], "MRN": numbers, "Study Date": "2025-03-01"}
     return write(path, **ids, **{"AI Result": ["Positive", "Negative"] * 30}, **columns)
 
 
@@ -29,12 +29,12 @@ def test_a_plan_on_results_takes_labels_later_and_gives_them_back(tmp_path, work
     assert len(shiftwatch("monitor", "Plan", tmp_path / "inbox", "--json")["batches"]) == 2
     assert not shiftwatch("monitor", "Plan", tmp_path / "inbox", "--json")["batches"]
 
-    named = [f"zq{n}" for n in (*range(100, 130), *range(200, 230), 999)]
+    named = [f"zqwxy{n}" for n in (*range(100, 130), *range(200, 230), 999)]
     late = write(
         tmp_path / "biopsies.csv", accession=named, Outcome=["yes"] * 40 + ["no"] * 19 + ["pending", "no"]
     )
     added = shiftwatch("labels", "Plan", late, "--json")
-    assert (added["matched"], added["unmatched"], added["without_label"]) == (59, ["zq999"], 1)
+    assert (added["matched"], added["unmatched"], added["without_label"]) == (59, ["zqwxy999"], 1)
     shiftwatch("report", "Plan", "--pdf", tmp_path / "report.pdf")
     assert "The deployment set as a whole falls short" in pdf_text(tmp_path / "report.pdf")
 
@@ -42,14 +42,18 @@ def test_a_plan_on_results_takes_labels_later_and_gives_them_back(tmp_path, work
         "labels", "march", write(tmp_path / "b.csv", case=named[:2], label=[1, 0]), "--json"
     )
     assert corrected["unchanged"] == 1
-    assert corrected["contradictions"] == [{"case": "ZQ101", "column": "label", "earlier": "yes", "now": "0"}]
+    assert corrected["contradictions"] == [
+        {"case": "ZQWXY101", "column": "label", "earlier": "yes", "now": "0"}
+    ]
     shiftwatch("withdraw", corrected["import"], "--reason", "A draft")
     shiftwatch("inspect", "march", "--csv", tmp_path / "read.csv")
     assert pd.read_csv(tmp_path / "read.csv").label[:30].tolist() == ["yes"] * 30
     assert shiftwatch("verify", "--json")["intact"]
     for name in ("validation", "march", "april"):
         shiftwatch("delete", name)
-    assert b"zq1" not in everything_in(workspace).lower() and "ZQ1" not in pdf_text(tmp_path / "report.pdf")
+    assert b"zqwxy1" not in everything_in(workspace).lower() and "ZQWXY1" not in pdf_text(
+        tmp_path / "report.pdf"
+    )
 
 
 def test_a_table_is_replaced_without_the_images(tmp_path):
