@@ -22,8 +22,6 @@ class Orthanc:
     def __init__(self, port):
         self.root, self.session = f"http://127.0.0.1:{port}", requests.Session()
         self.session.auth, self.session.trust_env = (USER, PASSWORD), False
-        # Orthanc ends an idle connection after a second, and a request sent just then would be lost.
-        self.session.headers["Connection"] = "close"
         self.environment = {
             "SHIFTWATCH_PACS_URL": f"{self.root}/dicom-web",
             "SHIFTWATCH_PACS_USER": USER,
@@ -37,9 +35,9 @@ class Orthanc:
 
     def store(self, objects):
         for each in objects:
-            self.session.post(
-                f"{self.root}/instances", each if isinstance(each, bytes) else as_bytes(each)
-            ).raise_for_status()
+            content = each if isinstance(each, bytes) else as_bytes(each)
+            self.session.close()  # Orthanc ends idle connections, and a request sent just then would be lost.
+            self.session.post(f"{self.root}/instances", content).raise_for_status()
 
 
 @contextmanager
