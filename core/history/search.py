@@ -89,8 +89,7 @@ def runs_on(workspace: Workspace, request: Request, *, preferred: Collection[str
 
 def is_outdated(workspace: Workspace, run: Run) -> bool:
     """Whether one of its sets has since been corrected, or has gained labels or cases."""
-    sets, used = Sets(workspace), {each.id for each in run.sets}
-    return any(sets.revised_since(stored, run.created) for stored in sets.all() if stored.id in used)
+    return Sets(workspace).any_revised_since([each.id for each in run.sets], run.created)
 
 
 def is_of_model(run: Run, model: StoredModel | None) -> bool:

@@ -91,11 +91,8 @@ class Models(Folders[StoredModel]):
 
     def is_outdated(self, stored: StoredModel) -> bool:
         """Whether it is a stand-in whose set has been corrected or labelled since."""
-        sets = Sets(self.workspace)
-        known = sets.all() if stored.trained_set else []
-        return any(
-            each.id == stored.trained_set and sets.revised_since(each, stored.created) for each in known
-        )
+        trained = [stored.trained_set] if stored.trained_set else []
+        return Sets(self.workspace).any_revised_since(trained, stored.created)
 
     def change_settings(self, stored: StoredModel, settings: ModelSettings) -> StoredModel:
         _tried(self.intact_folder(stored) / stored.file, stored.name, settings)

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -150,6 +150,12 @@ class Sets(Folders[StoredSet]):
             recorded = [(entry, value or {}) for entry, value in events(connection, SetChanged, root.id)]
         counts = [(entry.happened, [value.get(name, 0) for name in _REVISIONS]) for entry, value in recorded]
         return any(when > moment and own != before for (_, before), (when, own) in pairwise(counts))
+
+    def any_revised_since(self, set_ids: Collection[str], moment: datetime) -> bool:
+        """Of those that are still there."""
+        return bool(set_ids) and any(
+            self.revised_since(each, moment) for each in self.all() if each.id in set_ids
+        )
 
     def subsets_of(self, stored: StoredSet | Damaged) -> list[StoredSet]:
         children = [other for other in self.all() if other.parent == stored.id]
