@@ -60,6 +60,7 @@ def triage(reviewer):
     reviewer.press(re.compile(r"Decide \d+ images"))
     reviewer.sees("Every image of this list has a decision")
     reviewer.click("Undecided only")
+    reviewer.sees("Decided by")
     reviewer.click("Not decided")
     reviewer.press("All at once")
     reviewer.sees("For the 1 undecided image")
