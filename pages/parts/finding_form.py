@@ -87,16 +87,19 @@ def _saving(save: Callable[[], object], draft: Draft) -> None:
 
 @st.fragment  # Leaving a field redraws only this, so no button moves away under the pointer.
 def finding_form(current: Finding) -> None:
-    draft, unsaved = _draft(current), _unsaved(workspace().actor.name)
+    draft, unsaved, key = _draft(current), _unsaved(workspace().actor.name), _key(current)
 
     def keep() -> None:
+        # A slow tab may send the fields of a form that a save has replaced, which Streamlit takes for a change.
+        if key != _key(current):
+            return
         unsaved.pop(current.id, None)
         if edits := _edits(draft):
             unsaved[current.id] = draft.drawn, edits
 
     def entry(name: str) -> dict[str, Any]:
         start = draft.restored.get(name, getattr(draft.drawn, name))
-        return {"value": start, "key": f"{_key(current)} {name}", "on_change": keep}
+        return {"value": start, "key": f"{key} {name}", "on_change": keep}
 
     with st.container(border=True):
         left, right = st.columns(2)

@@ -68,10 +68,17 @@ def review_queue(run: Run) -> None:
                 _closer(run, item, result.classes)
 
 
+def _last_shown() -> dict[str, str]:
+    return st.session_state.setdefault("decisions shown", {})
+
+
 @explained
 def _save(run: Run, picture: str, key: str) -> None:
     """As a callback, it runs even if the next click has already turned the page."""
-    decide(workspace(), run.id, [picture], None if st.session_state[key] == _OPEN else st.session_state[key])
+    # A slow tab may send the choices of the page before once more, which Streamlit takes for a change.
+    if (chosen := st.session_state[key]) != _last_shown()[picture]:
+        decide(workspace(), run.id, [picture], None if chosen == _OPEN else chosen)
+        _last_shown()[picture] = chosen
 
 
 @explained
@@ -84,9 +91,8 @@ def _save_all(run: Run, seen: dict[str, Decision | None], decision: str | None) 
 
 def _decision(run: Run, item: Flagged, made: Decision | None) -> None:
     # The record rules, so that this tab shows what another has decided.
-    if st.session_state.get(key := f"decision on {item.picture}") != (
-        own := made.decision if made else _OPEN
-    ):
+    own = _last_shown()[item.picture] = made.decision if made else _OPEN
+    if st.session_state.get(key := f"decision on {item.picture}") != own:
         st.session_state[key] = own
     st.radio(
         "Decision",

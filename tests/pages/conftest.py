@@ -18,6 +18,10 @@ from tests.conftest import require
 PATIENCE = 180_000
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 AT_REST = "() => ![...document.querySelectorAll('details')].some(each => each.getAnimations().length)"
+KEEP_SOCKET = """() => {
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (frame) { window.socket = this; send.call(this, frame); };
+}"""
 expect.set_options(timeout=PATIENCE)
 
 
@@ -74,13 +78,14 @@ class Redraws:
     """Follows what a tab asks of the server. The screen itself shows a redraw only once it has begun."""
 
     def __init__(self, socket):
-        self.socket, self.asked, self.begun, self.done = socket, 0, 0, 0
+        self.socket, self.asked, self.begun, self.done, self.last = socket, 0, 0, 0, None
         socket.on("framesent", self._sent)
         socket.on("framereceived", self._received)
 
     def _sent(self, frame):
         message = BackMsg.FromString(frame)
-        self.asked += message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.asked, self.last = self.asked + 1, message
 
     def _received(self, frame):
         message = ForwardMsg.FromString(frame)
@@ -190,6 +195,26 @@ class Reviewer:
     def reload(self):
         with self.page.expect_websocket():  # Until then, `settle` would wait on the one that is closed.
             self.page.reload()
+
+    def lags(self, click):
+        """Clicks, and returns a function that asks for a redraw as a slow tab does: with the fields of that screen."""
+        self.page.evaluate(KEEP_SOCKET)
+        self.settle()
+        click()
+        self.settle()
+        request = self.redraws.last
+        request.rerun_script.ClearField("fragment_id")
+        for field in request.rerun_script.widget_states.widgets:
+            if field.trigger_value:
+                field.trigger_value = False
+
+        def redraw():
+            asked = self.redraws.asked
+            self.page.evaluate("bytes => socket.send(new Uint8Array(bytes))", [*request.SerializeToString()])
+            self.redraws.wait(asked + 1)
+            self.settle()
+
+        return redraw
 
     def download(self, name):
         with self.page.expect_download() as started:

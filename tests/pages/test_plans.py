@@ -1,5 +1,8 @@
 """A hospital's month on results alone, in real Chromium."""
 
+from playwright.sync_api import expect
+
+from shiftwatch.core.surveillance.findings import open_finding
 from tests.core.surveillance.builders import month_of, plan_on_results, stored
 
 
@@ -37,3 +40,15 @@ def test_a_batch_is_confirmed_labelled_accepted_and_withdrawn(opened, tmp_path, 
     reviewer.type("Reason", "Of another device")
     reviewer.press("Withdraw this batch")
     reviewer.sees("Waiting for the first batch")
+
+
+def test_a_slow_tab_does_not_bring_back_text_that_was_saved(opened, tmp_path, server, visit):
+    finding = open_finding(opened, plan_on_results(opened, tmp_path), "A concern")
+    reviewer = visit(f"{server.start().url}/finding?id={finding.id}")
+    for label in ("Owner", "Root cause", "Effect on benefit", "Action"):
+        reviewer.type(label, "Settled")
+    redraw_late = reviewer.lags(lambda: reviewer.press("Save and close"))
+    reviewer.sees("This finding is closed.")
+    redraw_late()
+    reviewer.sees("This finding is closed.")
+    expect(reviewer.page.get_by_role("textbox", name="Owner")).to_have_count(0)
