@@ -4,6 +4,7 @@ import copy
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +46,10 @@ def measure(title, top):
     os.chdir(top)
     os.environ["SHIFTWATCH_HOME"] = str(top / ("folder" if "export" in WORKS[title] else "pulled"))
     printed, sys.stdout = sys.stdout, sys.stderr
+    start = time.process_time()
     seconds = timed(app, [*WORKS[title], *ITEM_OPTIONS], standalone_mode=False)[1]
     sys.stdout = printed
-    return {"seconds": seconds}
+    return {"seconds": seconds, "own": time.process_time() - start}
 
 
 def main():
@@ -67,6 +69,7 @@ def main():
                         "Studies": f"{size:,}",
                         "Seconds": f"{found['seconds']:.1f}",
                         "Studies a second": f"{size / found['seconds']:,.0f}",
+                        "Own CPU milliseconds a study": f"{1000 * found['own'] / size:.1f}",
                         "Peak GB": f"{found['gigabytes']:.2f}",
                     }
                 )

@@ -68,7 +68,7 @@ def alibi_classifier(reference, deployment, seed=0):
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.003, class_weight="balanced"))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 0.003, class_weight="balanced"))
     options = {"backend": "sklearn", "p_val": 0.02, "n_folds": 5, "train_size": None, "seed": int(seed)}
     detector = ClassifierDrift(reference, model, **options)
     return _timed(lambda: detector.predict(deployment)["data"]["is_drift"], seed)

@@ -59,11 +59,14 @@ def write_variations(folder, sources, count, seed, quality=75):
 @contextmanager
 def dashboard(folder, path):
     """A reviewer in Chromium, before a server of its own."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     from tests.builders import COMMAND
     from tests.pages.conftest import Reviewer, Server, launch
 
+    expect.set_options(
+        timeout=1_800_000
+    )  # A thorough test on thousands of images outlasts the tests' patience.
     server = Server(folder).start(command=COMMAND)
     try:
         with sync_playwright() as playwright:
