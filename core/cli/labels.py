@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..store.set_revisions import withdraw_labels
 from . import options
 
 
@@ -96,7 +97,7 @@ def withdraw(
     with working("Withdrawing from the command line") as workspace:
         sets = Sets(workspace)
         if any(each.id == id for stored in sets.all() for each in stored.labels):
-            sets.withdraw_labels(id, reason)
+            withdraw_labels(sets, id, reason)
         elif not batches.withdraw(workspace, id, reason):
             raise InputError(
                 f"'{id}' is no import of labels, batch or incident. 'shiftwatch labels SET', 'shiftwatch history' "

@@ -7,6 +7,7 @@ import typer
 
 from ..cases.report_items import likely_meanings
 from ..errors import InputError
+from ..store.set_revisions import replace_table
 from . import options
 
 if TYPE_CHECKING:
@@ -175,7 +176,7 @@ def table(
         stored_sets = Sets(workspace)
         stored = stored_sets.find(name)
         chosen = stored.reading.without_columns() if reading == options.READING else reading_from(reading)
-        stored_sets.replace_table(stored, source_of_tables(workspace.home, tables), chosen)
+        replace_table(stored_sets, stored, source_of_tables(workspace.home, tables), chosen)
     sets(json)
 
 

@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..store.models import StoredModel
 from ..store.run import Request, Run
 from ..store.runs import list_runs, load_run
+from ..store.set_revisions import any_revised_since
 from ..store.sets import Sets
 from ..store.trail import Entry
 from ..store.workspace import Workspace
@@ -89,7 +90,7 @@ def runs_on(workspace: Workspace, request: Request, *, preferred: Collection[str
 
 def is_outdated(workspace: Workspace, run: Run) -> bool:
     """Whether one of its sets has since been corrected, or has gained labels or cases."""
-    return Sets(workspace).any_revised_since([each.id for each in run.sets], run.created)
+    return any_revised_since(Sets(workspace), [each.id for each in run.sets], run.created)
 
 
 def is_of_model(run: Run, model: StoredModel | None) -> bool:

@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..files import new_id, now
 from ..intake.label_matching import LabelMatch, match_labels
 from ..intake.source import Source
+from .set_revisions import add_labels
 from .sets import Sets
 from .stored_set import StoredLabels, StoredSet
 
@@ -29,8 +30,8 @@ def import_labels(sets: Sets, match: LabelMatch, source: str = "") -> str:
     import_id, arrived = new_id(), now()
     with sets.lock:
         for set_id, labels in match.additions.items():
-            sets.add_labels(
-                sets.find(set_id), LabelAddition(source or match.table_name, arrived, labels), import_id
+            add_labels(
+                sets, sets.find(set_id), LabelAddition(source or match.table_name, arrived, labels), import_id
             )
     return import_id
 

@@ -16,6 +16,7 @@ from ..networks.model_settings import ModelSettings
 from .actor import Right
 from .folders import Damaged, Folders
 from .seals import file_digest
+from .set_revisions import any_revised_since
 from .sets import Sets
 from .trail import Event
 
@@ -92,7 +93,7 @@ class Models(Folders[StoredModel]):
     def is_outdated(self, stored: StoredModel) -> bool:
         """Whether it is a stand-in whose set has been corrected or labelled since."""
         trained = [stored.trained_set] if stored.trained_set else []
-        return Sets(self.workspace).any_revised_since(trained, stored.created)
+        return any_revised_since(Sets(self.workspace), trained, stored.created)
 
     def change_settings(self, stored: StoredModel, settings: ModelSettings) -> StoredModel:
         _tried(self.intact_folder(stored) / stored.file, stored.name, settings)

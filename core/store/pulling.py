@@ -26,6 +26,7 @@ from ..intake.source import Reading
 from ..parallel import in_order
 from .job_notes import note_reader_of
 from .key import check_key
+from .set_revisions import add_arrival
 from .sets import Sets
 from .stored_set import COPIES, StoredSet, arrived, unpacked
 
@@ -170,7 +171,7 @@ class Puller:
             with self.sets.lock:
                 if self.stored and fresh:
                     objects = with_issuers(self.home, [fresh[file] for file in sorted(fresh)])
-                    self.stored = self.sets.add_arrival(self.stored, objects)
+                    self.stored = add_arrival(self.sets, self.stored, objects)
                 shutil.rmtree(self.folder / _NOTES, ignore_errors=True)
 
 

@@ -2,12 +2,9 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +14,14 @@ from cachetools import LRUCache, cached
 
 from ..cache import content_cache
 from ..cases.cases import Cases
-from ..cases.columns import has_outputs
-from ..cases.groups import case_names
 from ..cases.label_additions import LabelAddition, with_labels
 from ..cases.pixels import recent
 from ..errors import InputError, TemporaryError
-from ..files import file_hash, new_id, now, write_whole
 from ..home import Home
 from ..intake.assembly import assemble
-from ..intake.inventory import Other
 from ..intake.scan import Seen
-from ..intake.source import Reading, Source
-from ..intake.tables.dates import AmbiguousDatesError
-from ..intake.tables.roles import ColumnQuestionError
-from ..wording import count, listing
+from ..intake.source import Source
+from ..wording import listing
 from .actor import Right
 from .audits import SealedAudits
 from .detectors import Detectors
@@ -51,9 +42,7 @@ from .stored_set import (
     path_from,
     withdrawn_imports,
 )
-from .trail import Event, events
-
-_REVISIONS = ("corrections", "label_additions", "withdrawn_additions", "tables_replaced", "arrivals")
+from .trail import Event
 
 
 class SetChanged(Event[dict[str, Any] | None]):
@@ -143,20 +132,6 @@ class Sets(Folders[StoredSet]):
         """The set that holds its files."""
         return self.root_of(self.find(stored.parent)) if stored.parent else stored
 
-    def revised_since(self, stored: StoredSet, moment: datetime) -> bool:
-        """Whether its labels, its table or the way that it is read have changed."""
-        root = self.root_of(stored)
-        with self.workspace.reading() as connection:
-            recorded = [(entry, value or {}) for entry, value in events(connection, SetChanged, root.id)]
-        counts = [(entry.happened, [value.get(name, 0) for name in _REVISIONS]) for entry, value in recorded]
-        return any(when > moment and own != before for (_, before), (when, own) in pairwise(counts))
-
-    def any_revised_since(self, set_ids: Collection[str], moment: datetime) -> bool:
-        """Of those that are still there."""
-        return bool(set_ids) and any(
-            self.revised_since(each, moment) for each in self.all() if each.id in set_ids
-        )
-
     def subsets_of(self, stored: StoredSet | Damaged) -> list[StoredSet]:
         children = [other for other in self.all() if other.parent == stored.id]
         return [descendant for child in children for descendant in (child, *self.subsets_of(child))]
@@ -188,118 +163,9 @@ class Sets(Folders[StoredSet]):
             if name != stored.name:
                 self.update(replace(self.find(stored.id), name=self.free_name(name)))
 
-    def change_reading(self, stored: StoredSet, reading: Reading) -> None:
-        with self.lock:
-            self._refuse_while_graded(current := self.find(stored.id))
-            with suppress(ColumnQuestionError, AmbiguousDatesError):  # The user may answer those later.
-                assemble(self.source(current), reading)
-            self._revise(
-                replace(
-                    current, reading=reading, earlier_readings=[*current.earlier_readings, current.reading]
-                )
-            )
-
-    def add_labels(self, stored: StoredSet, addition: LabelAddition, import_id: str = "") -> None:
-        """To the set that holds its files, so that all its subsets have them too."""
-        self.workspace.require(self.event)
-        with self.lock:
-            root = self.root_of(self.find(stored.id))
-            named = addition.labels["case"]
-            if len(unknown := named[~named.isin(case_names(self.open(root).table))]):
-                raise InputError(
-                    f"'{root.name}' has no case {listing(unknown)}. Correct or remove those labels."
-                )
-            file, digest = self._put(root, "labels", addition.labels)
-            added = StoredLabels(
-                file,
-                digest,
-                addition.source,
-                addition.arrived,
-                import_id or new_id(),
-                addition.labelled_cases,
-            )
-            verb = f"Added labels for {count(added.cases, 'case')}, as import {added.id}, to"
-            self._revise(replace(root, labels=[*root.labels, added]), verb)
-
-    def withdraw_labels(self, import_id: str, reason: str) -> None:
-        """They stay stored, and are read no more."""
-        if not reason.strip():
-            raise InputError("Withdrawing labels needs a reason. Say what was wrong with them.")
-        with self.lock:
-            holding = [
-                s for s in self.all() if any(each.id == import_id and not each.withdrawn for each in s.labels)
-            ]
-            if not holding:
-                raise InputError(
-                    f"No labels of an import '{import_id}' are in use.",
-                    in_code="'shiftwatch labels SET' lists them.",
-                )
-            for root in holding:
-                labels = [
-                    replace(each, withdrawn=now()) if each.id == import_id else each for each in root.labels
-                ]
-                self._revise(
-                    replace(root, labels=labels), f"Withdrew the import {import_id} ({reason.strip()}) from"
-                )
-
-    def replace_table(
-        self, stored: StoredSet, table: Source, reading: Reading, *, ask_later: bool = False
-    ) -> None:
-        """Or give the set its first. Its images, its added labels and its earlier table stay."""
-        self.workspace.require(self.event)
-        assert table.cells is not None
-        with self.lock:
-            root = self.find(stored.id)
-            if root.parent:
-                raise InputError(f"'{root.name}' is a subset. Give the table to '{self.root_of(root).name}'.")
-            self._refuse_while_graded(root)
-            source = replace(self.source(root), cells=table.cells, table_name=table.table_name, settled=False)
-            with suppress(*([ColumnQuestionError, AmbiguousDatesError] if ask_later else [])):
-                _check_replacement(root, assemble(source, reading))
-            changed = replace(
-                root,
-                table_name=table.table_name,
-                replacements=[
-                    *root.replacements,
-                    StoredTable(*self._put(root, "table", table.cells), len(root.labels)),
-                ],
-                reading=reading,
-                earlier_readings=[*root.earlier_readings, root.reading],
-                content="",
-                settled=False,
-            )
-            self._revise(changed, "Replaced the table of")
-
-    def add_arrival(self, stored: StoredSet, objects: Sequence[Seen] | Sequence[Other]) -> StoredSet:
-        """`Seen` objects for a set that is pulled, and reports as `Other` for any other set."""
-        self.workspace.require(self.event)
-        with self.lock:
-            root = self.find(stored.id)
-            write_whole(path := self.folder(root) / f"{new_id()}.arrival", msgspec.msgpack.encode(objects))
-            reports = sum(bool(each.header and each.header.report) for each in objects)
-            grown = replace(
-                root, arrivals=[*root.arrivals, StoredArrival(path.name, file_hash(path), reports)]
-            )
-            has_images = load_source(self.home, grown, self.folder(root)).has_images
-            self._revise(
-                replace(grown, has_images=has_images), f"Added {count(len(objects), 'DICOM object')} to"
-            )
-            return self.find(root.id)
-
-    def _refuse_while_graded(self, stored: StoredSet | Damaged) -> None:
+    def refuse_while_graded(self, stored: StoredSet | Damaged) -> None:
         ids = [member.id for member in (stored, *self.subsets_of(stored))]
         SealedAudits(self.workspace).refuse_while_graded(stored.name, ids, withdrawn_imports(self.all()))
-
-    def _put(self, root: StoredSet, kind: str, table: pd.DataFrame) -> tuple[str, str]:
-        """A further file in its folder. Its description holds the hash, and so seals it."""
-        write_whole(path := self.folder(root) / f"{new_id()}.{kind}", table.to_parquet())
-        return path.name, file_hash(path)
-
-    def _revise(self, root: StoredSet, verb: str = "Changed") -> None:
-        """What its subsets hold may change with it."""
-        for member in (root, *self.subsets_of(root)):
-            member = replace(member, has_images=root.has_images)
-            self.update(assessed(member, partial(self.open, member)), "Changed" if member.parent else verb)
 
     def delete(self, stored: StoredSet | Damaged) -> None:
         """Remove its copies, rows, labels, subsets and features. The user's own folder and past runs stay."""
@@ -311,7 +177,7 @@ class Sets(Folders[StoredSet]):
                     f"'{stored.name}' is being read by other work ({listing(note.title for note in readers)}), so "
                     "it was not deleted. Wait for that to finish, or cancel it."
                 )
-            self._refuse_while_graded(stored)
+            self.refuse_while_graded(stored)
             digests = self._digests(self.find_even_if_damaged(stored.id))
             shutil.rmtree(
                 self.folder(stored) / COPIES, ignore_errors=True
@@ -341,14 +207,6 @@ class Sets(Folders[StoredSet]):
         if stored.query:
             return {each.digest for each in arrived(stored, self.folder(stored), Seen)}
         return set(pd.read_parquet(self.folder(stored) / "images.parquet", columns=["digest"])["digest"])
-
-
-def _check_replacement(stored: StoredSet, new: Cases) -> None:
-    if not (stored.has_images or new.report_items or has_outputs(new.table)):
-        raise InputError(
-            f"The new table has no scores or decisions, and would be all there is of '{stored.name}'. If it holds "
-            "labels, add them as labels. Otherwise give the table of results with it."
-        )
 
 
 # By rows, since a plan opens a small set for each of its months at every look.

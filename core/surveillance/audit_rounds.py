@@ -21,6 +21,7 @@ from ..files import now
 from ..store.models import Models
 from ..store.run import Run
 from ..store.runs import load_run
+from ..store.set_revisions import add_labels
 from ..store.sets import Sets
 
 
@@ -86,6 +87,6 @@ def _add_labels(audits: Audits, audit: StoredAudit) -> None:
                 [cases.rows_of_cases(each) for _, each in frame.table.filter(like="picture").items()], axis=0
             )
             labels = table.iloc[rows[rows >= 0]].assign(case=np.array(case_names(cases.table))[rows >= 0])
-            sets.add_labels(
-                root, LabelAddition(f"Audit {audit.id}", now(), labels.reset_index(drop=True)), audit.id
+            add_labels(
+                sets, root, LabelAddition(f"Audit {audit.id}", now(), labels.reset_index(drop=True)), audit.id
             )

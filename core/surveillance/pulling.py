@@ -12,6 +12,7 @@ from ..intake.pacs.query import Query
 from ..intake.pacs.server import named_server
 from ..intake.source import Reading
 from ..store.pulling import Puller, Tally, set_to_pull, widened
+from ..store.set_revisions import change_reading
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..store.turns import in_turn
@@ -76,7 +77,7 @@ def pull_set(workspace: Workspace, name: str, query: Query | None, reading: Read
                 sets.open(stored).report_items, reading.items, stored.reading.items, stored.name
             )
             if items != stored.reading.items:
-                sets.change_reading(stored, replace(stored.reading, items=items))
+                change_reading(sets, stored, replace(stored.reading, items=items))
         return PulledSet(sets.find(stored.id), tally)
 
 

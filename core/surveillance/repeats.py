@@ -12,6 +12,7 @@ from ..cases.label_additions import LabelAddition, as_text
 from ..cases.label_words import tidied
 from ..errors import InputError
 from ..files import new_id, now
+from ..store.set_revisions import add_arrival, add_labels
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..wording import count
@@ -76,7 +77,7 @@ def labels_of_repeats(
         if len(new := new.dropna(how="all")) and stored.name not in withdrawn:
             names = case_names(cases.table).set_axis(cases.records["picture"])
             labels = new.assign(case=names[~names.index.duplicated()]).reset_index(drop=True)
-            sets.add_labels(holder, LabelAddition(stored.name, now(), labels), import_id)
+            add_labels(sets, holder, LabelAddition(stored.name, now(), labels), import_id)
             added += len(labels)
     return added
 
@@ -108,6 +109,6 @@ def reports_of_repeats(sets: Sets, status: PlanStatus, stored: StoredSet) -> int
         if late := [
             each for each in offered if each.case in cases and each.header.links.instance not in known
         ]:
-            sets.add_arrival(holder, late)
+            add_arrival(sets, holder, late)
             added += len(late)
     return added

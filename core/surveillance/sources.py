@@ -6,6 +6,7 @@ from ..cases.cases import Cases
 from ..cases.columns import has_outputs
 from ..cases.report_items import DECISION, DEVICE, FOUND, SCORE, ReportItem, missing_items, settled_meanings
 from ..errors import InputError
+from ..store.set_revisions import change_reading
 from ..store.sets import Sets
 from ..store.stored_set import StoredSet
 from ..store.workspace import Workspace
@@ -74,7 +75,7 @@ def save_items(workspace: Workspace, status: PlanStatus, items: dict[str, str]) 
             sets.open(each).report_items, answering
         )
         if each.reading.items != items and fits:
-            sets.change_reading(each, replace(each.reading, items=items))
+            change_reading(sets, each, replace(each.reading, items=items))
     return status
 
 
@@ -82,7 +83,7 @@ def read_as_planned(sets: Sets, status: PlanStatus, stored: StoredSet) -> Stored
     """A set that has no word of its own on its reports takes the plan's."""
     root = sets.root_of(stored)
     if status.report_items and not root.reading.items and sets.source(root).can_have_reports:
-        sets.change_reading(root, replace(root.reading, items=status.report_items))
+        change_reading(sets, root, replace(root.reading, items=status.report_items))
     return sets.find(stored.id)
 
 

@@ -17,6 +17,7 @@ from shiftwatch.core.render.phrases import moment
 from shiftwatch.core.store.actor import Right
 from shiftwatch.core.store.adding import uploaded_table
 from shiftwatch.core.store.labels import import_labels, imports_of, preview_labels
+from shiftwatch.core.store.set_revisions import replace_table, withdraw_labels
 from shiftwatch.core.store.stored_set import StoredLabels, StoredSet
 from shiftwatch.core.surveillance.plans import plans_resting_on
 from shiftwatch.core.wording import count, listing
@@ -94,7 +95,7 @@ def _import_row(added: StoredLabels) -> None:
     with action.popover("Withdraw", key=f"withdraw {added.id}", width="stretch"):
         reason = st.text_input("Reason", key=f"reason {added.id}", help="The audit trail records it.")
         if st.button("Withdraw these labels", key=f"sure {added.id}"):
-            stored_sets().withdraw_labels(added.id, reason)
+            withdraw_labels(stored_sets(), added.id, reason)
             st.rerun()
 
 
@@ -115,7 +116,7 @@ def table_form(stored: StoredSet) -> None:
     key = f"new table {stored.id} {len(stored.replacements)}"
     uploads = st.file_uploader("The table, or several to join", accept_multiple_files=True, key=key)
     if st.button("Use this table", type="primary", disabled=not uploads):
-        stored_sets().replace_table(
-            stored, table_of(uploads), stored.reading.without_columns(), ask_later=True
+        replace_table(
+            stored_sets(), stored, table_of(uploads), stored.reading.without_columns(), ask_later=True
         )
         st.rerun()

@@ -19,6 +19,7 @@ from shiftwatch.core.intake.tables.dates import AmbiguousDatesError
 from shiftwatch.core.intake.tables.roles import ColumnQuestionError, Roles, roles_of
 from shiftwatch.core.render.accounts import offers
 from shiftwatch.core.render.blocks import Bullets, Table
+from shiftwatch.core.store.set_revisions import change_reading
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.store.usual_reading import usual_reading
 from shiftwatch.core.wording import class_key, count, listing, spoken
@@ -79,7 +80,7 @@ def reading_form(stored: StoredSet) -> None:
         reading.columns != stored.reading.columns
         and st.button("Save", key="save columns", type="primary", disabled=not changed)
     ):
-        stored_sets().change_reading(stored, reading)
+        change_reading(stored_sets(), stored, reading)
         st.rerun()
 
 
@@ -96,7 +97,7 @@ def _offer(stored: StoredSet, other: StoredSet, reading: Reading) -> None:
     ]
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         if st.button(plain(f"Read it like '{other.name}'"), type="primary"):
-            stored_sets().change_reading(stored, reading)
+            change_reading(stored_sets(), stored, reading)
             st.rerun()
         st.markdown(plain(f"There, {listing(answers, most=8)}."))
 

@@ -14,6 +14,7 @@ from shiftwatch.core.example.study import example_plans
 from shiftwatch.core.history.exports import set_csv
 from shiftwatch.core.parallel import in_order
 from shiftwatch.core.render.accounts import details
+from shiftwatch.core.store.set_revisions import change_reading
 from shiftwatch.core.store.stored_set import StoredSet
 from shiftwatch.core.store.subsets import make_subset, split_at_random
 from shiftwatch.core.surveillance.plans import list_plans, plans_resting_on
@@ -70,7 +71,7 @@ def accounting(images: Cases) -> None:
 
 def report_items(stored: StoredSet, cases: Cases) -> None:
     def save(items: dict[str, str]) -> None:
-        stored_sets().change_reading(stored, replace(stored.reading, items=items))
+        change_reading(stored_sets(), stored, replace(stored.reading, items=items))
 
     if stored.reading.items:
         outputs = cases.by_case().table[output_columns(cases.table)]

@@ -14,6 +14,7 @@ from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.job_notes import noted
 from shiftwatch.core.store.run import SetSummary
 from shiftwatch.core.store.runs import load_run
+from shiftwatch.core.store.set_revisions import add_labels, change_reading
 from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.store.verification import verify
 from shiftwatch.core.surveillance.inbox import monitor_folder
@@ -27,7 +28,7 @@ from tests.core.store.helpers import each_damage, shift_run, upload
 def test_a_question_waits_for_its_answer(opened, sets, tmp_path):
     stored = upload(opened, folder_of(tmp_path / "a", 3, date="01/02/2025"))
     assert "ambiguous dates" in stored.question
-    sets.change_reading(stored, Reading(day_first=True))
+    change_reading(sets, stored, Reading(day_first=True))
     stored = sets.find(stored.id)
     assert not stored.question and sets.open(stored).table.date[0].month == 2
 
@@ -84,8 +85,8 @@ def test_a_set_is_not_deleted_under_a_job_that_reads_it(opened, sets, tmp_path):
 
 def test_no_name_value_or_path_of_a_patient_enters_the_history(opened, sets, tmp_path, workspace):
     whole = add_path(opened, folder_of(tmp_path / "zebedee" / "all", 8, site="North"), Reading())
-    sets.change_reading(whole, Reading(patient_pattern="secret0x{patient}_*"))
-    sets.change_reading(whole, Reading())
+    change_reading(sets, whole, Reading(patient_pattern="secret0x{patient}_*"))
+    change_reading(sets, whole, Reading())
     patients = [f"secret0x00{number}" for number in range(6)]
     one = make_subset(sets, whole, patients[0], {"patient": patients[:1]})
     sets.rename(one, "Zebedee")
@@ -124,8 +125,8 @@ def test_added_labels_are_read_as_of_a_date_and_overwrite_nothing(sets, partly_l
     north = make_subset(sets, partly_labelled, "North", {"site": ["N"]})
     positive = make_subset(sets, partly_labelled, "Positive", {"label": ["yes"]})
     # The later one is added first, and through a subset.
-    sets.add_labels(north, labels_for([0, 4], ["no", "yes"], datetime(2025, 6, 1), "Second opinion"))
-    sets.add_labels(partly_labelled, labels_for([0, 3], "yes", datetime(2025, 3, 1)))
+    add_labels(sets, north, labels_for([0, 4], ["no", "yes"], datetime(2025, 6, 1), "Second opinion"))
+    add_labels(sets, partly_labelled, labels_for([0, 3], "yes", datetime(2025, 3, 1)))
     assert labels_of(sets, partly_labelled, datetime(2025, 2, 28)) == ["no", "no", "yes", "", "", ""]
     assert labels_of(sets, partly_labelled, datetime(2025, 3, 1)) == ["yes", "no", "yes", "yes", "", ""]
     assert labels_of(sets, partly_labelled) == ["no", "no", "yes", "yes", "yes", ""]
@@ -140,22 +141,22 @@ def test_added_labels_are_read_as_of_a_date_and_overwrite_nothing(sets, partly_l
 def test_labels_for_an_unknown_case_are_refused_whole(opened, sets, partly_labelled):
     trail = opened.trail()
     with pytest.raises(InputError, match="'a' has no case secret0x077_0.png"):
-        sets.add_labels(partly_labelled, labels_for([3, 77], "yes", datetime(2025, 3, 1)))
+        add_labels(sets, partly_labelled, labels_for([3, 77], "yes", datetime(2025, 3, 1)))
     assert opened.trail() == trail and not list(sets.folder(partly_labelled).glob("*.labels"))
 
 
 def test_a_plans_reference_keeps_the_labels_that_it_had(opened, sets, partly_labelled):
-    sets.add_labels(partly_labelled, labels_for([3], "yes", now()))
+    add_labels(sets, partly_labelled, labels_for([3], "yes", now()))
     plan = save_plan(opened, "Plan", Terms(Device(*"abcde"), partly_labelled.id))
-    sets.add_labels(partly_labelled, labels_for([0], "yes", now()))
-    sets.add_labels(partly_labelled, labels_for([1], "yes", datetime(2025, 3, 1)))  # Entered late.
+    add_labels(sets, partly_labelled, labels_for([0], "yes", now()))
+    add_labels(sets, partly_labelled, labels_for([1], "yes", datetime(2025, 3, 1)))  # Entered late.
     assert plan_inputs(opened, plan)[0].table["label"][:4].tolist() == ["no", "no", "yes", "yes"]
     second = save_plan(opened, "Plan", plan.terms, reason="New labels", after=plan)
     assert plan_inputs(opened, second)[0].table["label"][:4].tolist() == ["yes"] * 4
 
 
 def test_an_edited_file_of_labels_fails_verify_and_is_not_read(opened, sets, partly_labelled):
-    sets.add_labels(partly_labelled, labels_for([3], "yes", datetime(2025, 3, 1)))
+    add_labels(sets, partly_labelled, labels_for([3], "yes", datetime(2025, 3, 1)))
     [path] = sets.folder(partly_labelled).glob("*.labels")
     for _ in each_damage(path):
         assert "added labels or table were changed" in verify(opened).problems[0]
@@ -168,7 +169,7 @@ def test_an_edited_file_of_labels_fails_verify_and_is_not_read(opened, sets, par
 
 def test_labels_stay_out_of_the_trail_and_go_with_their_set(opened, sets, partly_labelled, workspace):
     known = len(opened.trail())
-    sets.add_labels(partly_labelled, labels_for([3], "melanoma", datetime(2025, 3, 1), "Dr Quill"))
+    add_labels(sets, partly_labelled, labels_for([3], "melanoma", datetime(2025, 3, 1), "Dr Quill"))
     assert len(opened.trail()) == known + 1 and b"melanoma" in everything_in(workspace)
     sets.delete(partly_labelled)
     left = str(opened.trail()).encode() + everything_in(workspace)

@@ -8,6 +8,7 @@ from shiftwatch.core.history.pictures import pictures_of
 from shiftwatch.core.history.search import is_outdated
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
+from shiftwatch.core.store.set_revisions import change_reading
 from shiftwatch.core.store.subsets import make_subset, split_at_random
 from tests.builders import folder_of, pdf_text, shiftwatch
 from tests.core.store.helpers import shift_run
@@ -43,7 +44,7 @@ def test_a_run_opens_after_its_subsets_column_got_another_meaning(opened, sets, 
     north, south = (make_subset(sets, whole, site, {"site": [site]}) for site in "NS")
     run, picture = shift_run(opened, north, south), sets.open(north).picture(0)
     assert not is_outdated(opened, run)
-    sets.change_reading(whole, Reading(columns={"Site Name": meaning}))
+    change_reading(sets, whole, Reading(columns={"Site Name": meaning}))
     assert is_outdated(opened, run) and pictures_of(opened, run)(View(picture)).file.endswith(".png")
     assert ".png" in pdf_text(run_pdf(opened, run, with_images=True))
     sets.rename(sets.find(north.id), "Renamed")
@@ -54,7 +55,7 @@ def test_a_run_opens_after_its_subsets_column_got_another_meaning(opened, sets, 
 def test_two_columns_with_one_meaning_are_not_saved(opened, sets, tmp_path):
     whole = add_path(opened, folder_of(tmp_path / "a", 6, first="x", second="y"), Reading())
     with pytest.raises(InputError, match="first"):
-        sets.change_reading(whole, Reading(columns={"first": "patient", "second": "patient"}))
+        change_reading(sets, whole, Reading(columns={"first": "patient", "second": "patient"}))
     assert sets.find(whole.id) == whole
 
 
@@ -62,5 +63,5 @@ def test_a_stand_in_knows_that_its_labels_changed(opened, sets, models, tmp_path
     whole = add_path(opened, folder_of(tmp_path / "a", 24, label=[0, 1] * 12, second=[1, 0] * 12), Reading())
     shiftwatch("stand-in", "a")
     assert not models.is_outdated(models.all()[0])
-    sets.change_reading(whole, Reading(columns={"second": "label"}))
+    change_reading(sets, whole, Reading(columns={"second": "label"}))
     assert models.is_outdated(models.all()[0])

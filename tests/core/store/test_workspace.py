@@ -21,6 +21,7 @@ from shiftwatch.core.store.backup import back_up, restore
 from shiftwatch.core.store.models import Models
 from shiftwatch.core.store.roles import give_others, give_role
 from shiftwatch.core.store.runs import list_runs, load_run
+from shiftwatch.core.store.set_revisions import add_labels, change_reading
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.store.verification import check_workspace, verify
@@ -48,9 +49,9 @@ def changes(acting, folder):
             "upload": lambda: upload(acting, folder),
             "load the example": lambda: load_example(acting),
             "rename": lambda: sets.rename(field, "Renamed"),
-            "correct": lambda: sets.change_reading(field, Reading(day_first=True)),
+            "correct": lambda: change_reading(sets, field, Reading(day_first=True)),
             "make a subset": lambda: make_subset(sets, field, "Part", {"month": ["2025-03"]}),
-            "add labels": lambda: sets.add_labels(field, LabelAddition("Register", now(), labels)),
+            "add labels": lambda: add_labels(sets, field, LabelAddition("Register", now(), labels)),
             "delete a set": lambda: sets.delete(field),
             "add a model": lambda: models.add(weights, "other.onnx", "Other", model.settings),
             "train": lambda: models.add_stand_in(sets.open(field)),

@@ -22,6 +22,7 @@ from shiftwatch.core.intake.opening import source_of_tables
 from shiftwatch.core.store.labels import import_labels, preview_labels
 from shiftwatch.core.store.reports import issued_pdf
 from shiftwatch.core.store.run import Request
+from shiftwatch.core.store.set_revisions import replace_table, withdraw_labels
 from shiftwatch.core.store.sets import Sets
 from shiftwatch.core.store.subsets import make_subset
 from shiftwatch.core.surveillance.audits import finish_audit, subject_of_finding, subject_of_plan
@@ -73,7 +74,7 @@ def test_a_findings_audit_finds_the_site_and_feeds_the_monitor_and_the_report(op
     report = pdf_text(issued_pdf(opened, issue_report(opened, plan).id))
     assert report.count("The audit shows a missed claim") >= 3
 
-    sets.withdraw_labels(audit.id, "The wrong question")
+    withdraw_labels(sets, audit.id, "The wrong question")
     look_again(opened)
     assert "Sensitivity misses its claim at North" not in [
         each.title for each in status_of(opened, plan.id).signals
@@ -157,11 +158,11 @@ def test_a_set_stays_as_it_is_while_its_cases_are_graded(opened, sets, tmp_path)
     field = stored(opened, tmp_path, (month := month_of(1)).drop(columns="label"))
     audit = Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 50, seed=0)
     corrected = source_of_tables(opened.home, [month.drop(columns="label").assign(score=month.score * 0.9)])
-    for change in (lambda: sets.delete(field), lambda: sets.replace_table(field, corrected, field.reading)):
+    for change in (lambda: sets.delete(field), lambda: replace_table(sets, field, corrected, field.reading)):
         with pytest.raises(InputError, match="being graded"):
             change()
     graded(opened, audit, month)
-    sets.replace_table(field, corrected, field.reading)
+    replace_table(sets, field, corrected, field.reading)
     assert sets.open(sets.find(field.id)).labelled.sum() == 50
     with pytest.raises(InputError, match="corrected since"):
         Audits(opened).add_round(audit, 10)
@@ -220,7 +221,7 @@ def test_a_withdrawn_audit_holds_no_set_though_its_next_round_was_drawn(opened, 
     audit = Audits(opened).start(subject_of_set(opened, SetChoices(field.id)), 20, seed=0)
     graded(opened, audit, month)
     Audits(opened).add_round(audit, 20)
-    sets.withdraw_labels(audit.id, "The wrong question")
+    withdraw_labels(sets, audit.id, "The wrong question")
     sets.delete(field)
     assert not sets.all()
 

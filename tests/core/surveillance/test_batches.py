@@ -9,6 +9,7 @@ from shiftwatch.core.intake.opening import source_of_tables
 from shiftwatch.core.intake.source import Reading
 from shiftwatch.core.store.adding import add_path
 from shiftwatch.core.store.labels import import_labels, preview_labels
+from shiftwatch.core.store.set_revisions import withdraw_labels
 from shiftwatch.core.surveillance.batches import add_batches, log_incident, look_again, preview, withdraw
 from shiftwatch.core.surveillance.charts import grid
 from shiftwatch.core.surveillance.findings import accept_change, edit_finding, list_findings
@@ -130,7 +131,7 @@ def test_late_labels_cause_a_new_look_and_rewrite_none(opened, sets, tmp_path, a
         and status_of(opened, plan.id).looks[0] == before.looks[0]
     )
     assert not look_again(opened).runs
-    sets.withdraw_labels(added, "Of another month")
+    withdraw_labels(sets, added, "Of another month")
     assert look_again(opened).runs[0].level is Level.UNKNOWN
 
 
