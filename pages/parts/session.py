@@ -22,7 +22,9 @@ def workspace() -> Workspace:
 
 
 def guest() -> Guest:
-    return guest_of(st.context.headers)
+    if not (headers := st.context.headers):  # The tab was closed or reloaded in the middle of a redraw.
+        st.stop()
+    return guest_of(headers)
 
 
 def may(right: Right) -> bool:
