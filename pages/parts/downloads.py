@@ -5,6 +5,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 import streamlit as st
+from streamlit.runtime import get_instance
 
 from shiftwatch.core.errors import InputError
 from shiftwatch.core.store.actor import Right
@@ -18,28 +19,42 @@ _PATIENCE = 60
 def _button(
     label: str, content: Callable[[], bytes], file_name: str, mime: str, icon: str, key: str = ""
 ) -> None:
-    """Of a failure there, Streamlit says only that it failed. So the click waits for the reason, and shows it."""
-    key = key or file_name
-    failures: SimpleQueue[Exception | None] = st.session_state.setdefault(f"outcome of {key}", SimpleQueue())
+    with st.container(width="content"):
+        _redrawn_alone(label, content, file_name, mime, icon, key or file_name)
+
+
+# The start of a whole redraw discards what the server has not sent yet, and so could lose the answer to the click.
+@st.fragment
+def _redrawn_alone(
+    label: str, content: Callable[[], bytes], file_name: str, mime: str, icon: str, key: str
+) -> None:
+    """The click waits for the outcome, which Streamlit handles badly on its own.
+
+    Of a failure it says only that it failed. And it drops a finished file once any two tabs have been redrawn,
+    even if the browser has not fetched it yet.
+    """
+    outcomes: SimpleQueue[bytes | Exception] = st.session_state.setdefault(f"outcome of {key}", SimpleQueue())
 
     def make() -> bytes:
         try:
             made = content()
         except Exception as error:
-            failures.put(error)
+            outcomes.put(error)
             if isinstance(error, InputError | OSError):  # Streamlit logs it, and it may name patients' files.
                 raise RuntimeError("A download failed. Its screen gave the reason.") from None
             raise
-        failures.put(None)
+        outcomes.put(made)
         return made
 
-    def report() -> None:
+    if st.session_state.get(key):
         with suppress(Empty):
-            if error := failures.get(timeout=_PATIENCE):
-                text = f"**The download failed.** {failure_text(error)}"
+            if isinstance(outcome := outcomes.get(timeout=_PATIENCE), Exception):
+                text = f"**The download failed.** {failure_text(outcome)}"
                 st.toast(text, icon=":material/error:", duration="infinite")
+            else:  # The same content gets the same address, which this tab now holds until its next redraw.
+                get_instance().media_file_mgr.add(outcome, mime, key, file_name, is_for_static_download=True)
 
-    st.download_button(label, make, file_name, mime, key, on_click=report, icon=f":material/{icon}:")
+    st.download_button(label, make, file_name, mime, key, icon=f":material/{icon}:")
 
 
 def csv_button(label: str, content: Callable[[], bytes], file_name: str, *, own: bool = False) -> None:

@@ -97,9 +97,8 @@ class Redraws:
         ):
             self.done = self.begun
 
-    def wait(self, at_least=1):
-        while self.done < max(self.asked, at_least):
-            self.socket.wait_for_event("framereceived", timeout=PATIENCE)
+    def are_done(self, at_least):
+        return self.done >= max(self.asked, at_least)
 
 
 class Reviewer:
@@ -110,12 +109,18 @@ class Reviewer:
         page.set_default_timeout(PATIENCE)
         page.on("websocket", lambda socket: setattr(self, "redraws", Redraws(socket)))
 
+    def _wait_for_redraws(self, at_least=1):
+        """Of the newest connection. One that a new page has replaced never answers."""
+        deadline = time.monotonic() + PATIENCE / 1000
+        while self.redraws and not self.redraws.are_done(at_least):
+            assert time.monotonic() < deadline, "The server did not answer."
+            self.page.wait_for_timeout(20)
+
     def settle(self):
         """Until the server has answered all that was done so far, and the screen shows it."""
         self.page.wait_for_selector("[data-test-script-state]")
         self.page.evaluate(NEXT_FRAME)  # By then, a click's request has left.
-        if self.redraws:
-            self.redraws.wait()
+        self._wait_for_redraws()
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
         self.page.evaluate(NEXT_FRAME)
 
@@ -125,13 +130,17 @@ class Reviewer:
         expect(self.page.get_by_role("heading", name=screen, exact=True)).to_be_visible()
         self.settle()
 
-    def press(self, name):
+    def _click_at_rest(self, target):
+        """What a job brings appears in the middle of a redraw, and may move away between press and release."""
+        target.wait_for()
         self.settle()
-        self.page.get_by_role("button", name=name).filter(visible=True).last.click()
+        target.click()
+
+    def press(self, name):
+        self._click_at_rest(self.page.get_by_role("button", name=name).filter(visible=True).last)
 
     def click(self, text):
-        self.settle()
-        self.page.get_by_text(text, exact=True).filter(visible=True).first.click()
+        self._click_at_rest(self.page.get_by_text(text, exact=True).filter(visible=True).first)
 
     def type(self, label, text):
         self.settle()
@@ -161,7 +170,7 @@ class Reviewer:
         self.settle()
         asked = self.redraws.asked
         self.page.locator("input[type=file]").nth(number).set_input_files(files)
-        self.redraws.wait(asked + 1)  # The tab asks once every file has arrived.
+        self._wait_for_redraws(asked + 1)  # The tab asks once every file has arrived.
 
     def sees(self, text):
         """Fails at once if the screen shows an error instead."""
@@ -211,12 +220,16 @@ class Reviewer:
         def redraw():
             asked = self.redraws.asked
             self.page.evaluate("bytes => socket.send(new Uint8Array(bytes))", [*request.SerializeToString()])
-            self.redraws.wait(asked + 1)
+            self._wait_for_redraws(asked + 1)
             self.settle()
 
         return redraw
 
     def download(self, name):
+        self.sees(name)
+        # A job's result may be drawn under its progress bar, and moves up when that goes.
+        cancel = self.page.get_by_role("main").get_by_role("button", name="Cancel", exact=True)
+        expect(cancel).to_have_count(0)
         with self.page.expect_download() as started:
             self.press(name)
         return started.value.path().read_bytes()

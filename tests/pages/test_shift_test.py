@@ -73,6 +73,19 @@ def test_changed_files_withdraw_a_result_and_a_damaged_set_blocks_no_other(
     reviewer.sees("shiftwatch restore")
 
 
+def test_a_download_waits_for_a_slow_browser_while_others_work(opened, server, visit, tmp_path):
+    run = shift_run(opened, *(stored(opened, tmp_path, month_of(month)) for month in (0, 1)))
+    reviewer = visit(f"{server.start().url}/run?id={run.id}")
+    with reviewer.page.expect_download() as started:
+        reviewer.press("Download PDF")
+    reviewer.settle()
+    assert reviewer.redraws.last.rerun_script.fragment_id  # A whole redraw could discard the server's answer.
+    colleague = visit(server.url)
+    for screen in ("History", "Findings"):
+        colleague.open(screen)
+    assert reviewer.page.request.get(started.value.url).body().startswith(b"%PDF")
+
+
 def test_a_download_that_fails_gives_its_reason(opened, server, visit, tmp_path):
     run = shift_run(opened, *(stored(opened, tmp_path, month_of(month)) for month in (0, 1)))
     reviewer = visit(f"{server.start().url}/run?id={run.id}")
