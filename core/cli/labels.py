@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..store.set_revisions import withdraw_labels
 from . import options
 
 
@@ -88,6 +87,7 @@ def withdraw(
 ) -> None:
     """Take back an import of labels, a batch or an incident. Its record stays, and its plan looks again."""
     from ..checks.audit.stored import Audits
+    from ..store.set_revisions import withdraw_labels
     from ..store.sets import Sets
     from ..surveillance import batches
     from ..surveillance.findings import list_findings

@@ -7,7 +7,6 @@ import typer
 
 from ..cases.report_items import likely_meanings
 from ..errors import InputError
-from ..store.set_revisions import replace_table
 from . import options
 
 if TYPE_CHECKING:
@@ -169,6 +168,7 @@ def table(
 ) -> None:
     """Give a set a table, or replace the one that it has. Its images stay."""
     from ..intake.opening import source_of_tables
+    from ..store.set_revisions import replace_table
     from ..store.sets import Sets
     from .common import reading_from, working
 
