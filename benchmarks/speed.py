@@ -122,9 +122,8 @@ def seconds_of_the_test():
     ):
         sets = images.select(first), images.select(~first)
         seconds = [timed(shift_test, *sets, effort="quick", permutations=PERMUTATIONS)[1] for _ in range(4)]
-        mine[f"`shift_test`, with {title}"] = np.median(
-            seconds[1:]
-        )  # The first encodes what the explanation tries.
+        # The first encodes what the explanation tries.
+        mine[f"`shift_test`, with {title}"] = np.median(seconds[1:])
     return {title: peer_seconds(title, features[half], features[~half]) for title in PEER_TESTS}, mine
 
 

@@ -64,9 +64,8 @@ def dashboard(folder, path):
     from tests.builders import COMMAND
     from tests.pages.conftest import Reviewer, Server, launch
 
-    expect.set_options(
-        timeout=1_800_000
-    )  # A thorough test on thousands of images outlasts the tests' patience.
+    # A thorough test on thousands of images outlasts the tests' patience.
+    expect.set_options(timeout=1_800_000)
     server = Server(folder).start(command=COMMAND)
     try:
         with sync_playwright() as playwright:

@@ -78,7 +78,7 @@ class Redraws:
     """Follows what a tab asks of the server. The screen itself shows a redraw only once it has begun."""
 
     def __init__(self, socket):
-        self.socket, self.asked, self.begun, self.done, self.last = socket, 0, 0, 0, None
+        self.asked, self.begun, self.done, self.last = 0, 0, 0, None
         socket.on("framesent", self._sent)
         socket.on("framereceived", self._received)
 
