@@ -14,7 +14,17 @@
 #show heading: set text(size: 12.5pt)
 
 // Hashes and long names have no spaces to break at.
-#show regex("[^\s]{40,}"): word => word.text.clusters().chunks(8).map(part => box(part.join())).join()
+#let in-parts(word, size) = word.text.clusters().chunks(size).map(part => box(part.join())).join()
+#show regex("[^\s]{40,}"): word => in-parts(word, 8)
+
+// A word that is wider than its column would run into the next one.
+#let long-word = regex("[^\s]{11,}")
+#let fitted(cell) = if not cell.contains(long-word) { cell } else {
+  layout(column => {
+    show long-word: word => context if measure(word).width > column.width { in-parts(word, 4) } else { word }
+    cell
+  })
+}
 
 #let small(body) = text(size: 8pt, fill: quiet, body)
 
@@ -45,7 +55,7 @@
     block(breakable: item.rows.len() > 5, table(
       columns: columns, stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 4.5pt),
       ..if item.header.len() > 0 { (table.header(..item.header.map(strong)),) },
-      ..item.rows.flatten(),
+      ..item.rows.flatten().map(fitted),
     ))
   } else if item.type == "Chart" {
     block(breakable: false, {
@@ -58,7 +68,7 @@
       if item.title != "" { block(below: 6pt, strong(item.title)) }
       grid(columns: (1fr,) * item.columns, gutter: 4pt, ..item.items.map(picture => block(breakable: false, {
         image(bytes(picture.svg), format: "svg", width: 100%, alt: picture.caption)
-        show regex("[^\s]{16,}"): word => word.text.clusters().chunks(4).map(part => box(part.join())).join()
+        show regex("[^\s]{16,}"): word => in-parts(word, 4)
         block(above: 3pt, text(size: 6pt, fill: quiet, picture.caption))
       })))
     })

@@ -42,6 +42,20 @@ def test_users_text_stays_text():
     assert "<a" not in str(figure(chart).to_dict()["data"]) + str(figure(heatmap).layout.yaxis.ticktext)
 
 
+def test_a_name_is_broken_only_where_it_is_wider_than_its_column():
+    name = "MAMMO_EXPORT_2025_MARCH_WEST.csv"
+
+    def printed(cell, widths):
+        table = Table(["a", "b"], [[cell, "next"], *[["", ""]] * 5], widths=widths)
+        document = Document("Title", "", "", [Section("", [table])])
+        return pdf_text(render_pdf(document, datetime(2025, 1, 1), ""))
+
+    assert name in printed(name, (1, 1))
+    narrow = printed(name, (1, 6))
+    assert name not in narrow and name in narrow.replace(" ", "")
+    assert printed(f"{name} " * 100, (1, 1)).count(name) == 100  # Such a cell still runs over pages.
+
+
 def test_the_pdf_accounts_for_files_and_identifies_nobody_unless_asked(opened, tmp_path):
     field = folder_of(tmp_path / "field", 20, level=180, seed=1)
     (field / "short.jpg").write_bytes(save(tmp_path / "x.jpg", noise(0, size=99)).read_bytes()[:900])
