@@ -129,7 +129,7 @@ def sets(json: options.Json = False) -> None:
         {
             "id": stored.id,
             "name": stored.name,
-            "images": _counted(stored, "image"),
+            "images": _counted(stored, "image") + stored.sampled_images,
             "results": _counted(stored, "case"),
             "patients": stored.accounting.patients if stored.accounting else 0,
             "ready": not stored.question,

@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 
 from ..cache import content_cache
 from ..cases.cases import Cases
+from ..cases.image_set import pictured
 from ..cases.label_additions import LabelAddition, with_labels
 from ..cases.pixels import recent
 from ..errors import InputError, TemporaryError
@@ -220,7 +221,10 @@ def assessed(stored: StoredSet, opening: Callable[[], Cases]) -> StoredSet:
     """The description with its counts, and with the question that stands in the way of a test, if any."""
     try:
         images = opening()
-        stored = replace(stored, accounting=images.accounting(), question="")
+        sample = None if images.sample is None else pictured(images)
+        stored = replace(
+            stored, accounting=images.accounting(), sampled_images=len(sample or ()), question=""
+        )
         images.patient_codes()
     except InputError as error:
         return replace(stored, question=str(error))

@@ -106,6 +106,8 @@ class StoredSet:
     arrivals: list[StoredArrival] = field(default_factory=list)
     part: RandomPart | None = None
     """For a subset of random patients."""
+    sampled_images: int = 0
+    """For a set of results, of which only some have images."""
 
     @property
     def tables(self) -> list[Path]:

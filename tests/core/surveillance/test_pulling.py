@@ -153,6 +153,8 @@ def test_a_sample_has_every_result_and_the_same_images_for_one_seed(pacs, faulty
     assert (len(some), some.table["score"].count()) == (30, 29) and 5 < len(
         images_of(some)
     ) == fetched - 29 < 20
+    [listed] = shiftwatch("sets", "--json")
+    assert (listed["results"], listed["images"]) == (30, fetched - 29)
     assert images_of(pulled("b", sample=0.4)).fingerprint == images_of(some).fingerprint
     assert images_of(pulled("c", sample=0.4, seed=1)).fingerprint != images_of(some).fingerprint
 
