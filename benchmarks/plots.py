@@ -6,7 +6,7 @@ from matplotlib.ticker import ScalarFormatter
 
 from benchmarks.common import PAGE
 
-COLOURS = ("#0072B2", "#56B4E9", "#CC79A7")
+COLOURS = ("#0072B2", "#56B4E9", "#CC79A7", "#E69F00")
 
 
 def _save(figure, axes, name):
@@ -20,15 +20,15 @@ def needed_images(shifts, sizes, most):
     figure = Figure((10, 6), layout="constrained")
     axes = figure.subplots()
     for turn, (title, values) in enumerate(sizes.items()):
-        rows, reached = np.arange(len(shifts)) + 0.15 * (turn - 1), np.isfinite(values)
-        axes.scatter(values[reached], rows[reached], c=COLOURS[turn], marker="osD"[turn], label=title)
+        rows, reached = np.arange(len(shifts)) + 0.15 * (turn - 1.5), np.isfinite(values)
+        axes.scatter(values[reached], rows[reached], c=COLOURS[turn], marker="osDP"[turn], label=title)
         axes.scatter(most[~reached], rows[~reached], c=COLOURS[turn], marker=">")
     axes.set(xscale="log", xlabel="Deployment images needed. An arrow means more than the data allows.")
     axes.set_xticks([5, 10, 20, 50, 100, 200, 500, 1000])
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.set_yticks(range(len(shifts)), shifts)
     axes.grid(color="0.9")
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(loc="outside upper right", ncols=4, frameon=False)
     _save(figure, axes, "power")
 
 

@@ -87,17 +87,16 @@ def measured(shift):
     return level, {own.title: needed(own, shift, level) for own in (AUTO, AUTO_BARE)} | found
 
 
+def times_fewer(theirs, own):
+    return f"{np.exp(np.log(theirs / own).mean()):.2f} (worst {(theirs / own).min():.2f})"
+
+
 def main():
     levels, sizes = zip(*map(measured, SHIFTS.values()), strict=True)
     most = np.array([most_images(shift) for shift in SHIFTS.values()])
     raw = {title: np.array([each[title] for each in sizes]) for title in CONTENDERS}
     # A test that never gets there counts as if the largest batch had been enough.
     capped = {title: np.minimum(values, most) for title, values in raw.items()}
-    best = min((rival.title for rival in RIVALS), key=lambda title: np.log(capped[title]).mean())
-    yardsticks = {
-        f"The best single rival: {best}": capped[best],
-        "The best rival for each shift, picked afterwards": np.min([capped[r.title] for r in RIVALS], axis=0),
-    }
     tuned, by_subgroup = (
         np.array([shift in TUNING for shift in SHIFTS.values()]),
         np.array([bool(shift.subgroup) for shift in SHIFTS.values()]),
@@ -109,15 +108,20 @@ def main():
         "Subgroups": by_subgroup,
         "Cameras and faults": ~by_subgroup,
     }
+    # Rivals have their own strengths, so the one that is best over all would flatter `auto` on each kind.
+    best = {
+        half: min((rival.title for rival in RIVALS), key=lambda title: np.log(capped[title][rows]).mean())
+        for half, rows in halves.items()
+    }
+    fewest = np.min([capped[rival.title] for rival in RIVALS], axis=0)
     ratios = [
-        {"Times fewer images than": against, "For": own.title}
+        {"Shifts": half, "Best single rival": best[half]}
         | {
-            half: f"{np.exp(np.log(theirs / capped[own.title])[rows].mean()):.2f}"
-            for half, rows in halves.items()
+            own.title: times_fewer(capped[best[half]][rows], capped[own.title][rows])
+            for own in (AUTO, AUTO_BARE)
         }
-        | {"Worst shift": f"{(theirs / capped[own.title]).min():.2f}"}
-        for against, theirs in yardsticks.items()
-        for own in (AUTO, AUTO_BARE)
+        | {"auto, against the best rival for each shift": times_fewer(fewest[rows], capped[AUTO.title][rows])}
+        for half, rows in halves.items()
     ]
     table = [
         {"Images needed": title + (" (held out)" if row >= len(TUNING) else ""), "For": f"{levels[row]:.0%}"}
@@ -131,7 +135,8 @@ def main():
         {"Test": title, "Trials a shift": each.trials, "False alarms": false_alarms(each)}
         for title, each in CONTENDERS.items()
     ]
-    needed_images(list(SHIFTS), {title: raw[title] for title in (AUTO.title, AUTO_BARE.title, best)}, most)
+    drawn = AUTO.title, AUTO_BARE.title, best["Subgroups"], best["Cameras and faults"]
+    needed_images(list(SHIFTS), {title: raw[title] for title in drawn}, most)
     publish("power", ratios, table, alarms)
 
 
